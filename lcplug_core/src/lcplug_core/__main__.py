@@ -1,0 +1,3 @@
+from lcplug_core.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,229 @@
+"""The Python API. The command line is a thin layer on it.
+
+`inputs` is a path, a `LightCurve`, a tuple of arrays, a table, or a list of these. Every
+function also takes the keywords of `Reading`.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from os import PathLike
+from typing import Any, TypedDict, TypeVar, Unpack
+
+from lcplug_core import runner
+from lcplug_core.batch import Batch, prepare
+from lcplug_core.errors import UnreadableError, UsageError, unknown_name
+from lcplug_core.evaluation import answers_of, cross_validate, score
+from lcplug_core.inputs import Reader, list_sources
+from lcplug_core.labels import Labels, LabelSource
+from lcplug_core.lightcurve import LightCurve, ValueKind
+from lcplug_core.model import RESULT_COLUMNS, Model, status_row
+from lcplug_core.modelfile import load_model
+from lcplug_core.pipeline import Pipeline
+from lcplug_core.registry import Registry
+from lcplug_core.roles import ReadOptions, Unread
+from lcplug_core.table import Table
+from lcplug_core.training import Example, fit, match_labels, prepare_labelled
+
+Row = TypeVar("Row")
+Curves = Sequence[LightCurve | Unread]
+ModelSource = Model | str | PathLike[str]
+OTHER_SURVEYS = "other"
+
+
+class Reading(TypedDict, total=False):
+    """How to read and run: a registry, the number of processes, and `ReadOptions`' fields."""
+
+    registry: Registry | str | PathLike[str] | None
+    jobs: int | None
+    stitch: bool
+    time_column: str | None
+    value_column: str | None
+    error_column: str | None
+    band_column: str | None
+    id_column: str | None
+    value_kind: ValueKind | None
+    survey: str | None
+
+
+def read(inputs: Any, **reading: Unpack[Reading]) -> list[LightCurve]:
+    """Read light curves. Unlike the other functions, it raises on the first unreadable one."""
+    curves = []
+    for curve in _Run.of({"jobs": 1} | reading).over(inputs, list):
+        if isinstance(curve, Unread):
+            raise UnreadableError(f"{curve.source or curve.id or 'input'}: {curve.reason}")
+        curves.append(curve)
+    return curves
+
+
+def inspect(inputs: Any, **reading: Unpack[Reading]) -> list[dict[str, Any]]:
+    """Say what was understood and what was dropped, for each curve."""
+    return list(_Run.of(reading).over(inputs, _inspect))
+
+
+def classify(inputs: Any, model: ModelSource | None = None, **reading: Unpack[Reading]) -> Table:
+    """Give one row for each curve. With no `model`, the registry's `surveys` choose."""
+    run = _Run.of(reading)
+    chosen = run.registry.survey_models if model is None else {OTHER_SURVEYS: model}
+    opened = {source: _model(source) for source in dict.fromkeys(chosen.values())}
+    models = {survey: opened[source] for survey, source in chosen.items()}
+    columns = dict(RESULT_COLUMNS)
+    if len(opened) == 1:
+        columns |= {f"p_{label}": float for label in models[OTHER_SURVEYS].classes}
+    return Table(columns, run.over(inputs, partial(_classify, models)))
+
+
+def features(inputs: Any, pipeline: str, **reading: Unpack[Reading]) -> Table:
+    """Give a pipeline's features for each curve, averaged over its segments."""
+    run = _Run.of(reading)
+    built = run.registry.pipeline(pipeline)
+    if not built.feature_names:
+        raise UsageError(f"pipeline '{pipeline}' has no feature extractors")
+    columns = {"id": str, "source": str, "status": str} | dict.fromkeys(built.feature_names, float)
+    return Table(columns, _logging_problems(run.over(inputs, partial(_features, built))))
+
+
+def examples(
+    inputs: Any,
+    labels: LabelSource,
+    pipeline: Pipeline,
+    *,
+    group: str | None = None,
+    **reading: Unpack[Reading],
+) -> list[Example]:
+    """Prepare labelled curves once, for `fit` and `cross_validate` to use many times."""
+    run, rows = _Run.of(reading), Labels(labels, group)
+    pipeline.classifier  # noqa: B018  A pipeline without one is refused before any reading.
+    return match_labels(list(run.over(inputs, partial(prepare_labelled, pipeline, rows))), rows)
+
+
+def train(inputs: Any, labels: LabelSource, pipeline: str, **reading: Unpack[Reading]) -> Model:
+    """Train a pipeline on labelled curves. `save_model` stores the result."""
+    built = _Run.of(reading).registry.pipeline(pipeline)
+    return fit(built, examples(inputs, labels, built, **reading))
+
+
+def evaluate(
+    inputs: Any,
+    labels: LabelSource,
+    pipeline: str | None = None,
+    *,
+    model: ModelSource | None = None,
+    folds: int = 5,
+    repeats: int = 1,
+    group: str | None = None,
+    **reading: Unpack[Reading],
+) -> dict[str, Any]:
+    """Score a `pipeline` in repeated folds grouped by star, or a trained `model` as it is."""
+    if (pipeline is None) == (model is None):
+        raise UsageError("evaluate takes either a pipeline or a model")
+    if folds < 2 or repeats < 1:
+        raise UsageError("evaluate needs at least two folds and one repeat")
+    trained = None if model is None else _model(model)
+    built = trained.pipeline if trained else _Run.of(reading).registry.pipeline(str(pipeline))
+    labelled = examples(inputs, labels, built, group=group, **reading)
+    scored = [example for example in labelled if not example.train_only]
+    if not scored:
+        raise UsageError("every label is train_only, so there is nothing to score")
+    if trained:
+        return score(scored, answers_of(trained, scored))
+    answers = [a for seed in range(repeats) for a in cross_validate(built, labelled, folds, seed)]
+    return score(scored * repeats, answers)
+
+
+@dataclass(frozen=True)
+class _Run:
+    registry: Registry
+    options: ReadOptions
+    jobs: int | None
+    stitch: bool
+
+    @classmethod
+    def of(cls, reading: Any) -> "_Run":
+        for name in reading.keys() - Reading.__annotations__.keys():
+            raise UsageError(unknown_name("option", name, Reading.__annotations__))
+        if (jobs := reading.get("jobs")) is not None and jobs < 1:
+            raise UsageError(f"jobs must be at least 1, not {jobs}")
+        registry = reading.get("registry")
+        given = {field.name: reading.get(field.name) for field in fields(ReadOptions)}
+        return cls(
+            registry if isinstance(registry, Registry) else Registry(registry),
+            ReadOptions(**given),
+            jobs,
+            reading.get("stitch", False),
+        )
+
+    def over(self, inputs: Any, job: runner.Job[Row]) -> Iterator[Row]:
+        sources = list_sources(inputs)
+        in_memory = all(isinstance(source, LightCurve) for source in sources)
+        reader = Reader([] if in_memory else self.registry.loaders(), self.options)
+        return runner.run(job, sources, reader, self.jobs, self.stitch)
+
+
+def _model(source: ModelSource) -> Model:
+    return source if isinstance(source, Model) else load_model(source)
+
+
+def _classify(models: dict[str, Model], curves: Curves) -> list[dict[str, Any]]:
+    surveys = [getattr(curve, "survey", "").lower() for curve in curves]
+    chosen = [models.get(survey, models[OTHER_SURVEYS]) for survey in surveys]
+    rows = {
+        model: iter(
+            model.rows(
+                [
+                    prepare(model.pipeline, c)
+                    for c, m in zip(curves, chosen, strict=True)
+                    if m is model
+                ]
+            )
+        )
+        for model in dict.fromkeys(chosen)
+    }
+    return [next(rows[model]) for model in chosen]
+
+
+def _features(pipeline: Pipeline, curves: Curves) -> list[dict[str, Any]]:
+    prepared = [prepare(pipeline, curve) for curve in curves]
+    batch = Batch.of(pipeline, prepared)
+    of_segment = dict(zip(batch.segments, batch.features(), strict=True))
+    rows = [status_row(curve) for curve in prepared]
+    for row, curve in zip(rows, prepared, strict=True):
+        if not curve.problem:
+            values = curve.combine(of_segment.__getitem__).tolist()
+            row.update(zip(pipeline.feature_names, values, strict=True))
+    return rows
+
+
+def _logging_problems(rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The feature table has no `note` column, so reasons go to the log."""
+    for row in rows:
+        note = row.pop("note")
+        if row["status"] != "ok":
+            logging.getLogger("lcplug").warning("%s (%s): %s", row["id"], row["source"], note)
+        yield row
+
+
+def _inspect(curves: Curves) -> list[dict[str, Any]]:
+    return [
+        {"id": curve.id, "source": curve.source, "status": "error", "note": curve.reason}
+        if isinstance(curve, Unread)
+        else {
+            "id": curve.id,
+            "source": curve.source,
+            "status": "ok",
+            "survey": curve.survey,
+            "product": curve.meta.get("product", ""),
+            "points": len(curve),
+            "span_days": curve.span_days,
+            "cadence_days": curve.cadence_days if curve.span_days else None,
+            "bands": [] if curve.band is None else sorted(set(curve.band.tolist())),
+            "time_column": curve.meta.get("time_column", ""),
+            "value_column": curve.meta.get("value_column", ""),
+            "value_kind": "mag" if curve.kind == "mag" else "flux",
+            "error_column": "" if curve.error is None else curve.meta.get("error_column", ""),
+            "dropped": dict(curve.dropped),
+            "note": "; ".join(curve.notes),
+        }
+        for curve in curves
+    ]

@@ -1,0 +1,1 @@
+"""The core's subcommands, written as a plugin would write its own."""

@@ -1,0 +1,72 @@
+"""The commands that work on labelled curves."""
+
+import json
+import logging
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from lcplug_core import api
+from lcplug_core.commands.options import Run, add_inputs, check_output, reading
+from lcplug_core.modelfile import save_model
+
+LABELS_HELP = "a table with a 'label' column, and an 'id' or 'file' column"
+
+
+def train(parser: ArgumentParser) -> Run:
+    parser.add_argument("--labels", required=True, metavar="CSV", help=LABELS_HELP)
+    parser.add_argument("--pipeline", required=True, metavar="NAME", help="see `lcplug pipelines`")
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="e.g. my.lcmodel")
+    add_inputs(parser)
+
+    def run(arguments: Namespace) -> int:
+        check_output(arguments)
+        options = reading(arguments)
+        model = api.train(arguments.paths, arguments.labels, arguments.pipeline, **options)
+        save_model(model, arguments.output)
+        logging.getLogger("lcplug").info(
+            "wrote %s: %d classes from %d curves (%d left out)",
+            *(arguments.output, len(model.classes)),
+            *(model.training["curves"], model.training["left_out"]),
+        )
+        return 0
+
+    return run
+
+
+def evaluate(parser: ArgumentParser) -> Run:
+    parser.add_argument("--labels", required=True, metavar="CSV", help=LABELS_HELP)
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("--pipeline", metavar="NAME", help="train and test it in folds")
+    subject.add_argument("-m", "--model", help="test this trained model")
+    parser.add_argument("--folds", type=int, default=5, metavar="K", help="default: 5")
+    parser.add_argument("--repeats", type=int, default=1, metavar="N", help="deal folds N times")
+    parser.add_argument("--group", metavar="COLUMN", help="keep together (default: star, else id)")
+    parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    add_inputs(parser)
+
+    def run(arguments: Namespace) -> int:
+        names = ("pipeline", "model", "folds", "repeats", "group")
+        options = {name: getattr(arguments, name) for name in names} | reading(arguments)
+        scores = api.evaluate(arguments.paths, arguments.labels, **options)
+        print(json.dumps(scores, indent=1) if arguments.json else _readable(scores))
+        return 0
+
+    return run
+
+
+def _readable(scores: dict[str, Any]) -> str:
+    low, high = scores["balanced_accuracy_interval"]
+    lines = [
+        f"balanced accuracy  {scores['balanced_accuracy']:.3f} (95%: {low:.3f} to {high:.3f})",
+        f"accuracy           {scores['accuracy']:.3f}",
+        f"macro F1           {scores['macro_f1']:.3f}",
+        f"coverage           {scores['coverage']:.3f} of the curves of {scores['stars']} stars",
+        "",
+    ]
+    width = max(map(len, ["class", *scores["recall"]]))
+    lines.append(f"{'class':{width}}  recall  taken for")
+    for label, recall in scores["recall"].items():
+        given = sorted(scores["confusion"][label].items(), key=lambda pair: -pair[1])
+        mistakes = ", ".join(f"{other} {n}" for other, n in given if n and other != label)
+        lines.append(f"{label:{width}}  {recall:6.3f}  {mistakes}".rstrip())
+    return "\n".join(lines)

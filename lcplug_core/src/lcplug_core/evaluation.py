@@ -1,0 +1,98 @@
+"""Stratified folds grouped by star, and the scores of their predictions."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lcplug_core.errors import UsageError
+from lcplug_core.model import Model
+from lcplug_core.pipeline import Pipeline
+from lcplug_core.roles import Array
+from lcplug_core.training import Example, fit
+
+NO_ANSWER = "(none)"
+BOOTSTRAP_DRAWS = 1000
+Answer = dict[str, float]
+
+
+def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> Array:
+    """A fold for each example, the same for all of a star; -1 if the star is never scored.
+
+    Stars go, largest first and otherwise at random, to the fold with least of their classes.
+    """
+    members: dict[str, Counter[str]] = defaultdict(Counter)
+    for example in examples:
+        if not example.train_only:
+            members[example.star][example.label] += 1
+    if not 2 <= folds <= len(members):
+        raise UsageError(f"cannot make {folds} folds of {len(members)} stars")
+    names = sorted(members)
+    shuffled = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
+    held: list[Counter[str]] = [Counter() for _ in range(folds)]
+    fold_of = {}
+    for star in sorted(shuffled, key=lambda star: -members[star].total()):
+        loads = [(sum(fold[label] for label in members[star]), fold.total()) for fold in held]
+        fold_of[star] = loads.index(min(loads))
+        held[fold_of[star]] += members[star]
+    return np.array([fold_of.get(example.star, -1) for example in examples])
+
+
+def answers_of(model: Model, examples: Sequence[Example]) -> list[Answer]:
+    """Probabilities by class for each example; empty where it gets no answer."""
+    return [
+        {} if shares is None else dict(zip(model.classes, shares.tolist(), strict=True))
+        for shares in model.probabilities([example.curve for example in examples])
+    ]
+
+
+def cross_validate(
+    pipeline: Pipeline, examples: Sequence[Example], folds: int, seed: int
+) -> list[Answer]:
+    """Out-of-fold answers for the examples that are not `train_only`, in their order."""
+    from tqdm import tqdm
+
+    fold_of = assign_folds(examples, folds, seed)
+    answers: dict[Example, Answer] = {}
+    for fold in tqdm(range(folds), unit=" folds", delay=2, leave=False, file=sys.stderr):
+        pairs = list(zip(examples, fold_of == fold, strict=True))
+        held_out = [example for example, inside in pairs if inside and not example.train_only]
+        model = fit(pipeline, [e for e, inside in pairs if not inside], with_novelty=False)
+        answers.update(zip(held_out, answers_of(model, held_out), strict=True))
+    return [answers[example] for example in examples if not example.train_only]
+
+
+def score(examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Any]:
+    """Score one answer for each example. No answer counts as a wrong one.
+
+    The 95% interval resamples whole stars, so repeats of a star do not narrow it.
+    """
+    truth = np.array([example.label for example in examples])
+    given = np.array([max(a, key=a.__getitem__) if a else NO_ANSWER for a in answers])
+    right = truth == given
+    classes, class_of = np.unique(truth, return_inverse=True)
+    support, hits = np.bincount(class_of), np.bincount(class_of, right)
+    claimed = np.array([np.sum(given == label) for label in classes])
+    stars, star_of = np.unique([example.star for example in examples], return_inverse=True)
+    random = np.random.default_rng(0)
+    draws = []
+    for _ in range(BOOTSTRAP_DRAWS):
+        weights = random.exponential(size=len(stars))[star_of]
+        draws.append(
+            np.mean(np.bincount(class_of, weights * right) / np.bincount(class_of, weights))
+        )
+    names = classes.tolist()
+    pairs = Counter(zip(truth.tolist(), given.tolist(), strict=True))
+    columns = names + sorted(set(given.tolist()) - set(names))
+    return {
+        "balanced_accuracy": float(np.mean(hits / support)),
+        "balanced_accuracy_interval": np.percentile(draws, [2.5, 97.5]).tolist(),
+        "accuracy": float(right.mean()),
+        "macro_f1": float(np.mean(2 * hits / (support + claimed))),
+        "coverage": float(np.mean(given != NO_ANSWER)),
+        "stars": len(stars),
+        "recall": dict(zip(names, (hits / support).tolist(), strict=True)),
+        "confusion": {row: {column: pairs[row, column] for column in columns} for row in names},
+    }

@@ -1,0 +1,195 @@
+"""The hooks that a plugin implements. They announce; they never compute.
+
+A plugin is a module named in the `lcplug` entry-point group. Its hooks return
+descriptions whose targets are imported on first use, so it should import nothing heavy.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pluggy
+
+API_VERSION = 1
+
+hookspec = pluggy.HookspecMarker("lcplug")
+hookimpl = pluggy.HookimplMarker("lcplug")
+
+
+def require_api(version: int) -> None:
+    """Refuse to load a plugin that was written for another version of the hooks."""
+    if version != API_VERSION:
+        raise ImportError(f"written for plugin API {version}, but this core has {API_VERSION}")
+
+
+@dataclass(frozen=True)
+class Component:
+    """Describes a frozen dataclass that fills a role. Its fields are its YAML parameters.
+
+    `target` is `"module:Class"`, and `requires` names the modules that it imports.
+    Raise `revision` whenever its numbers change, so that older models are refused.
+    """
+
+    name: str
+    target: str
+    summary: str
+    requires: tuple[str, ...] = ()
+    revision: int = 1
+
+
+@dataclass(frozen=True)
+class Command:
+    """Describes a subcommand. `target` is `"module:function"`."""
+
+    name: str
+    target: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class BundledModel:
+    """Describes a model file that ships with a plugin."""
+
+    name: str
+    path: Path
+    summary: str
+
+
+class Hooks:
+    """The specifications. A plugin implements any of them as plain functions."""
+
+    @hookspec
+    def lcplug_loaders(self) -> Iterable[Component]:
+        """Announce loaders, which turn a `Path` or a Python object into light curves.
+
+        The first loader that `recognises` a source reads it; those with a true `fallback`
+        attribute are asked last. `read` raises `UnreadableError` with the cause, or yields
+        an `Unread` for one bad star among many.
+
+        >>> @dataclass(frozen=True)
+        ... class NumpyFile:
+        ...     def recognises(self, source):
+        ...         return isinstance(source, Path) and source.suffix == ".npy"
+        ...     def read(self, source, options):
+        ...         time, flux = np.load(source)
+        ...         yield LightCurve(time, flux, kind="flux", id=source.stem)
+        >>> NumpyFile().recognises(Path("star.npy"))
+        True
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_detrenders(self) -> Iterable[Component]:
+        """Announce detrenders, which turn a curve into a new curve or a list of segments.
+
+        Raising `SkipCurve` gives the curve a `skipped` row.
+
+        >>> @dataclass(frozen=True)
+        ... class DropStart:
+        ...     settle_days: float = 1.0
+        ...     def detrend(self, curve):
+        ...         return curve.select(curve.time >= curve.time[0] + self.settle_days)
+        >>> len(DropStart().detrend(LightCurve([0, 1, 2], [5, 6, 7], kind="flux")))
+        2
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_features(self) -> Iterable[Component]:
+        """Announce feature extractors, which turn a curve into named numbers.
+
+        `meanings` gives each name a one-line meaning; NaN stands for "cannot be measured".
+        One with a `summarise(curve, label)` method that returns a `Summary` also supplies
+        the period and amplitude, once the class is known.
+
+        >>> @dataclass(frozen=True)
+        ... class Depth:
+        ...     meanings = {"depth": "fraction of the light lost at the faintest point"}
+        ...     def extract(self, curve):
+        ...         return {"depth": -float(curve.relative_flux.min())}
+        >>> Depth().extract(LightCurve([0, 1, 2], [8, 6, 8], kind="flux"))
+        {'depth': 0.25}
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_imagers(self) -> Iterable[Component]:
+        """Announce imagers, which turn curves into an array with one image for each.
+
+        >>> @dataclass(frozen=True)
+        ... class Density:
+        ...     pixels: int = 8
+        ...     def images(self, curves):
+        ...         maps = [np.histogram2d(c.time, c.value, self.pixels)[0] for c in curves]
+        ...         return np.stack(maps)
+        >>> Density().images([LightCurve([0, 1, 2], [8, 6, 8], kind="flux")]).shape
+        (1, 8, 8)
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_experts(self) -> Iterable[Component]:
+        """Announce experts, which turn a `Batch` into one embedding for each segment.
+
+        The batch holds only the segments that the classifier chose. The expert pulls what
+        it needs from it: `images(name)`, `features()` or `curves`.
+
+        >>> @dataclass(frozen=True)
+        ... class Profile:
+        ...     imager: str = "density"
+        ...     def embed(self, batch):
+        ...         return batch.images(self.imager).mean(axis=1)
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_classifiers(self) -> Iterable[Component]:
+        """Announce classifiers, which pull what they need from a lazy `Batch`.
+
+        `fit` gets a class number (from 0, each one present) and a weight for each segment,
+        and returns named arrays: all that a model file keeps. `predict` returns a row of
+        probabilities for each segment. A true `features_only` attribute lets training
+        drop each curve once its features are known.
+
+        >>> @dataclass(frozen=True)
+        ... class Prior:
+        ...     def fit(self, batch, targets, weights):
+        ...         return {"share": np.bincount(targets, weights) / weights.sum()}
+        ...     def predict(self, state, batch):
+        ...         return np.tile(state["share"], (len(batch), 1))
+        >>> Prior().fit(None, np.array([0, 1, 1, 1]), np.ones(4))
+        {'share': array([0.25, 0.75])}
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_commands(self) -> Iterable[Command]:
+        """Announce subcommands.
+
+        The target adds its options to an `argparse` parser and returns the function to
+        run, which takes the parsed arguments and returns the exit status.
+
+        >>> def greet(parser):
+        ...     parser.add_argument("star")
+        ...     def run(arguments):
+        ...         print("hello", arguments.star)
+        ...         return 0
+        ...     return run
+        >>> parser = argparse.ArgumentParser()
+        >>> greet(parser)(parser.parse_args(["Mira"]))
+        hello Mira
+        0
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_models(self) -> Iterable[BundledModel]:
+        """Announce trained models that `-m NAME` and the registry's `surveys` can use.
+
+        >>> @hookimpl
+        ... def lcplug_models():
+        ...     return [BundledModel("flares", Path("flares.lcmodel"), "flare stars in TESS")]
+        >>> lcplug_models()[0].name
+        'flares'
+        """
+        raise NotImplementedError

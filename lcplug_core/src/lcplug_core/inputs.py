@@ -1,0 +1,115 @@
+"""Turns what the user pointed at into light curves, by way of the loaders."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from lcplug_core.errors import CompanionFileError, UnreadableError, UsageError, explain
+from lcplug_core.lightcurve import LightCurve
+from lcplug_core.roles import Loader, ReadOptions, Unread
+
+log = logging.getLogger("lcplug")
+
+# In a folder everything else is tried, since survey files have all manner of extensions.
+NOT_DATA = frozenset(
+    {".md", ".rst", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".html", ".log", ".json", ".yaml"}
+    | {".yml", ".toml", ".py", ".pyc", ".ipynb", ".sh", ".lcmodel"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A file to read. One that the user did not name may turn out to be a companion file."""
+
+    path: str
+    named: bool
+
+
+def list_sources(inputs: Any) -> list[Any]:
+    """Replace paths with the `File`s under them, in sorted order. Other objects pass through."""
+    if isinstance(inputs, str | os.PathLike):
+        path = os.path.expanduser(inputs)
+        if os.path.isdir(path):
+            if files := list(_files_under(path)):
+                return files
+            raise UsageError(f"no light curves in the folder {path}")
+        return [File(path, named=True)]
+    if isinstance(inputs, list | Iterator) or (
+        isinstance(inputs, tuple) and isinstance(inputs[0], str | os.PathLike | LightCurve)
+    ):
+        return [source for entry in inputs for source in list_sources(entry)]
+    return [inputs]
+
+
+def _files_under(folder: str) -> Iterator[File]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    visited = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        visited.add(os.path.realpath(parent))
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith((".", "__"))
+            and os.path.realpath(os.path.join(parent, name)) not in visited
+        )
+        for name in sorted(names):
+            if not name.startswith(".") and os.path.splitext(name)[1].lower() not in NOT_DATA:
+                yield File(os.path.join(parent, name), named=False)
+
+
+def stem(path: str | Path) -> str:
+    """A file's name without its extension, or its compression's."""
+    return Path(Path(path).name.removesuffix(".gz")).stem
+
+
+@dataclass(frozen=True)
+class Reader:
+    loaders: Sequence[Loader]
+    options: ReadOptions
+
+    def read(self, source: Any) -> Iterator[LightCurve | Unread]:
+        """The curves of one source. A failure is yielded, never raised."""
+        if isinstance(source, LightCurve | Unread):
+            yield source
+            return
+        name = source.path if isinstance(source, File) else ""
+        try:
+            for curve in self._load(Path(name) if name else source):
+                yield self._labelled(curve, name)
+        except Exception as error:
+            if isinstance(error, CompanionFileError) and name and not source.named:
+                log.warning("passed over %s: %s", name, error)
+            else:
+                log.debug("reading %s failed", name, exc_info=error)
+                yield Unread(stem(name), explain(error), name)
+
+    def _load(self, source: Any) -> Iterator[LightCurve | Unread]:
+        if isinstance(source, Path):
+            if not source.is_file():
+                raise UnreadableError("not a regular file" if source.exists() else "no such file")
+            if not source.stat().st_size:
+                raise UnreadableError("the file is empty")
+        loader = next((loader for loader in self.loaders if loader.recognises(source)), None)
+        if loader is None:
+            what = "this file" if isinstance(source, Path) else f"a {type(source).__name__}"
+            raise UnreadableError(f"no installed loader reads {what}")
+        curves = iter(loader.read(source, self.options))
+        if (first := next(curves, None)) is None:
+            raise UnreadableError("it holds no light curve")
+        yield first
+        yield from curves
+
+    def _labelled(self, curve: LightCurve | Unread, name: str) -> LightCurve | Unread:
+        names: dict[str, Any] = {"id": curve.id or stem(name), "source": name or curve.source}
+        if isinstance(curve, Unread):
+            return replace(curve, **names)
+        # Renaming needs no second cleaning of the points.
+        renamed = copy(curve)
+        vars(renamed).update(names, survey=self.options.survey or curve.survey)
+        return renamed

@@ -1,0 +1,143 @@
+"""Reads the labels file, and finds each curve's row in it."""
+
+import csv
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from lcplug_core.errors import UsageError, unknown_name
+from lcplug_core.output import FORMULA_STARTS
+
+LabelSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, Any]]
+HEADER_WITHIN_LINES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """One row of labels. `star` is empty where the curve's own id should stand for it."""
+
+    key: str
+    label: str
+    star: str
+    weight: float
+    train_only: bool
+
+
+class Labels:
+    """Labels from a CSV file, a mapping of id to label, a data frame or a list of rows.
+
+    `group` names the column that says which curves are one star: by default `star`, if present.
+    """
+
+    def __init__(self, source: LabelSource, group: str | None = None) -> None:
+        name = str(source) if isinstance(source, str | PathLike) else "labels"
+        rows = _rows(source)
+        columns = set(rows[0][1]) if rows else set()
+        if "label" not in columns or not columns & {"id", "file"}:
+            raise UsageError(
+                f"{name} needs rows with a 'label' column and an 'id' or 'file' column"
+            )
+        if group is not None and group.lower() not in columns:
+            raise UsageError(f"{name}: {unknown_name('column', group, columns)}")
+        self._by_key: dict[tuple[str, str], Label] = {}
+        spellings: dict[str, str] = {}
+        for place, row in rows:
+            if not row.get("label"):
+                continue
+            if spellings.setdefault(row["label"].casefold(), row["label"]) != row["label"]:
+                other = spellings[row["label"].casefold()]
+                raise UsageError(f"{place}: '{row['label']}' is also spelt '{other}'")
+            file, star_id = row.get("file", ""), row.get("id", "")
+            if not file and not star_id:
+                raise UsageError(f"{place}: a label with no id or file")
+            key = (PurePosixPath(file.replace("\\", "/")).as_posix() if file else "", _key(star_id))
+            label = Label(
+                star_id or file,
+                row["label"],
+                row.get((group or "star").lower(), ""),
+                _weight(row.get("weight") or "1", place),
+                _is_true(row.get("train_only", ""), place),
+            )
+            if self._by_key.setdefault(key, label).label != label.label:
+                raise UsageError(f"{place}: {label.key} already has another label")
+
+    def __iter__(self) -> Any:
+        return iter(self._by_key.values())
+
+    def find(self, star_id: str, source: str) -> Label | None:
+        """The most specific match: the longest end of the path, with the id before without."""
+        parts = Path(source).absolute().parts if source else ()
+        files = [Path(*parts[start:]).as_posix() for start in range(len(parts))]
+        keys = [(file, name) for file in [source, *files] for name in (_key(star_id), "")]
+        keys += [("", _key(star_id)), ("", _key(Path(source).name.partition(".")[0]))]
+        return next((self._by_key[key] for key in keys if key in self._by_key), None)
+
+
+def _key(star_id: str) -> str:
+    """Headers write `KIC 123` where tables write `KIC_123`."""
+    return "_".join(star_id.split())
+
+
+def _weight(text: str, place: str) -> float:
+    try:
+        weight = float(text.replace(",", "."))
+    except ValueError:
+        weight = math.nan
+    if not 0 < weight < math.inf:
+        raise UsageError(f"{place}: weight must be a positive number, not '{text}'")
+    return weight
+
+
+def _is_true(text: str, place: str) -> bool:
+    if text.lower() not in ("", "0", "false", "no", "1", "true", "yes"):
+        raise UsageError(f"{place}: train_only must be true or false, not '{text}'")
+    return text.lower() in ("1", "true", "yes")
+
+
+def _rows(source: Any) -> list[tuple[str, dict[str, str]]]:
+    if isinstance(source, str | PathLike):
+        return _csv_rows(Path(source))
+    if isinstance(source, Mapping):
+        source = [{"id": star_id, "label": label} for star_id, label in source.items()]
+    elif hasattr(source, "iloc"):
+        source = source.to_dict("records")
+    return [
+        (f"labels, row {number}", {str(k).lower(): _cell(v) for k, v in dict(row).items()})
+        for number, row in enumerate(source, 1)
+    ]
+
+
+def _cell(value: Any) -> str:
+    text = "" if value is None or value != value else str(value).strip()
+    # Our own CSV output puts an apostrophe before what a spreadsheet would run.
+    return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
+
+
+def _csv_rows(path: Path) -> list[tuple[str, dict[str, str]]]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
+    for start, line in enumerate(lines[:HEADER_WITHIN_LINES]):
+        for separator in ",;\t|":
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            header = [cell.strip("# ").lower() for cell in cells]
+            if "label" not in header or {"id", "file"}.isdisjoint(header):
+                continue
+            if header.count("label") > 1:
+                raise UsageError(f"{path}:{start + 1}: two columns are called 'label'")
+            body = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
+            rows = []
+            for record in body:
+                place, cells = f"{path}:{start + 1 + body.line_num}", list(map(_cell, record))
+                if any(cells[len(header) :]):
+                    raise UsageError(f"{place}: more cells than the header has columns")
+                if any(cells) and not cells[0].startswith("# ") and record != header:
+                    rows.append(
+                        (place, dict(zip(header, cells + [""] * len(header), strict=False)))
+                    )
+            return rows
+    return []

@@ -1,0 +1,257 @@
+"""`LightCurve`: immutable, and valid by construction."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, Literal, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lcplug_core.errors import UnreadableError, unknown_name
+from lcplug_core.numerics.robust import median, quantiles
+
+ValueKind = Literal["flux", "mag", "relative", "percent", "ppt", "ppm", "difference"]
+Floats = NDArray[np.float64]
+Result = TypeVar("Result")
+
+MAX_POINTS = 20_000_000
+MAG_PER_FRACTION = 2.5 / np.log(10)
+FRACTION_PER_UNIT = {"relative": 1.0, "percent": 1e-2, "ppt": 1e-3, "ppm": 1e-6}
+# The scatter given to flux with no known level, so that it is still a small number about zero.
+NOMINAL_SCATTER = 0.01
+NO_LEVEL_NOTE = "flux has no positive level, so the amplitude is unknown"
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class LightCurve:
+    """One star's brightness at sorted times in days.
+
+    Points that are masked or not finite are dropped and counted in `dropped`, repeated
+    times in a band are averaged, and unusable errors are left out. The arguments are copied.
+
+    `kind` says what `value` is. Values about zero in `relative` (a fraction), `percent`,
+    `ppt` or `ppm` become `flux` about one. Flux with no positive level becomes `difference`:
+    brighter is up, but the amplitude is unknown.
+    """
+
+    time: Floats = field(repr=False)
+    value: Floats = field(repr=False)
+    error: Floats | None = field(repr=False)
+    kind: ValueKind
+    id: str
+    band: NDArray[np.str_] | None = field(repr=False)
+    survey: str
+    source: str
+    meta: Mapping[str, Any] = field(repr=False)
+    dropped: Mapping[str, int]
+    notes: tuple[str, ...]
+
+    def __init__(
+        self,
+        time: ArrayLike,
+        value: ArrayLike,
+        error: ArrayLike | None = None,
+        *,
+        kind: ValueKind,
+        id: str = "",
+        band: ArrayLike | None = None,
+        survey: str = "",
+        source: str = "",
+        meta: Mapping[str, Any] | None = None,
+        dropped: Mapping[str, int] | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        if kind not in get_args(ValueKind):
+            raise UnreadableError(unknown_name("kind of value", kind, get_args(ValueKind)))
+        counts = Counter(dropped)
+        points = _clean(_columns(time, value, error, band), counts)
+        if kind in FRACTION_PER_UNIT:
+            points["value"] = 1 + points["value"] * FRACTION_PER_UNIT[kind]
+            if "error" in points:
+                points["error"] *= FRACTION_PER_UNIT[kind]
+            kind = "flux"
+        if kind == "flux" and not _has_level(points["value"]):
+            kind = "difference"
+        if kind == "difference":
+            notes = [*notes, NO_LEVEL_NOTE]
+        for column in points.values():
+            column.flags.writeable = False
+        vars(self).update(
+            {"error": None, "band": None} | points,
+            kind=kind,
+            id=str(id),
+            survey=survey,
+            source=source,
+            meta=dict(meta or {}),
+            dropped={reason: int(count) for reason, count in counts.items() if count},
+            notes=tuple(dict.fromkeys(notes)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def span_days(self) -> float:
+        return float(self.time[-1] - self.time[0]) if len(self) else 0.0
+
+    @property
+    def cadence_days(self) -> float:
+        """The median step between distinct times; NaN for fewer than two."""
+        steps = np.diff(self.time)
+        return median(steps[steps > 0])
+
+    @cached_property
+    def relative_flux(self) -> Floats:
+        """Flux over its median, less one, in each band: zero is usual, and up is brighter."""
+        flux = self._levelled[0]
+        flux.flags.writeable = False
+        return flux
+
+    @cached_property
+    def _levelled(self) -> tuple[Floats, Floats | None]:
+        if self.band is None:
+            flux, scale = _about_zero(self.value, self.kind)
+        else:
+            flux, scale = np.empty(len(self)), np.empty(len(self))
+            for name in np.unique(self.band):
+                chosen = self.band == name
+                flux[chosen], scale[chosen] = _about_zero(self.value[chosen], self.kind)
+        return flux, None if self.error is None else self.error * scale
+
+    def with_relative_flux(self, relative_flux: Floats) -> LightCurve:
+        """The same points with new values, given as `relative_flux` gives them."""
+        kind: ValueKind = "difference" if self.kind == "difference" else "relative"
+        return replace(self, value=relative_flux, error=self._levelled[1], kind=kind)
+
+    def select(self, points: Any) -> LightCurve:
+        """The curve at a mask, slice or array of indices."""
+        columns = {name: getattr(self, name) for name in ("time", "value", "error", "band")}
+        return replace(self, **{k: v[points] for k, v in columns.items() if v is not None})
+
+
+def once_per_curve(measure: Callable[[LightCurve], Result]) -> Callable[[LightCurve], Result]:
+    """Keep a function's result on the curve, so that several extractors share the work."""
+    key = f"{measure.__module__}:{measure.__qualname__}"
+
+    @wraps(measure)
+    def shared(curve: LightCurve) -> Result:
+        kept: dict[str, Result] = vars(curve)
+        if key not in kept:
+            kept[key] = measure(curve)
+        return kept[key]
+
+    return shared
+
+
+def stitch(curves: Sequence[LightCurve]) -> LightCurve:
+    """Join one star's curves. Fluxes are levelled one by one; magnitudes share a scale."""
+    pieces = [curve for curve in curves if len(curve)] or list(curves[:1])
+    # A piece of unknown amplitude cannot be put on the scale of the others.
+    pieces = [piece for piece in pieces if piece.kind != "difference"] or pieces
+    dropped = sum((Counter(curve.dropped) for curve in curves), Counter[str]())
+    dropped["no_level"] += sum(map(len, curves)) - sum(map(len, pieces))
+    if len(pieces) > 1 and any(piece.kind != "mag" for piece in pieces):
+        pieces = [piece.with_relative_flux(piece.relative_flux) for piece in pieces]
+    errors = [piece.error for piece in pieces if piece.error is not None]
+    bands = [np.full(len(piece), "") if piece.band is None else piece.band for piece in pieces]
+    return replace(
+        pieces[0],
+        time=np.concatenate([piece.time for piece in pieces]),
+        value=np.concatenate([piece.value for piece in pieces]),
+        error=np.concatenate(errors) if len(errors) == len(pieces) else None,
+        band=np.concatenate(bands) if any(p.band is not None for p in pieces) else None,
+        source="; ".join(dict.fromkeys(curve.source for curve in curves)),
+        dropped=dropped,
+        notes=tuple(note for piece in pieces for note in piece.notes),
+    )
+
+
+def _columns(
+    time: ArrayLike, value: ArrayLike, error: ArrayLike | None, band: ArrayLike | None
+) -> dict[str, Any]:
+    if np.size(time) > MAX_POINTS:
+        raise UnreadableError(f"{np.size(time):,} points, over the limit of {MAX_POINTS:,}")
+    columns: dict[str, Any] = {}
+    for name, column in (("time", time), ("value", value), ("error", error)):
+        if column is not None:
+            columns[name] = np.array(column, dtype=np.float64)
+            # Masked arrays of both NumPy and astropy; a pandas `mask` is a method.
+            if isinstance(mask := getattr(column, "mask", None), np.ndarray):
+                columns[name][mask] = np.nan
+    if band is not None:
+        columns["band"] = np.array(band, dtype=np.str_)
+    shapes = {name: column.shape for name, column in columns.items()}
+    if len(set(shapes.values())) > 1 or columns["time"].ndim != 1:
+        raise UnreadableError(f"columns must be one-dimensional and equally long, not {shapes}")
+    return columns
+
+
+def _clean(points: dict[str, Any], dropped: Counter[str]) -> dict[str, Any]:
+    finite = np.isfinite(points["time"]) & np.isfinite(points["value"])
+    if not finite.all():
+        dropped["not_finite"] += len(finite) - int(finite.sum())
+        points = {name: column[finite] for name, column in points.items()}
+    if "error" in points:
+        usable = (points["error"] > 0) & (points["error"] < np.inf)
+        if 2 * np.count_nonzero(usable) <= len(usable):
+            del points["error"]
+        elif not usable.all():
+            points["error"][~usable] = median(points["error"][usable])
+    if (points["time"][1:] > points["time"][:-1]).all():
+        return points
+    # Sorting on every column makes even the rounding independent of the rows' order.
+    order = np.lexsort([points[k] for k in ("error", "value", "band", "time") if k in points])
+    return _average_repeats({name: column[order] for name, column in points.items()}, dropped)
+
+
+def _average_repeats(points: dict[str, Any], dropped: Counter[str]) -> dict[str, Any]:
+    time = points["time"]
+    is_new = np.r_[True, time[1:] != time[:-1]]
+    if "band" in points:
+        is_new[1:] |= points["band"][1:] != points["band"][:-1]
+    if is_new.all():
+        return points
+    starts = np.flatnonzero(is_new)
+    if len(starts) < 0.8 * len(time):
+        _refuse_single_precision(time)
+    dropped["repeated_time"] += len(time) - len(starts)
+    counts = np.diff(starts, append=len(time))
+    return {
+        name: column[starts]
+        if name in ("time", "band")
+        else np.add.reduceat(column, starts) / counts
+        for name, column in points.items()
+    }
+
+
+def _refuse_single_precision(time: Floats) -> None:
+    resolution = float(np.spacing(np.float32(np.abs(time).max())))
+    steps = np.diff(time)
+    if (time == time.astype(np.float32)).all() and median(steps[steps > 0]) <= resolution:
+        raise UnreadableError(
+            f"times were stored in single precision, which rounds them to {resolution:.2g} d and "
+            "makes them collide; save them again in double precision or with an offset removed"
+        )
+
+
+def _has_level(flux: Floats) -> bool:
+    if not len(flux) or flux.min() > 0:
+        return True
+    faintest, level = quantiles(flux, (0.002, 0.5))
+    return bool(level > 0 and faintest > -level)
+
+
+def _about_zero(value: Floats, kind: ValueKind) -> tuple[Floats, Any]:
+    """Relative flux, and the factor that brings errors to the same scale."""
+    if kind == "mag":
+        flux = np.exp((median(value) - value) / MAG_PER_FRACTION)
+        flux /= median(flux)
+        return flux - 1, flux / MAG_PER_FRACTION
+    level = unit = median(value)
+    if kind == "difference" or level <= 0:
+        unit = (float(value.std()) or 1.0) / NOMINAL_SCATTER if len(value) else 1.0
+    return (value - level) / unit, 1 / unit

@@ -1,0 +1,85 @@
+"""The model file: a zip of JSON and `.npy` arrays. Opening one runs no code."""
+
+import json
+import zipfile
+import zlib
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lcplug_core.discovery import offered
+from lcplug_core.errors import UsageError, explain
+from lcplug_core.model import Model
+from lcplug_core.output import replacing
+from lcplug_core.registry import build_pipeline, require_offered
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+MAX_UNPACKED_BYTES = 2_000_000_000
+
+
+def save_model(model: Model, path: str | PathLike[str]) -> None:
+    """Write a model. The same model always gives the same bytes."""
+    manifest = {
+        "format": FORMAT_VERSION,
+        "pipeline": model.pipeline.name,
+        "recipe": model.pipeline.recipe(),
+        "revisions": model.pipeline.revisions(),
+        "classes": model.classes,
+        "features": model.pipeline.feature_names,
+        "training": model.training,
+    }
+    members = {MANIFEST: json.dumps(manifest, indent=1).encode()}
+    for folder, state in (("classifier", model.state), ("novelty", model.novelty_state)):
+        for name, array in state.items():
+            if np.asarray(array).dtype.hasobject:
+                raise UsageError(f"the classifier's '{name}' is not a plain array")
+            np.save(packed := BytesIO(), array, allow_pickle=False)
+            members[f"{folder}/{name}.npy"] = packed.getvalue()
+    with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def load_model(model: str | PathLike[str]) -> Model:
+    """Open a bundled model by name, or a model file."""
+    if isinstance(model, str) and model in offered("models"):
+        return _read(offered("models")[model].path, model)
+    path = Path(model)
+    if not path.exists() and not path.suffix and len(path.parts) == 1:
+        require_offered("models", str(model))
+    return _read(path, path.stem)
+
+
+def _read(path: Path, name: str) -> Model:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise UsageError(f"unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes")
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] != FORMAT_VERSION:
+                raise UsageError(f"has format {manifest['format']}; upgrade lcplug to open it")
+            states: dict[str, dict[str, Any]] = {"classifier": {}, "novelty": {}}
+            for member in set(archive.namelist()) - {MANIFEST}:
+                folder, _, key = member.removesuffix(".npy").partition("/")
+                with archive.open(member) as stream:
+                    states[folder][key] = np.lib.format.read_array(stream, allow_pickle=False)
+        pipeline = build_pipeline(manifest["pipeline"], manifest["recipe"])
+        for step, revision in pipeline.revisions().items():
+            if manifest["revisions"][step] != revision:
+                raise UsageError(
+                    f"was trained with revision {manifest['revisions'][step]} of {step}, "
+                    f"but revision {revision} is installed; train it again"
+                )
+        if manifest["features"] != pipeline.feature_names:
+            changed = sorted(set(manifest["features"]) ^ set(pipeline.feature_names))
+            raise UsageError(f"was trained on other features ({changed}); train it again")
+        classes, training = tuple(manifest["classes"]), manifest["training"]
+        return Model(name, pipeline, classes, states["classifier"], states["novelty"], training)
+    except UsageError as error:
+        raise UsageError(f"model {path}: {error}") from error
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, MemoryError) as error:
+        raise UsageError(f"{path} is damaged or not a model file ({explain(error)})") from error

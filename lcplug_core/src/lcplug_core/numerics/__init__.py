@@ -1,0 +1,1 @@
+"""Numerical ground that several plugins share. Import from its modules by name."""

@@ -1,0 +1,36 @@
+"""Order statistics, without the per-call overhead of NumPy's general versions."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+SIGMA_PER_MAD = 1.4826
+
+
+def median(values: NDArray[np.floating]) -> float:
+    """The median of finite values; NaN if there are none."""
+    if not len(values):
+        return math.nan
+    middle = len(values) // 2
+    parted = np.partition(values, middle)
+    return float(
+        parted[middle] if len(values) % 2 else (parted[middle] + parted[:middle].max()) / 2
+    )
+
+
+def quantiles(values: NDArray[np.floating], shares: Sequence[float]) -> list[float]:
+    """Linearly interpolated quantiles of at least one finite value."""
+    ordered, last = np.sort(values), len(values) - 1
+    found = []
+    for share in shares:
+        below = int(share * last)
+        low, high = ordered.item(below), ordered.item(min(below + 1, last))
+        found.append(low + (high - low) * (share * last - below))
+    return found
+
+
+def robust_sigma(deviations: NDArray[np.floating]) -> float:
+    """The scatter of values about zero, which outliers do not inflate."""
+    return SIGMA_PER_MAD * median(np.abs(deviations))

@@ -1,0 +1,54 @@
+"""A pipeline: a recipe whose components have been made."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from lcplug_core.errors import UsageError, unknown_name
+from lcplug_core.roles import Classifier
+
+
+@dataclass(frozen=True)
+class Step:
+    """A component, with the name and revision that its plugin announced."""
+
+    name: str
+    component: Any
+    revision: int
+
+
+class Pipeline:
+    """The steps under each of a recipe's keys, in order."""
+
+    def __init__(self, name: str, steps: dict[str, list[Step]]) -> None:
+        self.name = name
+        self.steps = steps
+        self.feature_names = [
+            name for step in steps["features"] for name in step.component.meanings
+        ]
+        if repeated := [name for name, times in Counter(self.feature_names).items() if times > 1]:
+            raise ValueError(f"two extractors give the feature '{repeated[0]}'")
+
+    @property
+    def classifier(self) -> Classifier:
+        if not self.steps["classifier"]:
+            raise UsageError(f"pipeline '{self.name}' has no classifier")
+        classifier: Classifier = self.steps["classifier"][0].component
+        return classifier
+
+    def component(self, key: str, name: str) -> Any:
+        components = {step.name: step.component for step in self.steps[key]}
+        if name not in components:
+            problem = unknown_name(key.removesuffix("s"), name, components)
+            raise UsageError(f"in pipeline '{self.name}': {problem}")
+        return components[name]
+
+    def recipe(self) -> dict[str, Any]:
+        """The recipe with every default written out, so that a later default cannot alter it."""
+        return {
+            key: [{step.name: asdict(step.component)} for step in steps]
+            for key, steps in self.steps.items()
+        }
+
+    def revisions(self) -> dict[str, int]:
+        return {f"{key}.{s.name}": s.revision for key, steps in self.steps.items() for s in steps}

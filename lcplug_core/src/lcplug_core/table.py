@@ -1,0 +1,60 @@
+"""The table that `classify` and `features` return."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lcplug_core.output import Columns, format_columns, write_columns
+
+
+class Table:
+    """Named columns of text or numbers. A missing value is an empty string or NaN.
+
+    `table["label"]` is a column as an array, `table[0]` a row as a dict, and iterating
+    gives the rows. Keys of a row that `kinds` lacks become further numeric columns.
+    """
+
+    def __init__(self, kinds: Mapping[str, type], rows: Iterable[Mapping[str, Any]]) -> None:
+        cells: dict[str, list[Any]] = {name: [] for name in kinds}
+        blanks = {name: "" if kind is str else math.nan for name, kind in kinds.items()}
+        for count, row in enumerate(rows):
+            for name in row if not row.keys() <= cells.keys() else ():
+                if name not in cells:
+                    cells[name], blanks[name] = [math.nan] * count, math.nan
+            for name, column in cells.items():
+                column.append(row.get(name, blanks[name]))
+        self._columns: Columns = {
+            name: np.array(column, object if kinds.get(name) is str else float)
+            for name, column in cells.items()
+        }
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values())))
+
+    def __getitem__(self, key: str | int) -> Any:
+        if isinstance(key, str):
+            return self._columns[key]
+        return {name: column.item(key) for name, column in self._columns.items()}
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (self[row] for row in range(len(self)))
+
+    def __repr__(self) -> str:
+        shown = format_columns({name: column[:20] for name, column in self._columns.items()})
+        return shown + (f"\n... {len(self):,} rows in all" if len(self) > 20 else "")
+
+    def to_dict(self) -> Columns:
+        """The columns by name, which `pandas.DataFrame` and astropy's `Table` both accept."""
+        return dict(self._columns)
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Save as `.csv`, `.parquet`, `.ecsv` or `.fits`, by the extension."""
+        write_columns(self._columns, Path(path))

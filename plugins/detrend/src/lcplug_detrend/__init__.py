@@ -1,0 +1,1 @@
+"""Filters, outlier rules and segmenting for light curves."""

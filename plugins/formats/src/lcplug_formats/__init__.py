@@ -1,0 +1,1 @@
+"""Loaders for mission FITS files, survey tables, text and Parquet."""

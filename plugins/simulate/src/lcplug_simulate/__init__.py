@@ -1,0 +1,1 @@
+"""Simulated variable stars, and realistic observing of them."""

@@ -1,0 +1,1 @@
+"""Forests and boosting that predict from plain arrays."""

@@ -1,0 +1,1 @@
+"""Fast features and periods of variable stars."""

@@ -1,0 +1,32 @@
+# The built-in recipes. `--registry FILE` lays your own file over this one.
+pipelines:
+  space:
+    summary: the recipe of the bundled model for Kepler, K2 and TESS
+    detrenders:
+      - split_at_gaps
+      - level_jumps
+      - drop_spikes
+    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
+    classifier: blend
+  space_forest:
+    extends: space
+    summary: the same features with a random forest, which trains in seconds
+    classifier: random_forest
+
+# The model that `classify` uses for each survey that a loader reports.
+surveys:
+  kepler: {model: space}
+  k2: {model: space}
+  tess: {model: space}
+  other: {model: space}
+
+# Which of the project's plugins offers what, so that a missing one can be named.
+plugins:
+  detrend:
+    detrenders: [split_at_gaps, level_jumps, drop_spikes]
+  variability:
+    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
+  trees:
+    classifiers: [random_forest, extra_trees, boosting, blend]
+  models:
+    models: [space]
