@@ -22,7 +22,7 @@ class Label:
     key: str
     label: str
     star: str
-    weight: float
+    weight: float | None
     train_only: bool
 
 
@@ -58,7 +58,7 @@ class Labels:
                 star_id or file,
                 row["label"],
                 row.get((group or "star").lower(), ""),
-                _weight(row.get("weight") or "1", place),
+                _weight(row["weight"], place) if "weight" in row else None,
                 _is_true(row.get("train_only", ""), place),
             )
             if self._by_key.setdefault(key, label).label != label.label:

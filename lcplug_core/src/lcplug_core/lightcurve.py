@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,7 @@ from lcplug_core.numerics.robust import median, quantiles
 
 ValueKind = Literal["flux", "mag", "relative", "percent", "ppt", "ppm", "difference"]
 Floats = NDArray[np.float64]
-Result = TypeVar("Result")
+Measure = TypeVar("Measure", bound=Callable[..., Any])
 
 MAX_POINTS = 20_000_000
 MAG_PER_FRACTION = 2.5 / np.log(10)
@@ -94,6 +94,10 @@ class LightCurve:
     def __len__(self) -> int:
         return len(self.time)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies and pickles leave out what was computed from the curve."""
+        return {name: vars(self)[name] for name in self.__dataclass_fields__}
+
     @property
     def span_days(self) -> float:
         return float(self.time[-1] - self.time[0]) if len(self) else 0.0
@@ -133,18 +137,20 @@ class LightCurve:
         return replace(self, **{k: v[points] for k, v in columns.items() if v is not None})
 
 
-def once_per_curve(measure: Callable[[LightCurve], Result]) -> Callable[[LightCurve], Result]:
-    """Keep a function's result on the curve, so that several extractors share the work."""
-    key = f"{measure.__module__}:{measure.__qualname__}"
+def once_per_curve(measure: Measure) -> Measure:
+    """Keep a function's result on the curve, so that several extractors share the work.
+
+    The function takes the curve, then any hashable positional arguments.
+    """
 
     @wraps(measure)
-    def shared(curve: LightCurve) -> Result:
-        kept: dict[str, Result] = vars(curve)
+    def shared(curve: LightCurve, *arguments: Any) -> Any:
+        kept, key = vars(curve).setdefault("_shared", {}), (shared, *arguments)
         if key not in kept:
-            kept[key] = measure(curve)
+            kept[key] = measure(curve, *arguments)
         return kept[key]
 
-    return shared
+    return cast(Measure, shared)
 
 
 def stitch(curves: Sequence[LightCurve]) -> LightCurve:

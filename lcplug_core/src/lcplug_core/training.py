@@ -21,12 +21,12 @@ log = logging.getLogger("lcplug")
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A labelled curve."""
+    """A labelled curve. With no `weight`, every class counts equally, however few its curves."""
 
     curve: Prepared
     label: str
     star: str
-    weight: float
+    weight: float | None
     train_only: bool
 
     @classmethod
@@ -83,7 +83,8 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, with_novelty: bool =
     batch = Batch.of(pipeline, [example.curve for example in usable], stars)
     pieces = np.array([len(example.curve.usable) for example in usable])
     targets = np.repeat([classes.index(example.label) for example in usable], pieces)
-    weights = np.repeat([example.weight for example in usable] / pieces, pieces)
+    weights = np.repeat([e.weight or 1 / counts[e.label] for e in usable] / pieces, pieces)
+    weights /= weights.mean()
     state = pipeline.classifier.fit(batch, targets, weights)
     novelty_state = {}
     if with_novelty and pipeline.feature_names:

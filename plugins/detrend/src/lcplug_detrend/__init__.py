@@ -1,1 +1,20 @@
 """Filters, outlier rules and segmenting for light curves."""
+
+from lcplug_core import Component, hookimpl, require_api
+
+require_api(1)
+
+
+@hookimpl
+def lcplug_detrenders() -> list[Component]:
+    return [
+        Component(name, f"lcplug_detrend.{target}", summary)
+        for name, target, summary in (
+            ("split_at_gaps", "segments:SplitAtGaps", "cut into segments at long gaps"),
+            ("level_jumps", "levels:LevelJumps", "bring quarters and sectors to one level"),
+            ("drop_spikes", "spikes:DropSpikes", "drop lone outliers; keep eclipses and flares"),
+            ("bin", "filters:Bin", "average the points in bins of time"),
+            ("polynomial", "filters:Polynomial", "remove a polynomial trend"),
+            ("median_highpass", "filters:MedianHighpass", "remove a running median"),
+        )
+    ]

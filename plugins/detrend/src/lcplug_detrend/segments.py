@@ -1,0 +1,39 @@
+"""Cuts a curve into segments."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from lcplug_core import Array, LightCurve, SkipCurve, require_positive
+
+
+def pieces_between_gaps(time: Array, gap_days: float) -> list[slice]:
+    starts = np.flatnonzero(time[1:] - time[:-1] > gap_days) + 1
+    return [slice(start, stop) for start, stop in pairwise([0, *starts.tolist(), len(time)])]
+
+
+@dataclass(frozen=True)
+class SplitAtGaps:
+    """Makes visits that lie far apart into segments, so that empty years cost nothing."""
+
+    gap_days: float = 35.0
+    shortest_days: float = 3.0
+
+    def __post_init__(self) -> None:
+        require_positive(self, "gap_days")
+
+    def detrend(self, curve: LightCurve) -> list[LightCurve]:
+        pieces = pieces_between_gaps(curve.time, self.gap_days)
+        spans = [curve.time[piece.stop - 1] - curve.time[piece.start] for piece in pieces]
+        kept = [p for p, span in zip(pieces, spans, strict=True) if span >= self.shortest_days]
+        left_out = len(curve) - sum(piece.stop - piece.start for piece in kept)
+        if not kept:
+            raise SkipCurve(
+                f"too short: {max(spans):.2g} d without a long gap, "
+                f"where {self.shortest_days:g} d are needed"
+            )
+        if left_out:
+            note = f"left out {left_out} points in visits shorter than {self.shortest_days:g} d"
+            curve = replace(curve, notes=(*curve.notes, note))
+        return [curve] if len(pieces) == 1 else [curve.select(piece) for piece in kept]

@@ -1,0 +1,83 @@
+"""How each mission samples a star, and what its instrument adds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lcplug_core import Array
+from lcplug_simulate.sky import Sky
+
+HALF_HOUR_DAYS = 1 / 48
+KEPLER_CADENCE_MINUTES = 29.4244
+THRUSTER_DAYS = 0.2452
+
+
+@dataclass(frozen=True)
+class Mission:
+    """Ranges are drawn from afresh for each star. `noise` is for half an hour.
+
+    Data are sent home every `downlink_days`, which leaves a gap.
+    """
+
+    survey: str
+    cadences_minutes: tuple[float, ...]
+    spans_days: tuple[float, ...]
+    downlink_days: float
+    gap_days: tuple[float, float]
+    noise: tuple[float, float]
+
+
+MISSIONS = {
+    "kepler": Mission(
+        "kepler", (KEPLER_CADENCE_MINUTES,), (9.7, 33.5, 33.5, 67, 89, 89, 93, 93, 97, 97),
+        31, (0.6, 3), (1.5e-5, 1.5e-3),
+    ),
+    "kepler_years": Mission(
+        "kepler", (KEPLER_CADENCE_MINUTES,), (280, 500, 1000, 1460), 31, (0.6, 5), (1.5e-5, 1e-3)
+    ),
+    "k2": Mission("k2", (KEPLER_CADENCE_MINUTES,), (70, 75, 78, 80), 45, (0.05, 2), (3e-5, 6e-3)),
+    "tess": Mission(
+        "tess", (2, 2, 10 / 3, 10), (24, 26, 27, 27, 27, 54), 13.5, (0.8, 7), (3e-5, 8e-3)
+    ),
+    "tess_ffi": Mission("tess", (30,), (24, 26, 27, 27, 27, 54), 13.5, (0.8, 5), (1e-4, 2e-2)),
+}  # fmt: skip
+
+
+def observed_points(sky: Sky, mission: Mission) -> Array:
+    """A mask of the exposures that reach the ground."""
+    seen = sky.random.random(sky.size) > sky.log_between(0.002, 0.06)
+    spacing = mission.downlink_days
+    for centre in np.arange(spacing, sky.span_days - 0.4 * spacing, spacing):
+        seen &= np.abs(sky.time - centre) > sky.log_between(*mission.gap_days) / 2
+    if mission.survey == "tess" and sky.chance(0.4):  # Scattered light spoils parts of an orbit.
+        seen &= (sky.time + sky.between(0, spacing)) % spacing > sky.between(0.5, 3)
+    return seen
+
+
+def systematics(sky: Sky, mission: Mission, size: float) -> Array:
+    """Drifts, ramps after downlinks, steps and pointing jitter, each at most about `size`."""
+    drift = sky.red_noise(sky.log_between(0.7, 20), sky.between(2, 4))
+    flux = size * sky.log_between(0.1, 1) * drift
+    if sky.chance(0.4):
+        since = sky.time % mission.downlink_days
+        orbit = (sky.time // mission.downlink_days).astype(int)
+        ramps = sky.random.normal(0, 1.5 * size, orbit[-1] + 1)[orbit]
+        since = mission.downlink_days - since if sky.chance(0.4) else since
+        flux += ramps * np.exp(-since / sky.log_between(0.3, 2))
+    if sky.chance(0.15):
+        flux += sky.random.normal(0, size) * (sky.time > sky.between(0, sky.span_days))
+    if mission.survey == "k2" and sky.chance(0.5):
+        roll = sky.time / THRUSTER_DAYS % 1 - 0.5
+        flux += size * sky.log_between(0.1, 1) * roll * sky.red_noise(8, 3)
+    return flux
+
+
+def white_noise(sky: Sky, half_hour_noise: float) -> Array:
+    """Photon noise, with cosmic rays."""
+    sigma = half_hour_noise * math.sqrt(HALF_HOUR_DAYS / sky.step_days)
+    noise = sky.random.normal(0, sigma, sky.size)
+    struck = sky.random.random(sky.size) < sky.log_between(1e-4, 4e-3)
+    signs = np.where(sky.random.random(struck.sum()) < 0.8, 1, -1)
+    noise[struck] += sigma * signs * sky.random.lognormal(1.5, 0.5, struck.sum())
+    return noise

@@ -1,0 +1,136 @@
+"""The tree classifiers."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lcplug_core import Array, Batch, State, UsageError, require_positive
+from lcplug_trees import arrays
+
+
+def _features(batch: Batch) -> Array:
+    if not batch.pipeline.feature_names:
+        raise UsageError(f"pipeline '{batch.pipeline.name}' has no features for its trees")
+    return np.clip(batch.features(), -1e30, 1e30).astype(np.float32)
+
+
+def _fitted(estimator: Any, batch: Batch, targets: Array, weights: Array) -> Any:
+    features = _features(batch)
+    # Boosting cannot bin a column that holds no number at all.
+    features[:, np.isnan(features).all(axis=0)] = 0
+    return estimator.fit(features, targets, sample_weight=weights)
+
+
+def _softmax(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _require_share(name: str, share: float) -> None:
+    if not 0 < share <= 1:
+        raise ValueError(f"{name} must be above 0 and at most 1, not {share}")
+
+
+@dataclass(frozen=True)
+class RandomForest:
+    """`feature_share` is the share of the features that each split may choose from."""
+
+    trees: int = 300
+    leaf_curves: int = 1
+    feature_share: float = 0.1
+    seed: int = 0
+
+    features_only: ClassVar = True
+    estimator: ClassVar = "RandomForestClassifier"
+
+    def __post_init__(self) -> None:
+        require_positive(self, "trees", "leaf_curves")
+        _require_share("feature_share", self.feature_share)
+
+    def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
+        from sklearn import ensemble
+
+        forest = getattr(ensemble, self.estimator)(
+            self.trees,
+            min_samples_leaf=self.leaf_curves,
+            max_features=self.feature_share,
+            random_state=self.seed,
+            n_jobs=-1,
+        )
+        return arrays.from_forest(_fitted(forest, batch, targets, weights))
+
+    def predict(self, state: State, batch: Batch) -> Array:
+        votes = arrays.scores(state, _features(batch))
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class ExtraTrees(RandomForest):
+    feature_share: float = 0.25
+
+    estimator: ClassVar = "ExtraTreesClassifier"
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """Each round adds a tree of at most `leaves` leaves for each class."""
+
+    rounds: int = 150
+    learning_rate: float = 0.1
+    leaves: int = 16
+    leaf_curves: int = 20
+    feature_share: float = 0.15
+    seed: int = 0
+
+    features_only: ClassVar = True
+
+    def __post_init__(self) -> None:
+        require_positive(self, "rounds", "learning_rate", "leaf_curves")
+        _require_share("feature_share", self.feature_share)
+        if self.leaves < 2:
+            raise ValueError(f"leaves must be at least 2, not {self.leaves}")
+
+    def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        boosting = HistGradientBoostingClassifier(
+            max_iter=self.rounds,
+            learning_rate=self.learning_rate,
+            max_leaf_nodes=self.leaves,
+            # A leaf larger than a class could never isolate it.
+            min_samples_leaf=min(self.leaf_curves, max(int(np.bincount(targets).min()) // 2, 1)),
+            max_features=self.feature_share,
+            max_bins=63,
+            l2_regularization=1.0,
+            early_stopping=False,
+            random_state=self.seed,
+        )
+        return arrays.from_boosting(_fitted(boosting, batch, targets, weights))
+
+    def predict(self, state: State, batch: Batch) -> Array:
+        return _softmax(arrays.scores(state, _features(batch)))
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Averages boosting, which is too sure of itself, with extra trees, which are too shy."""
+
+    boosting: Boosting = Boosting()
+    extra_trees: ExtraTrees = ExtraTrees(trees=150, leaf_curves=2)
+
+    features_only: ClassVar = True
+
+    def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
+        return {
+            f"{name}.{key}": array
+            for name, member in vars(self).items()
+            for key, array in member.fit(batch, targets, weights).items()
+        }
+
+    def predict(self, state: State, batch: Batch) -> Array:
+        answers = []
+        for name, member in vars(self).items():
+            own = {key.removeprefix(f"{name}."): array for key, array in state.items()}
+            answers.append(member.predict(own, batch))
+        return (answers[0] + answers[1]) / 2
