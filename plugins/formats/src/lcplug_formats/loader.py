@@ -1,50 +1,94 @@
-"""The loader."""
+"""The loader: a container gives frames, a product explains one, and each star becomes a curve."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import rustfits
-
-from lcplug_core import CompanionFileError, LightCurve, ReadOptions
+from lcplug_core import LightCurve, ReadOptions, Unread, UnreadableError
+from lcplug_formats import keywords
+from lcplug_formats.companions import refuse_paperwork
+from lcplug_formats.curves import Star
+from lcplug_formats.files import open_frames
+from lcplug_formats.frame import Frame, numbered
+from lcplug_formats.memory import frame_of, is_table
+from lcplug_formats.plan import Plan, describes, make_plan
+from lcplug_formats.products import Product
+from lcplug_formats.stars import each_star
+from lcplug_formats.surveys import ANY_TABLE, PRODUCTS
+from lcplug_formats.unnamed import check_order
 
 
 @dataclass(frozen=True)
 class Tables:
-    """Reads mission FITS files, Parquet tables of id, time and flux, and tuples of arrays."""
+    """Reads any table of photometry. `products` describes surveys beyond the built-in ones."""
+
+    products: dict[str, Product] = field(default_factory=dict)
 
     fallback = True
 
+    def __post_init__(self) -> None:
+        for name, product in self.products.items():
+            if not product.required and not product.keywords:
+                raise ValueError(f"'{name}' in products needs a column or keyword to be known by")
+
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Path | tuple)
+        return isinstance(source, Path) or is_table(source)
 
-    def read(
-        self, source: Path | tuple[np.ndarray, ...], options: ReadOptions
-    ) -> Iterator[LightCurve]:
-        if isinstance(source, tuple):
-            yield LightCurve(*source, kind=options.value_kind or "flux")
-        elif source.suffix == ".parquet":
-            import pyarrow.parquet as pq
+    def read(self, source: Any, options: ReadOptions) -> Iterator[LightCurve | Unread]:
+        if not isinstance(source, Path):
+            yield from self._curves([frame_of(source)], options, "row")
+            return
+        try:
+            with ExitStack() as resources:
+                frames = open_frames(source, self._expected_names(options), resources)
+                yield from self._curves(frames, options, source.name.partition(".")[0])
+        except UnreadableError:
+            refuse_paperwork(source.name)
+            raise
 
-            table = pq.read_table(source)
-            ids, time, flux = (table[name].to_numpy() for name in ("id", "time", "flux"))
-            for rows in np.split(np.arange(len(ids)), np.flatnonzero(ids[1:] != ids[:-1]) + 1):
-                yield LightCurve(time[rows], flux[rows], kind="flux", id=ids[rows[0]])
-        elif source.suffix == ".csv":
-            raise CompanionFileError("it holds no time series")
-        else:
-            with rustfits.FITS(source.absolute()) as fits:
-                header = fits[0].header
-                tess = header.get("TELESCOP") == "TESS"
-                flags, bits = ("QUALITY", 17087) if tess else ("SAP_QUALITY", 1130799)
-                names = ["TIME", "PDCSAP_FLUX", "PDCSAP_FLUX_ERR"]
-                rows = fits[1].read(columns=[*names, flags])
-                good = rows[flags] & bits == 0
-                yield LightCurve(
-                    *(rows[name][good] for name in names),
-                    kind="flux",
-                    id=header["OBJECT"],
-                    survey="tess" if tess else header.get("MISSION", "kepler").lower(),
-                    dropped={"quality": int((~good).sum())},
-                )
+    def _expected_names(self, options: ReadOptions) -> list[str]:
+        """The user's own column names, by which a header is told from a comment."""
+        named = [name for product in self.products.values() for name in product.required]
+        return [name for name in (*named, options.time_column, options.value_column) if name]
+
+    def _choose(
+        self, frames: Iterable[Frame], options: ReadOptions
+    ) -> tuple[str, Frame, Plan, list[str]]:
+        """The first table that is a known product, or else the first that can be read."""
+        readable, refusals = [], []
+        for frame in frames:
+            for name, product in (*self.products.items(), *PRODUCTS.items()):
+                if describes(product, frame):
+                    return name, frame, make_plan(product, frame, options), []
+            try:
+                readable.append((frame, make_plan(ANY_TABLE, frame, options)))
+            except UnreadableError as refusal:
+                refusals.append(refusal)
+        if not readable:
+            raise refusals[0] if refusals else UnreadableError("it holds no table")
+        notes = [f"only the first of {len(readable)} tables was read"] if readable[1:] else []
+        return "table", *readable[0], notes
+
+    def _curves(
+        self, frames: Iterable[Frame], options: ReadOptions, stem: str
+    ) -> Iterator[LightCurve | Unread]:
+        product, frame, plan, notes = self._choose(frames, options)
+        if frame.unnamed and frame.names == numbered(len(frame.names)) and not plan.product.value:
+            check_order(frame, plan, options)
+            if not (options.time_column and options.value_column):
+                first = plan.first
+                notes.append(f"no header: {first.time} taken for days, {first.value} for values")
+        survey = (options.survey or keywords.mission(frame.keywords) or plan.product.survey).lower()
+        for star_id, rows in each_star(frame, plan, stem):
+            star = Star(rows, frame, plan, survey, list(notes))
+            if star_id is None:
+                yield star.curve(keywords.star_name(frame.keywords, survey), product)
+            elif not star_id:
+                yield Unread("", f"some rows have nothing in '{plan.id}', so their star is unknown")
+            else:
+                try:
+                    yield star.curve(star_id, product)
+                except UnreadableError as error:
+                    yield Unread(star_id, str(error))

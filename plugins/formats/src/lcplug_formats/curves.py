@@ -1,0 +1,214 @@
+"""Makes a light curve of one star's rows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lcplug_core import Array, LightCurve, UnreadableError, ValueKind
+from lcplug_core.numerics.robust import median
+from lcplug_formats import cells
+from lcplug_formats.frame import MALFORMED, Columns, Frame
+from lcplug_formats.names import PER_DAY
+from lcplug_formats.plan import Plan
+from lcplug_formats.products import Flag, Series
+from lcplug_formats.surveys import MISSION_BITS
+from lcplug_formats.unnamed import kind_by_level
+
+# Archives write 99.99, -99 and the like for a magnitude that was not measured.
+NO_MAGNITUDE_BEYOND = 90
+NO_FLUX = (-99.0, -999.0, -9999.0, -99999.0)
+WHOLE_STAR = {"relative": 1.0, "percent": 1e2, "ppt": 1e3, "ppm": 1e6}
+MAG_PER_FRACTION = 2.5 / np.log(10)
+LARGEST_JD = 3e6
+LONGEST_SPAN_DAYS = 200_000
+# Clocks at the Earth and at the barycentre drift apart by up to 17 minutes.
+CLOCKS_AGREE_DAYS = 0.02
+
+
+@dataclass
+class Star:
+    """One star's rows, with what is dropped and assumed in reading them."""
+
+    rows: Columns
+    frame: Frame
+    plan: Plan
+    survey: str
+    notes: list[str]
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def curve(self, star_id: str, product: str) -> LightCurve:
+        plan, first = self.plan, self.plan.first
+        if cells.is_nested(self.rows[first.value]):
+            self.rows = _flattened(self.rows, first.time)
+        self._check_other_times()
+        kind = plan.kind or self._kind_by_level()
+        pieces = [self._points(label, series, kind) for label, series in plan.series.items()]
+        points = pieces[0]
+        if len(pieces) > 1:
+            points = {name: np.concatenate([_of(p, name) for p in pieces]) for name in _all(pieces)}
+        # lightkurve's `normalize(unit="ppm")` leaves values about a million, not about zero.
+        if kind in WHOLE_STAR and _level(points["value"]) > WHOLE_STAR[kind] / 2:
+            kind = "flux"
+        if self.dropped["malformed"]:
+            self.notes.append("rows with the wrong number of cells were dropped")
+        if plan.product.note and kind == "flux":
+            self.notes.append(plan.product.note)
+        if plan.name:
+            names = Counter(map(cells.word, self.rows[plan.name].tolist()))
+            star_id = max(names, key=names.__getitem__, default=star_id)
+        curve = LightCurve(
+            points["time"],
+            points["value"],
+            points.get("error"),
+            band=points.get("band"),
+            kind=kind,
+            id=star_id,
+            survey=self.survey,
+            dropped=self.dropped,
+            notes=self.notes,
+            meta={
+                "product": product,
+                "time_column": first.time,
+                "value_column": f"{first.value} + {plan.trend}" if plan.trend else first.value,
+                "error_column": first.error or first.signal_to_noise,
+            },
+        )
+        if len(curve) and (curve.time[-1] > LARGEST_JD or curve.span_days > LONGEST_SPAN_DAYS):
+            raise UnreadableError(
+                f"'{first.time}' runs from {curve.time[0]:.10g} to {curve.time[-1]:.10g}, which "
+                "cannot be days; name its unit, as in 'time (s)', or use --time-column"
+            )
+        return curve
+
+    def _numbers(self, name: str) -> Array:
+        return cells.numbers(self.rows[name], name, self.frame.decimal_comma)
+
+    def _days(self, name: str) -> Array:
+        time = self._numbers(name)
+        if time.ndim == 2:  # astropy stores a time in FITS as whole days and a fraction.
+            time = time.sum(axis=1)
+        unit = self.plan.product.time_unit or self.plan.units[name]
+        unit = unit or cells.word(self.frame.keywords.get("TIMEUNIT"))
+        per_day = 1 if self.rows[name].dtype.kind in "mM" else PER_DAY.get(unit.lower(), 1)
+        return time if per_day == 1 else time.astype(np.float64) / per_day
+
+    def _brightness(self, name: str) -> Array:
+        value = self._numbers(name)
+        return value / 1000 if self.plan.units[name].lower() == "mmag" else value
+
+    def _check_other_times(self) -> None:
+        name = self.plan.first.time
+        for other in self.plan.other_times:
+            time, rival = self._days(name), self._days(other)
+            lag = (rival - time)[np.isfinite(rival)]
+            if len(lag) and not np.ptp(lag) <= CLOCKS_AGREE_DAYS:
+                raise UnreadableError(
+                    f"'{name}' and '{other}' may each be the time, and they disagree; "
+                    "settle it with --time-column"
+                )
+
+    def _kind_by_level(self) -> ValueKind:
+        first = self.plan.first
+        kind = kind_by_level(self._days(first.time), self._numbers(first.value))
+        taken = "magnitudes" if kind == "mag" else "flux"
+        self.notes.append(f"values taken for {taken} from their level (--value-kind overrides)")
+        return kind
+
+    def _points(self, label: str, series: Series, kind: ValueKind) -> Columns:
+        value = self._brightness(series.value)
+        keep = np.ones(len(value), bool)
+        for reason, bad in self._faults(series, value, kind):
+            self.dropped[reason] += int(np.count_nonzero(bad & keep))
+            keep &= ~bad
+        if self.plan.trend:
+            trend = self._numbers(self.plan.trend)
+            value = value + trend - _level(trend)
+        points = {"time": self._days(series.time), "value": value}
+        if series.error:
+            points["error"] = self._brightness(series.error)
+        elif series.signal_to_noise:
+            ratio = self._numbers(series.signal_to_noise)
+            scale = MAG_PER_FRACTION if kind == "mag" else np.abs(value)
+            points["error"] = scale / np.where(ratio > 0, ratio, np.nan)
+        if label or self.plan.band:
+            points["band"] = np.full(len(value), label) if label else self._bands()
+        return points if keep.all() else {name: column[keep] for name, column in points.items()}
+
+    def _faults(self, series: Series, value: Array, kind: ValueKind) -> list[tuple[str, Array]]:
+        """The rows to drop, by reason. A row counts under the first that it has."""
+        missing = [value == value.dtype.type(mark) for mark in self.plan.product.missing]
+        if kind == "mag":
+            missing.append(np.abs(value) >= NO_MAGNITUDE_BEYOND)
+        elif kind == "flux" and (negative := value < 0).any():
+            marked = np.isin(value, NO_FLUX)
+            missing += [marked] if (marked == negative).all() else []
+        flags = list(series.flags)
+        if quality := self.plan.mission_quality:
+            if self.survey in MISSION_BITS:
+                flags.append(Flag(quality, drop_bits=MISSION_BITS[self.survey]))
+            elif set(cells.runs(self.rows[quality])[0]) - {"", "0"}:
+                self.notes.append(f"'{quality}' was not applied; --survey says whose flags it has")
+        faults = [
+            ("malformed", self.rows.get(MALFORMED)),
+            ("limit", cells.limits(self.rows[series.value])),
+            *(("missing", bad) for bad in missing),
+            *(("quality", self._fails(flag)) for flag in flags),
+        ]
+        return [(reason, bad) for reason, bad in faults if bad is not None]
+
+    def _fails(self, flag: Flag) -> Array:
+        column = self.rows[flag.column]
+        bad = np.zeros(len(column), bool)
+        if flag.drop_bits:
+            bits = self._numbers(flag.column)
+            bits = np.nan_to_num(bits, posinf=0, neginf=0) if bits.dtype.kind == "f" else bits
+            bad |= bits.astype(np.int64) & flag.drop_bits != 0
+        if flag.keep_above is not None:
+            bad |= ~(self._numbers(flag.column) > flag.keep_above)
+        if flag.keep_below is not None:
+            bad |= ~(self._numbers(flag.column) < flag.keep_below)
+        if flag.keep or flag.drop:
+            words, lengths = cells.runs(column)
+            keep, drop = set(map(_plain, flag.keep)), set(map(_plain, flag.drop))
+            fails = [w in drop or (bool(keep) and w not in keep) for w in map(_plain, words)]
+            bad |= np.repeat(np.array(fails, bool), lengths)
+        return bad
+
+    def _bands(self) -> Array:
+        words, lengths = cells.runs(self.rows[self.plan.band])
+        # HAT files number their filters, and list the names in the header.
+        listed = {w: self.frame.keywords.get(w) for w in set(words) if w.isdecimal()}
+        return np.repeat(np.array([listed.get(w) or w for w in words], np.str_), lengths)
+
+
+def _plain(flag: str) -> str:
+    """Flags compare without their case, and `0.0` is `0`."""
+    return flag.lower().removesuffix(".0").removesuffix(",0")
+
+
+def _level(values: Array) -> float:
+    return median(values[np.isfinite(values)].astype(np.float64))
+
+
+def _all(pieces: list[Columns]) -> set[str]:
+    return {name for piece in pieces for name in piece}
+
+
+def _of(piece: Columns, name: str) -> Array:
+    return piece.get(name, np.full(len(piece["time"]), np.nan))
+
+
+def _flattened(rows: Columns, time: str) -> Columns:
+    """One row for each point, from rows that hold lists."""
+    lengths = [0 if cell is None else len(cell) for cell in rows[time]]
+    flat = {}
+    for name, column in rows.items():
+        if name != time and not cells.is_nested(column):
+            flat[name] = np.repeat(column, lengths)
+            continue
+        lists = [np.asarray([] if cell is None else cell) for cell in column]
+        if [entries.shape for entries in lists] != [(length,) for length in lengths]:
+            raise UnreadableError(f"the lists in '{name}' and '{time}' differ in length")
+        flat[name] = np.concatenate(lists)
+    return flat

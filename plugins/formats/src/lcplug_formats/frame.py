@@ -1,0 +1,41 @@
+"""`Frame`: a table of any container, whose columns are read on demand."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from lcplug_core import Array
+
+Columns = dict[str, Array]
+
+BATCH_POINTS = 250_000
+# The key of a batch's extra column, true for rows that could not be split into cells.
+MALFORMED = "\0malformed"
+
+
+class Keywords(Protocol):
+    """A file's header, by upper-case keyword."""
+
+    def get(self, keyword: str, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Frame:
+    """`batches` gives the named columns some rows at a time, and may be called again.
+
+    A cell that holds nothing is NaN, `None` or empty text. `unnamed` says that the names
+    are ours, so they do not tell flux from magnitudes. `rows` is 0 where it is not known.
+    """
+
+    names: tuple[str, ...]
+    batches: Callable[[Sequence[str]], Iterable[Columns]]
+    rows: int = 0
+    units: Mapping[str, str | None] = field(default_factory=dict)
+    keywords: Keywords = field(default_factory=dict[str, Any])
+    unnamed: bool = False
+    decimal_comma: bool = False
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    """The names of columns that have none."""
+    return tuple(f"column {number}" for number in range(1, count + 1))

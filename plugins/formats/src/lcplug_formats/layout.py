@@ -1,0 +1,230 @@
+"""Works out a text table's separator, header and decimal mark from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lcplug_core import UnreadableError
+from lcplug_formats.cells import ISO_DATE, NOTHING, NUMBER
+from lcplug_formats.companions import refuse_companion_table
+from lcplug_formats.frame import numbered
+from lcplug_formats.names import BRACKETED, PER_DAY, has_column, is_familiar
+
+COMMENT_MARKS = ("#", "%", "!", "//", '"#')
+# A line of only these is empty, or a rule drawn across the table.
+FILLER = ' \t\n,;|"-=+:\x1a'
+SPACES = " "
+SAMPLE_ROWS = 40
+TITLE_LINES = 6
+PROSE = frozenset(("and", "vs", "vs.", "versus", "of", "in", "the", "for", "is", "are", "against"))
+# In a header split by spaces, `time (d)` and `BJD - 2457000` are one name each.
+SPACED_NAME = re.compile(r'"[^"]*"|\S+(?:\s+-\s+\d+)?(?:\s+[(\[][^)\]]*[)\]])?')
+LISTED = re.compile(r"(?:col(?:umn)?\.?\s*)?(\d+)(?:\s+-|\s*[:=.)])\s+(.+?)(?:\s+-\s+\D.*)?", re.I)
+KEYWORD = re.compile(r"\s*(\w+)\s*[=:]\s*(.*?)\s*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` counts the lines before the data, and `shortest` the cells that a row must have."""
+
+    separator: str
+    names: tuple[str, ...]
+    start: int
+    shortest: int
+    header_line: str
+    units: dict[str, str]
+    keywords: dict[str, str]
+    decimal_comma: bool
+
+
+def is_content(line: str) -> bool:
+    stripped = line.lstrip()
+    return not stripped.startswith(COMMENT_MARKS) and bool(stripped.strip(FILLER))
+
+
+def split(lines: Sequence[str], separator: str) -> list[list[str]]:
+    """One row for each line, so that a stray quotation mark cannot swallow those after it."""
+    if separator == SPACES:
+        return [_spaced(line) if '"' in line or "#" in line else line.split() for line in lines]
+    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    return rows if len(rows) == len(lines) else [split([line], separator)[0] for line in lines]
+
+
+def _spaced(line: str) -> list[str]:
+    words = " ".join(line.split()).partition(" #")[0]
+    return next(csv.reader([words], delimiter=" "))
+
+
+def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
+    content = [number for number, line in enumerate(lines) if is_content(line)]
+    _refuse_companion([lines[number] for number in content[:TITLE_LINES]])
+    sample = [lines[number] for number in content[-SAMPLE_ROWS:]]
+    separator = _separator(sample or lines[-1:])
+    rows = [row for row in split(sample, separator) if _is_data(row)]
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+    rows = [row for row in rows if len(row) == width]
+    numeric = [n for n in range(width) if 2 * sum(_is_number(row[n]) for row in rows) > len(rows)]
+    filled = max((len(_trimmed(row)) for row in rows), default=0)
+    start = next(
+        (n for n in content if numeric and _fits(split([lines[n]], separator)[0], numeric)),
+        len(lines),
+    )
+    above = [line.rstrip("\n") for line in lines[:start]]
+    remarks = [line.strip().lstrip("#%!/ ").rstrip(",;\t") for line in above]
+    header = _Header(above, separator, range(filled, width + 1), tuple(expected))
+    place, names, units = header.find()
+    if place is not None:
+        start = place + 1 + bool(units)
+    elif not rows:
+        raise UnreadableError("it is text with no table of numbers")
+    else:
+        names = _listed_names(remarks, filled) or list(numbered(filled))
+        # pandas heads unnamed columns with their numbers.
+        start += [line.strip() for line in lines[start : start + 1]] == [
+            separator.join(map(str, range(filled)))
+        ]
+    marks = Counter(m for row in rows for n in numeric for m in ".," if m in row[n])
+    if separator == "," and place is None and filled > 3 and not marks:
+        raise UnreadableError("commas seem to be both separator and decimal mark; use semicolons")
+    return Layout(
+        separator,
+        tuple(names),
+        start,
+        # A last column of remarks is often left off.
+        len(names) - (len(names) - 1 not in numeric),
+        "" if place is None else lines[place],
+        dict(zip(names, units, strict=False)),
+        _keywords(remarks),
+        marks[","] > marks["."],
+    )
+
+
+def _refuse_companion(lines: Sequence[str]) -> None:
+    """Tables of words have too few numbers for their layout to be found."""
+    for separator in ",;\t|":
+        rows = split([line for line in lines if separator in line], separator)
+        for names, below in zip(rows, rows[1:] or rows, strict=False):
+            if len(names) == len(below):
+                refuse_companion_table(names)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell.strip()) or ISO_DATE.match(cell.strip()))
+
+
+def _is_empty(cell: str) -> bool:
+    return cell.strip().lower() in NOTHING
+
+
+def _is_data(row: Sequence[str]) -> bool:
+    return len(row) > 1 and any(map(_is_number, row))
+
+
+def _fits(row: Sequence[str], numeric: Sequence[int]) -> bool:
+    measured = [row[number] for number in numeric if number < len(row)]
+    is_whole = len(measured) == len(numeric) and any(map(_is_number, measured))
+    return is_whole and all(_is_number(cell) or _is_empty(cell) for cell in measured)
+
+
+def _trimmed(row: Sequence[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _separator(sample: Sequence[str]) -> str:
+    def digits(separator: str) -> int:
+        """How much of the sample becomes numbers, if most rows have some."""
+        rows = [row for row in split(sample, separator) if _is_data(row)]
+        found = sum(sum(map(str.isdigit, c)) for row in rows for c in row if _is_number(c))
+        return found if 2 * len(rows) >= len(sample) else 0
+
+    for separator in "\t;|":
+        if any(separator in line for line in sample) and digits(separator):
+            return separator
+    by_commas, by_spaces = digits(","), digits(SPACES)
+    if by_commas or by_spaces:
+        return "," if by_commas >= by_spaces else SPACES
+    return next((mark for mark in "\t;|," if sample and mark in sample[-1]), SPACES)
+
+
+@dataclass(frozen=True)
+class _Header:
+    """Finds the line of names among the titles and comments above the data."""
+
+    above: Sequence[str]
+    separator: str
+    widths: range
+    expected: tuple[str, ...]
+
+    def find(self) -> tuple[int | None, list[str], list[str]]:
+        """Its place, its names, and the units on the line below."""
+        found = []
+        for place, line in enumerate(self.above):
+            names = self._names(line)
+            if sum(map(bool, names)) > 1 and not any(map(_is_number, names)):
+                found.append((self._merit(line, names), place, names))
+        merit, place, names = max(found, default=(0, 0, []))
+        if not merit:
+            return None, [], []
+        by_place = {entry[1]: entry[2] for entry in found if entry[0]}
+        if _are_units(names) and self._familiar(by_place.get(place - 1, [])) > 1:
+            place, names = place - 1, by_place[place - 1]
+        below = self._names(self.above[place + 1]) if place + 1 < len(self.above) else []
+        units = [cell.strip("()[]") for cell in below] if _are_units(below) else []
+        if not is_content(self.above[place]):
+            names += numbered(self.widths.start)[len(names) :]
+        return place, names, units
+
+    def _names(self, line: str) -> list[str]:
+        text = line if is_content(line) else line.lstrip(" ").lstrip("#%!/")
+        if self.separator != SPACES and self.separator in text:
+            return [name.strip("# ") for name in _trimmed(split([text], self.separator)[0])]
+        if "," in text and not is_content(line):
+            return _trimmed(text.split(","))
+        return [name.strip('"') for name in SPACED_NAME.findall(text)]
+
+    def _familiar(self, names: list[str]) -> int:
+        own = sum(has_column(wanted, tuple(names)) for wanted in self.expected)
+        return own + sum(map(is_familiar, names))
+
+    def _merit(self, line: str, names: list[str]) -> int:
+        """Familiar names beat others, and a line of its own beats a comment. Zero is no header."""
+        if not PROSE.isdisjoint(map(str.lower, names)):
+            return 0
+        familiar, fits = self._familiar(names), len(names) in self.widths
+        if not is_content(line):
+            names_the_first = familiar == len(names) < self.widths.start
+            return 3 if familiar > 1 and (fits or names_the_first) else 0
+        is_separated = self.separator == SPACES or self.separator in line
+        if familiar > 1 and (fits or is_separated):
+            return 5 if fits else 2
+        return (4 if familiar else 1) if fits and is_separated else 0
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    filled = [cell.lower() for cell in cells if cell]
+    is_bracketed = all(BRACKETED.fullmatch(cell) for cell in filled)
+    return bool(filled) and (is_bracketed or not PER_DAY.keys().isdisjoint(filled))
+
+
+def _listed_names(remarks: Sequence[str], width: int) -> list[str]:
+    """Names from comments such as `Column 2: Flux (ppm)` or `016 - aim_000 - raw magnitude`."""
+    names: list[str] = []
+    previous = None
+    for entry in filter(None, map(LISTED.fullmatch, remarks)):
+        names = [*names, entry[2]] if int(entry[1]) - 1 == previous else [entry[2]]
+        previous = int(entry[1])
+    return names if len(names) == width and sum(map(is_familiar, names)) else []
+
+
+def _keywords(remarks: Sequence[str]) -> dict[str, str]:
+    keywords: dict[str, str] = {}
+    for remark in remarks:
+        for entry in [LISTED.fullmatch(remark), *map(KEYWORD.fullmatch, remark.split(";"))]:
+            if entry:
+                keywords.setdefault(entry[1].upper(), entry[2].strip("'\""))
+    return keywords

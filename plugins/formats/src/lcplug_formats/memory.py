@@ -1,0 +1,103 @@
+"""Arrays and tables in memory. They are known by their attributes, so nothing is imported."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lcplug_core import Array, UnreadableError
+from lcplug_formats.frame import Columns, Frame, numbered
+from lcplug_formats.parquet import arrow_columns
+
+DAY_FORMATS = ("jd", "mjd", "bkjd", "btjd")
+
+
+def is_table(source: object) -> bool:
+    marks = ("colnames", "iloc", "__arrow_c_stream__")
+    return isinstance(source, tuple | Mapping | np.ndarray) or any(
+        hasattr(source, m) for m in marks
+    )
+
+
+def frame_of(source: Any) -> Frame:
+    given = _columns(source)
+    names = tuple(name for name, _ in given)
+    columns = dict(given)
+    lengths = {name: np.shape(c)[:1] if not isinstance(c, list) else (len(c),) for name, c in given}
+    if len(set(lengths.values())) != 1 or () in lengths.values():
+        sizes = ", ".join(f"{name}: {size[0] if size else 1}" for name, size in lengths.items())
+        raise UnreadableError(f"the columns must be arrays of one length, not ({sizes})")
+
+    def batches(wanted: Sequence[str]) -> list[Columns]:
+        return [{name: plain(columns[name]) for name in wanted}]
+
+    meta = source.meta if hasattr(source, "colnames") else getattr(source, "attrs", {})
+    keywords = {str(keyword).upper(): entry for keyword, entry in meta.items()}
+    if any(kind.__module__.startswith("lightkurve.") for kind in type(source).__mro__):
+        keywords["LIGHTKURVE"] = True
+    units = {name: _unit(column) for name, column in given}
+    unnamed = isinstance(source, tuple) or names == numbered(len(names))
+    return Frame(names, batches, len(given[0][1]), units, keywords, unnamed)
+
+
+def plain(column: Any) -> Array:
+    """A bare array, with NaN or `None` in its empty cells."""
+    if type(column) is np.ndarray:
+        return column
+    if hasattr(column, "jd1"):
+        return plain(column.value if column.format in DAY_FORMATS else column.jd)
+    if hasattr(column, "iloc"):
+        if isinstance(column.dtype, np.dtype) and column.dtype != object:
+            return column.to_numpy()
+        return column.to_numpy(object, na_value=None)
+    if isinstance(column, list) and column and np.ndim(column[0]):
+        return np.fromiter(column, object)
+    cells = np.asarray(getattr(column, "unmasked", column))
+    mask = getattr(column, "mask", False)
+    if not np.any(mask):
+        return cells
+    return np.where(mask, np.nan, cells if cells.dtype.kind == "f" else cells.astype(object))
+
+
+def _unit(column: Any) -> str:
+    return "d" if hasattr(column, "jd1") else str(getattr(column, "unit", None) or "")
+
+
+def _columns(source: Any) -> list[tuple[str, Any]]:
+    if hasattr(source, "colnames"):
+        return [(name, source[name]) for name in source.colnames]
+    if hasattr(source, "iloc"):
+        return _pandas_columns(source)
+    if isinstance(source, Mapping):
+        return [(str(name), column) for name, column in source.items()]
+    if isinstance(source, tuple):
+        if hasattr(source, "_fields"):
+            return list(zip(source._fields, source, strict=True))
+        if len(source) not in (2, 3):
+            raise UnreadableError("a tuple must be (time, value) or (time, value, error)")
+        named = zip(("time", "value", "error"), source, strict=False)
+        return [(name, column) for name, column in named if column is not None]
+    if not isinstance(source, np.ndarray):
+        return list(arrow_columns(source).items())
+    if source.dtype.names:
+        return [(name, source[name]) for name in source.dtype.names]
+    if source.ndim != 2 or min(source.shape) < 2:
+        raise UnreadableError(f"an array of shape {source.shape} is not times beside values")
+    columns = source.T if source.shape[0] >= source.shape[1] else source
+    return list(zip(numbered(len(columns)), columns, strict=True))
+
+
+def _pandas_columns(table: Any) -> list[tuple[str, Any]]:
+    index = table.index
+    if table.ndim == 1:
+        return [(index.name or "time", index.to_series()), (str(table.name or "value"), table)]
+    names = list(map(str, table.columns))
+    if names == list(map(str, range(len(names)))):
+        names = list(numbered(len(names)))
+    columns = [(name, table.iloc[:, number]) for number, name in enumerate(names)]
+    for number, name in enumerate(index.names):
+        level = index.get_level_values(number)
+        name = name or ("timestamp" if level.dtype.kind == "M" else "")
+        if name and name not in names:
+            columns.append((str(name), level.to_series()))
+    return columns

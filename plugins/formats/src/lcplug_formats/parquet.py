@@ -1,0 +1,101 @@
+"""Parquet files and Arrow tables, with a row for each point or lists for each star."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lcplug_core import Array, UnreadableError
+from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
+
+DAMAGED = "the Parquet file is cut off or damaged"
+
+
+def parquet_frame(path: Path, resources: ExitStack) -> Frame:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    stream = resources.enter_context(pa.OSFile(str(path)))
+    try:
+        # Without a buffer, a row group is read whole, however large it is.
+        file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+    except (OSError, pa.ArrowException) as error:
+        raise UnreadableError(f"{DAMAGED}: {error}") from error
+    schema, layout = file.schema_arrow, file.metadata
+    places = _places(schema)
+    points = 1
+    if layout.num_row_groups:
+        group = layout.row_group(0)
+        points = max(group.column(number).num_values for number in range(group.num_columns))
+        points = max(points // max(group.num_rows, 1), 1)
+
+    def batches(names: Sequence[str]) -> Iterator[Columns]:
+        outer = list(dict.fromkeys(places[name][0] for name in names))
+        stream = file.iter_batches(max(BATCH_POINTS // points, 1), columns=outer, use_threads=False)
+        try:
+            for batch in stream if layout.num_rows else [schema.empty_table()]:
+                yield {name: _column(batch, *places[name]) for name in names}
+        except (OSError, pa.ArrowException) as error:
+            raise UnreadableError(f"{DAMAGED}: {error}") from error
+
+    return Frame(tuple(places), batches, layout.num_rows, _units(schema))
+
+
+def arrow_columns(source: Any) -> Columns:
+    import pyarrow as pa
+
+    table = pa.table(source)
+    return {name: _column(table, *place) for name, place in _places(table.schema).items()}
+
+
+def _places(schema: Any) -> dict[str, tuple[str, str]]:
+    """Each name's column, and its field there if the column holds records."""
+    places = {}
+    for column in schema:
+        records = getattr(column.type, "value_type", column.type)
+        if not hasattr(records, "get_field_index"):
+            places[column.name] = (column.name, "")
+            continue
+        for field in records:
+            taken = field.name in places or field.name in schema.names
+            places[f"{column.name}.{field.name}" if taken else field.name] = column.name, field.name
+    return places
+
+
+def _units(schema: Any) -> dict[str, str | None]:
+    if described := (schema.metadata or {}).get(b"table_meta_yaml"):
+        from astropy.table.meta import get_header_from_yaml
+
+        columns = get_header_from_yaml(described.decode().splitlines())["datatype"]
+        return {column["name"]: column.get("unit") for column in columns}
+    return {column.name: (column.metadata or {}).get(b"unit", b"").decode() for column in schema}
+
+
+def _column(batch: Any, name: str, field: str) -> Array:
+    import pyarrow as pa
+
+    column = batch.column(name)
+    return _array(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column, field)
+
+
+def _array(column: Any, field: str) -> Array:
+    import pyarrow as pa
+
+    if hasattr(column, "value_lengths"):
+        lengths = column.value_lengths().fill_null(0).to_numpy()
+        entries = np.split(_array(column.flatten(), field), np.cumsum(lengths)[:-1])
+        return np.fromiter(entries, object, len(lengths))
+    if field:
+        return _array(column.flatten()[column.type.get_field_index(field)], "")
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        column = column.dictionary_encode()
+    if pa.types.is_dictionary(column.type):
+        # Each distinct word becomes one Python object, however many rows have it.
+        words = np.array([*column.dictionary.to_pylist(), None], object)
+        return words[column.indices.cast("int64").fill_null(-1).to_numpy()]
+    if pa.types.is_integer(column.type) and column.null_count:
+        # As floats, long ids would lose their last digits.
+        return np.array(column.to_pylist(), object)
+    return column.to_numpy(zero_copy_only=False)

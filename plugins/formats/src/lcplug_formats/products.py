@@ -1,0 +1,78 @@
+"""How a product is described: as data, the same for built-in ones and a user's."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lcplug_core import ValueKind
+
+TimeUnit = Literal["days", "hours", "minutes", "seconds"]
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Drops the rows whose cell in `column` fails a test."""
+
+    column: str
+    drop_bits: int = 0
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    keep_above: float | None = None
+    keep_below: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.drop_bits < 2**63:
+            raise ValueError(f"drop_bits must be from 0 to 2**63 - 1, not {self.drop_bits}")
+        bounded = self.keep_above is not None or self.keep_below is not None
+        if not (self.drop_bits or self.keep or self.drop or bounded):
+            raise ValueError("a flag needs drop_bits, keep, drop, keep_above or keep_below")
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The columns of one series of measurements.
+
+    Each is given as `name` or `name|other name`, where `*` stands for anything and the name
+    `none` for no column. One that is left out is found by the general rules.
+    """
+
+    time: str = ""
+    value: str = ""
+    error: str = ""
+    signal_to_noise: str = "none"
+    flags: tuple[Flag, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Series):
+    """A kind of file. It is recognised by its time, value, `columns` and `keywords`.
+
+    `bands` describes series that lie side by side, `missing` lists the values that stand for
+    no measurement, and `trend` is a column to add back to a residual. `mission_quality` holds
+    Kepler's or TESS's flags, and `name` a column that names the one star of a file.
+    """
+
+    kind: ValueKind | None = None
+    survey: str = ""
+    columns: tuple[str, ...] = ()
+    keywords: dict[str, str] = field(default_factory=dict)
+    time_unit: TimeUnit | None = None
+    band: str = ""
+    bands: dict[str, Series] = field(default_factory=dict)
+    id: str = ""
+    name: str = "none"
+    missing: tuple[float, ...] = ()
+    trend: str = "none"
+    mission_quality: str = "none"
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        if self.value and self.bands:
+            raise ValueError("give either value or bands, not both")
+        if not all(series.value for series in self.bands.values()):
+            raise ValueError("each of the bands needs a value column")
+
+    @property
+    def required(self) -> list[str]:
+        """The columns by which it is recognised."""
+        first = next(iter(self.bands.values()), self)
+        return [name for name in (*self.columns, first.value, first.time or self.time) if name]

@@ -1,0 +1,79 @@
+"""The rules for a table whose columns have no names."""
+
+import numpy as np
+
+from lcplug_core import Array, ReadOptions, UnreadableError, ValueKind
+from lcplug_core.numerics.robust import median
+from lcplug_formats import cells
+from lcplug_formats.frame import Frame
+from lcplug_formats.plan import Plan
+
+NORMALISED_FLUX = (0.8, 1.2)
+MAGNITUDES = (2.0, 25.0)
+NEVER_A_MAGNITUDE_ABOVE = 30.0
+PHYSICAL_FLUX_BELOW = 1e-4
+# Fewer rows than this can be in order by chance.
+ROWS_TO_JUDGE = 10
+
+
+def kind_by_level(time: Array, value: Array) -> ValueKind:
+    """Tell flux from magnitudes by the median, or refuse."""
+    finite = np.isfinite(time) & np.isfinite(value)
+    time, value = time[finite], value[finite].astype(np.float64)
+    if not len(value) or value.min() == value.max():
+        return "flux"
+    level = median(value)
+    # 99.99 and its kin mark failed magnitudes, and may be most of a faint star's rows.
+    if np.mean(value == level) > 0.4 and level >= 90:
+        level = median(value[value != level])
+    if NORMALISED_FLUX[0] <= level <= NORMALISED_FLUX[1]:
+        return "flux"
+    if level > NEVER_A_MAGNITUDE_ABOVE and np.mean(value > 0) > 0.9:
+        return "flux"
+    if value.min() > 0 and level < PHYSICAL_FLUX_BELOW:
+        return "flux"
+    if MAGNITUDES[0] <= level <= MAGNITUDES[1] and value.min() > 0 and not _is_continuous(time):
+        return "mag"
+    raise UnreadableError(
+        f"nothing says whether values about {level:.4g} are flux or magnitudes; settle it with "
+        "--value-kind (value_kind= in Python): flux, mag, relative, percent, ppt, ppm or difference"
+    )
+
+
+def _is_continuous(time: Array) -> bool:
+    """Whether the sampling runs on through the day, as only a spacecraft's does."""
+    time = np.unique(time)
+    steps = np.diff(time)
+    breaks = np.flatnonzero(steps > 3.5 * median(steps))
+    stretches = np.r_[time[breaks], time[-1]] - np.r_[time[0], time[breaks + 1]]
+    on_cadence = np.mean(np.abs(steps / median(steps) - 1) < 0.05) if len(steps) else 0
+    return bool(median(steps) < 0.1 and on_cadence > 0.5 and stretches.max() > 1)
+
+
+def check_order(frame: Frame, plan: Plan, options: ReadOptions) -> None:
+    """Refuse a table that plainly breaks the convention of time, value and error."""
+    batch = next(iter(frame.batches(frame.names)))
+    if not options.band_column and not options.id_column:
+        for name in frame.names:
+            words = set(cells.runs(batch[name])[0]) - {""}
+            if 1 < len(words) <= len(batch[name]) / 2 and not any(map(cells.NUMBER.match, words)):
+                raise UnreadableError(
+                    f"there is no header, and {name} may name bands or stars; settle it with "
+                    "--band-column or --id-column (a number, or none)"
+                )
+    if options.time_column:
+        return
+    time, value = (
+        cells.numbers(batch[name], name, frame.decimal_comma).astype(np.float64)
+        for name in (plan.first.time, plan.first.value)
+    )
+    if len(time) < ROWS_TO_JUDGE or plan.id or plan.band:
+        return
+    counts_rows = bool((np.diff(time) == 1).all()) and len(frame.names) > 2
+    value_rises = (np.diff(value) > 0).all() and (counts_rows or (np.diff(time) < 0).any())
+    names_stars = (time == np.round(time)).all() and len(np.unique(time)) < len(time) / 5
+    if value_rises or names_stars or (counts_rows and time[0] in (0, 1) and len(frame.names) > 3):
+        raise UnreadableError(
+            f"there is no header, and {plan.first.time} does not look like the time; settle it "
+            "with --time-column and --value-column, by number"
+        )
