@@ -28,7 +28,11 @@ NOTHING = frozenset(
     )
 )
 LIMIT_MARKS = ("<", ">")
-NUMBER = re.compile(r"[<>]?\s*[-+\u2212]?([.,]?\d[\d.,]*([ed][-+]?\d+)?|inf|nan)", re.IGNORECASE)
+# Grouped digits count as a number here, so that their row is found and refused by name.
+NUMBER = re.compile(
+    r"(?i)[<>]?\s*[-+\u2212]?(inf|nan|\d{1,3}([.,\xa0]\d{3})+[.,]\d+|"
+    r"(\d*[.,]?\d+|\d+\.)([ed][-+]?\d+)?)"
+)
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:|$)")
 MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
 _SPELLINGS = {"\u2212": "-", "d": "e", "D": "e"}

@@ -1,7 +1,7 @@
 """Makes a light curve of one star's rows."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from lcplug_core import Array, LightCurve, UnreadableError, ValueKind
 from lcplug_core.numerics.robust import median
 from lcplug_formats import cells
 from lcplug_formats.frame import MALFORMED, Columns, Frame
-from lcplug_formats.names import PER_DAY
+from lcplug_formats.names import per_day
 from lcplug_formats.plan import Plan
 from lcplug_formats.products import Flag, Series
 from lcplug_formats.surveys import MISSION_BITS
@@ -41,7 +41,7 @@ class Star:
         plan, first = self.plan, self.plan.first
         if cells.is_nested(self.rows[first.value]):
             self.rows = _flattened(self.rows, first.time)
-        self._check_other_times()
+        self._check_rival_columns()
         kind = plan.kind or self._kind_by_level()
         pieces = [self._points(label, series, kind) for label, series in plan.series.items()]
         points = pieces[0]
@@ -74,12 +74,7 @@ class Star:
                 "error_column": first.error or first.signal_to_noise,
             },
         )
-        if len(curve) and (curve.time[-1] > LARGEST_JD or curve.span_days > LONGEST_SPAN_DAYS):
-            raise UnreadableError(
-                f"'{first.time}' runs from {curve.time[0]:.10g} to {curve.time[-1]:.10g}, which "
-                "cannot be days; name its unit, as in 'time (s)', or use --time-column"
-            )
-        return curve
+        return _in_days(curve, first.time)
 
     def _numbers(self, name: str) -> Array:
         return cells.numbers(self.rows[name], name, self.frame.decimal_comma)
@@ -90,14 +85,19 @@ class Star:
             time = time.sum(axis=1)
         unit = self.plan.product.time_unit or self.plan.units[name]
         unit = unit or cells.word(self.frame.keywords.get("TIMEUNIT"))
-        per_day = 1 if self.rows[name].dtype.kind in "mM" else PER_DAY.get(unit.lower(), 1)
-        return time if per_day == 1 else time.astype(np.float64) / per_day
+        scale = 1 if self.rows[name].dtype.kind in "mM" else per_day(unit)
+        return time if scale == 1 else time.astype(np.float64) / scale
 
     def _brightness(self, name: str) -> Array:
         value = self._numbers(name)
         return value / 1000 if self.plan.units[name].lower() == "mmag" else value
 
-    def _check_other_times(self) -> None:
+    def _check_rival_columns(self) -> None:
+        for other in self.plan.other_ids:
+            if 1 < len(set(cells.runs(self.rows[other])[0])) <= len(self.rows[other]) / 2:
+                raise UnreadableError(
+                    f"'{other}' may name several stars; settle it with --id-column (a name, or none)"
+                )
         name = self.plan.first.time
         for other in self.plan.other_times:
             time, rival = self._days(name), self._days(other)
@@ -180,6 +180,21 @@ class Star:
         # HAT files number their filters, and list the names in the header.
         listed = {w: self.frame.keywords.get(w) for w in set(words) if w.isdecimal()}
         return np.repeat(np.array([listed.get(w) or w for w in words], np.str_), lengths)
+
+
+def _in_days(curve: LightCurve, name: str) -> LightCurve:
+    """Drop the few times that are sentinels, and refuse times that cannot be days at all."""
+    if curve.span_days > LONGEST_SPAN_DAYS:
+        near = curve.select(np.abs(curve.time - median(curve.time)) < LONGEST_SPAN_DAYS)
+        strays = len(curve) - len(near)
+        if near.span_days < LONGEST_SPAN_DAYS / 2 and strays < len(near) / 5:
+            curve = replace(near, dropped={**near.dropped, "impossible_time": strays})
+    if curve.span_days > LONGEST_SPAN_DAYS or (len(curve) and curve.time[-1] > LARGEST_JD):
+        raise UnreadableError(
+            f"'{name}' runs from {curve.time[0]:.10g} to {curve.time[-1]:.10g}, which cannot be "
+            "days; name its unit, as in 'time (s)', or use --time-column"
+        )
+    return curve
 
 
 def _plain(flag: str) -> str:

@@ -80,7 +80,9 @@ class Tables:
             if not (options.time_column and options.value_column):
                 first = plan.first
                 notes.append(f"no header: {first.time} taken for days, {first.value} for values")
-        survey = (options.survey or keywords.mission(frame.keywords) or plan.product.survey).lower()
+        survey = (
+            keywords.mission(frame.keywords) or plan.product.survey or options.survey or ""
+        ).lower()
         for star_id, rows in each_star(frame, plan, stem):
             star = Star(rows, frame, plan, survey, list(notes))
             if star_id is None:

@@ -45,6 +45,11 @@ ID = (
     "object_id|source_id|star_id|target_id|objid|oid|diaobjectid|asas_sn_id|kepid|kic|kic_id"
     "|epic|epic_id|tic|tic_id|star|star_name|object|object_name|target|id|name"
 )
+SOME_ID = re.compile(r"(?i:[_ ](id|name)|^(source|src|obj|lc|curve|star|gaia)(id)?)$|[a-z]I[dD]$")
+NOT_A_STAR_ID = re.compile(
+    r"frame|exp|im(g|age)|obs|ccd|cam|tel|inst|field|visit|transit|orbit|prog|night|sector|quarter"
+    r"|filt|band|file|site|run|epoch"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -62,6 +67,11 @@ def matching(wanted: str, names: Sequence[str]) -> list[str]:
 @lru_cache(maxsize=4096)
 def has_column(alternatives: str, names: tuple[str, ...]) -> bool:
     return any(matching(wanted, names) for wanted in alternatives.split("|"))
+
+
+def per_day(unit: str) -> float:
+    """How many of a unit make a day. `BJD - 2457000` and its like are days."""
+    return PER_DAY.get(re.split(r"\W", unit.lower())[0], 1.0)
 
 
 def unit_in(name: str) -> str:
@@ -125,6 +135,11 @@ def error_column(value: str, names: Sequence[str], *, alone: bool) -> str:
     pattern = MAGNITUDE if kind_named(value) == "mag" else FLUX
     plain = [name for name, rest in errors.items() if not rest or pattern.fullmatch(rest)]
     return plain[0] if alone and len(plain) == 1 else ""
+
+
+def may_name_stars(name: str) -> bool:
+    """Whether a column is an identifier, and not plainly of an exposure or an instrument."""
+    return bool(SOME_ID.search(name)) and not NOT_A_STAR_ID.search(key(name))
 
 
 def is_familiar(name: str) -> bool:

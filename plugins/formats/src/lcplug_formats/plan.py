@@ -18,8 +18,8 @@ LISTED_COLUMNS = 20
 class Plan:
     """A product's description, in one table's own column names. Empty text is no column.
 
-    `series` is by band, `kind` is `None` where the values must tell, and `other_times` are
-    columns with as good a claim to be the time.
+    `series` is by band, `kind` is `None` where the values must tell, and `other_times` and
+    `other_ids` are columns whose claim to those roles only their cells can settle.
     """
 
     product: Product
@@ -32,6 +32,7 @@ class Plan:
     trend: str
     mission_quality: str
     other_times: tuple[str, ...]
+    other_ids: tuple[str, ...]
 
     @cached_property
     def first(self) -> Series:
@@ -47,6 +48,7 @@ class Plan:
     def columns(self) -> list[str]:
         """Every column to be read."""
         names = [*self.measured, self.band, self.id, self.name, self.mission_quality]
+        names += self.other_ids
         for series in self.series.values():
             names += [series.signal_to_noise, *(flag.column for flag in series.flags)]
         return [name for name in dict.fromkeys(names) if name]
@@ -94,6 +96,7 @@ def _plan(
     kind = options.value_kind or (product.kind if as_described else None) or stated or product.kind
     if not kind and not unnamed and (key(value) == "y" or not vocabulary.passband_in(value)):
         raise table.refusal(f"'{value}' may be flux or magnitudes", "--value-kind")
+    is_described = options.id_column or product.id or product.required
     return Plan(
         product,
         series,
@@ -105,6 +108,7 @@ def _plan(
         table.find(product.trend) if as_described else "",
         table.find(product.mission_quality),
         tuple(times[1:]),
+        () if star or is_described else tuple(filter(vocabulary.may_name_stars, names)),
     )
 
 
