@@ -34,6 +34,7 @@ NUMBER = re.compile(
     r"(\d*[.,]?\d+|\d+\.)([ed][-+]?\d+)?)"
 )
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:|$)")
+BINARY = re.compile("[01]{0,32}")
 MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
 _SPELLINGS = {"\u2212": "-", "d": "e", "D": "e"}
 _AS_PYTHON = {
@@ -83,6 +84,22 @@ def word(cell: object) -> str:
     if isinstance(cell, bytes):
         cell = cell.decode(errors="backslashreplace")
     return "" if cell is None else str(cell).strip()
+
+
+def mission_flags(column: Array, name: str, decimal_comma: bool) -> Array:
+    """Kepler's or TESS's flags as numbers. lightkurve's `to_csv` writes them in binary digits."""
+    if column.dtype.kind in "iu" and not BINARY.fullmatch(str(column.max(initial=0))):
+        return column
+    words, lengths = runs(column)
+    if all(map(BINARY.fullmatch, words)):
+        return np.repeat(np.array([int(digits or "0", 2) for digits in words], np.int64), lengths)
+    return numbers(column, name, decimal_comma)
+
+
+def has_bits(flags: Array, bits: int) -> Array:
+    """Whether any of the bits is set. An empty cell has none."""
+    whole = np.nan_to_num(flags, posinf=0, neginf=0) if flags.dtype.kind == "f" else flags
+    return whole.astype(np.int64) & bits != 0
 
 
 def runs(column: Array) -> tuple[list[str], Array]:

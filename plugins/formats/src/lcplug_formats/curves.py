@@ -54,9 +54,7 @@ class Star:
             self.notes.append("rows with the wrong number of cells were dropped")
         if plan.product.note and kind == "flux":
             self.notes.append(plan.product.note)
-        if plan.name:
-            names = Counter(map(cells.word, self.rows[plan.name].tolist()))
-            star_id = max(names, key=names.__getitem__, default=star_id)
+        star_id = self._commonest_name() or star_id
         curve = LightCurve(
             points["time"],
             points["value"],
@@ -75,6 +73,14 @@ class Star:
             },
         )
         return _in_days(curve, first.time)
+
+    def _commonest_name(self) -> str:
+        if not self.plan.name:
+            return ""
+        names = Counter(filter(None, map(cells.word, self.rows[self.plan.name].tolist())))
+        if len({"".join(name.lower().split()) for name in names}) > 1:
+            self.notes.append(f"the names in '{self.plan.name}' were taken for one star's")
+        return max(names, key=names.__getitem__, default="")
 
     def _numbers(self, name: str) -> Array:
         return cells.numbers(self.rows[name], name, self.frame.decimal_comma)
@@ -96,7 +102,7 @@ class Star:
         for other in self.plan.other_ids:
             if 1 < len(set(cells.runs(self.rows[other])[0])) <= len(self.rows[other]) / 2:
                 raise UnreadableError(
-                    f"'{other}' may name several stars; settle it with --id-column (a name, or none)"
+                    f"'{other}' may name stars; settle it with --id-column (a name, or none)"
                 )
         name = self.plan.first.time
         for other in self.plan.other_times:
@@ -110,7 +116,8 @@ class Star:
 
     def _kind_by_level(self) -> ValueKind:
         first = self.plan.first
-        kind = kind_by_level(self._days(first.time), self._numbers(first.value))
+        comments = cells.word(self.frame.keywords.get("COMMENT"))
+        kind = kind_by_level(self._days(first.time), self._numbers(first.value), comments)
         taken = "magnitudes" if kind == "mag" else "flux"
         self.notes.append(f"values taken for {taken} from their level (--value-kind overrides)")
         return kind
@@ -143,27 +150,30 @@ class Star:
         elif kind == "flux" and (negative := value < 0).any():
             marked = np.isin(value, NO_FLUX)
             missing += [marked] if (marked == negative).all() else []
-        flags = list(series.flags)
-        if quality := self.plan.mission_quality:
-            if self.survey in MISSION_BITS:
-                flags.append(Flag(quality, drop_bits=MISSION_BITS[self.survey]))
-            elif set(cells.runs(self.rows[quality])[0]) - {"", "0"}:
-                self.notes.append(f"'{quality}' was not applied; --survey says whose flags it has")
         faults = [
             ("malformed", self.rows.get(MALFORMED)),
             ("limit", cells.limits(self.rows[series.value])),
             *(("missing", bad) for bad in missing),
-            *(("quality", self._fails(flag)) for flag in flags),
+            *(("quality", self._fails(flag)) for flag in series.flags),
+            ("quality", self._fails_mission_mask()),
         ]
         return [(reason, bad) for reason, bad in faults if bad is not None]
+
+    def _fails_mission_mask(self) -> Array | None:
+        if not (name := self.plan.mission_quality):
+            return None
+        if self.survey in MISSION_BITS:
+            flags = cells.mission_flags(self.rows[name], name, self.frame.decimal_comma)
+            return cells.has_bits(flags, MISSION_BITS[self.survey])
+        if set(map(_plain, cells.runs(self.rows[name])[0])) - {"", "0"}:
+            self.notes.append(f"'{name}' was not applied; --survey says whose flags it has")
+        return None
 
     def _fails(self, flag: Flag) -> Array:
         column = self.rows[flag.column]
         bad = np.zeros(len(column), bool)
         if flag.drop_bits:
-            bits = self._numbers(flag.column)
-            bits = np.nan_to_num(bits, posinf=0, neginf=0) if bits.dtype.kind == "f" else bits
-            bad |= bits.astype(np.int64) & flag.drop_bits != 0
+            bad |= cells.has_bits(self._numbers(flag.column), flag.drop_bits)
         if flag.keep_above is not None:
             bad |= ~(self._numbers(flag.column) > flag.keep_above)
         if flag.keep_below is not None:

@@ -45,8 +45,9 @@ def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
 
 
 def _batches(hdu: Any, names: Sequence[str]) -> Iterator[Columns]:
-    # Masked arrays are slow, so they are asked for only where a column has a null value.
-    numbers = [hdu.colnames.index(name) + 1 for name in names]
+    # Masked arrays are slow, so they are asked for only where integers have a null value.
+    types = hdu.dtype
+    numbers = [types.names.index(name) + 1 for name in names if types[name].kind in "iu"]
     has_nulls = any(f"TNULL{number}" in hdu.header for number in numbers)
     for start in range(0, hdu.nrows or 1, BATCH_POINTS):
         chosen = slice(start, start + BATCH_POINTS) if hdu.nrows > BATCH_POINTS else None

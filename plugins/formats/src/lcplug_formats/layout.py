@@ -40,6 +40,8 @@ class Layout:
 
 
 def is_content(line: str) -> bool:
+    if line[:1].isdigit():
+        return True
     stripped = line.lstrip()
     return not stripped.startswith(COMMENT_MARKS) and bool(stripped.strip(FILLER))
 
@@ -93,7 +95,7 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
         tuple(names),
         start,
         # A last column of remarks is often left off.
-        len(names) - (len(names) - 1 not in numeric),
+        len(names) - (len(names) > 2 and len(names) - 1 not in numeric),
         "" if place is None else lines[place],
         dict(zip(names, units, strict=False)),
         _keywords(remarks),
@@ -165,7 +167,8 @@ class _Header:
         found = []
         for place, line in enumerate(self.above):
             names = self._names(line)
-            if sum(map(bool, names)) > 1 and not any(map(_is_number, names)):
+            is_wordy = not any(map(_is_number, names)) or self._is_full_header(line, names)
+            if sum(map(bool, names)) > 1 and is_wordy:
                 found.append((self._merit(line, names), place, names))
         merit, place, names = max(found, default=(0, 0, []))
         if not merit:
@@ -191,9 +194,14 @@ class _Header:
         own = sum(has_column(wanted, tuple(names)) for wanted in self.expected)
         return own + sum(map(is_familiar, names))
 
+    def _is_full_header(self, line: str, names: list[str]) -> bool:
+        """Between separators, a name such as `2020` or `in` does not make a line a title."""
+        is_separated = self.separator != SPACES and self.separator in line
+        return is_separated and len(names) in self.widths and self._familiar(names) > 1
+
     def _merit(self, line: str, names: list[str]) -> int:
         """Familiar names beat others, and a line of its own beats a comment. Zero is no header."""
-        if not PROSE.isdisjoint(map(str.lower, names)):
+        if not PROSE.isdisjoint(map(str.lower, names)) and not self._is_full_header(line, names):
             return 0
         familiar, fits = self._familiar(names), len(names) in self.widths
         if not is_content(line):
@@ -222,7 +230,7 @@ def _listed_names(remarks: Sequence[str], width: int) -> list[str]:
 
 
 def _keywords(remarks: Sequence[str]) -> dict[str, str]:
-    keywords: dict[str, str] = {}
+    keywords = {"COMMENT": "\n".join(remarks)}
     for remark in remarks:
         for entry in [LISTED.fullmatch(remark), *map(KEYWORD.fullmatch, remark.split(";"))]:
             if entry:

@@ -96,7 +96,7 @@ def _plan(
     kind = options.value_kind or (product.kind if as_described else None) or stated or product.kind
     if not kind and not unnamed and (key(value) == "y" or not vocabulary.passband_in(value)):
         raise table.refusal(f"'{value}' may be flux or magnitudes", "--value-kind")
-    is_described = options.id_column or product.id or product.required
+    is_described = options.id_column or product.id
     return Plan(
         product,
         series,
@@ -179,7 +179,9 @@ def _series(
         return same or {"": Series(value=value)}, bool(same) or not own
     if own:
         return own, True
-    values = [name for name in vocabulary.value_columns(table.names) if name != star]
+    values = [
+        name for name in vocabulary.value_columns(list(dict.fromkeys(table.names))) if name != star
+    ]
     if not values:
         what = " (it holds cotrending vectors)" if has_column("vector_1", table.names) else ""
         raise table.refusal(f"no column is named as a flux or magnitude{what}", "--value-column")

@@ -78,12 +78,13 @@ def _grouped(
     place = {star: number for number, star in enumerate(ids)}
     complete_after = np.maximum.accumulate(list(last_batch.values()))
     held: list[Columns] = []
-    done = 0
+    done = waiting = 0
     for number, batch in enumerate(batches):
         words, lengths = cells.runs(batch[id_column])
         held.append(batch | {_STAR: np.repeat(np.array([place[w] for w in words], int), lengths)})
         complete = int(np.searchsorted(complete_after, number, side="right"))
-        if complete == done:
+        waiting -= len(batch[id_column])
+        if complete == done or (waiting > 0 and complete < len(ids)):
             continue
         rows = _concatenated(held)
         if (np.diff(rows[_STAR]) < 0).any():
@@ -92,6 +93,8 @@ def _grouped(
         for star, (start, stop) in zip(ids[done:complete], pairwise(edges), strict=True):
             yield star, _rows(rows, slice(start, stop))
         held, done = [_rows(rows, slice(edges[-1], None))], complete
+        # Waiting for as many new rows as are held keeps the copying of interleaved ones linear.
+        waiting = len(held[0][_STAR])
 
 
 def _joined(batches: Iterable[Columns]) -> Columns:

@@ -147,10 +147,6 @@ PRODUCTS = {
         value="whiteflux|whitefluxsys|whitefluxfil|fluxbar|fluxbarreg",
         flags=(Flag("status|statussys|statusfil|statusbar|statusbarreg|none", keep=("0",)),),
     ),
-    # The SNAD viewer saves one star, which has an oid for each field and filter.
-    "ztf_snad": Product(
-        survey="ztf", columns=("oid", "filter", "clrcoeff"), time="mjd", value="mag", id="none"
-    ),
     "ztf": Product(
         survey="ztf",
         columns=("catflags",),
@@ -158,6 +154,10 @@ PRODUCTS = {
         value="mag",
         id="oid|objectid|id|none",
         flags=(Flag("catflags", drop_bits=32768),),
+    ),
+    # The SNAD viewer saves one star, which has an oid for each field and filter.
+    "ztf_snad": Product(
+        survey="ztf", columns=("oid", "filter", "clrcoeff"), time="mjd", value="mag", id="none"
     ),
     "gaia": Product(
         survey="gaia",

@@ -16,7 +16,8 @@ from lcplug_formats.layout import Layout, find_layout, is_content, split
 HEAD_LINES = 10_000
 HEAD_ROWS = 200
 MAX_HEAD_LINE = 1_000_000
-BATCH_LINES = 10_000
+# Larger batches keep the garbage collector busy.
+BATCH_LINES = 1000
 MOST_MALFORMED = 0.1
 SHORTEST_ROW_BYTES = 4
 
@@ -72,14 +73,20 @@ def _batches(path: Path, layout: Layout, names: Sequence[str]) -> Iterator[Colum
         body = islice(stream, layout.start, None)
         # Files that were joined end to end repeat their header.
         content = filter(layout.header_line.__ne__, filter(is_content, body))
-        lines = list(islice(content, BATCH_LINES))
-        while True:
+        for lines in _chunks(content):
             rows = split(lines, layout.separator)
             malformed = _mend(rows, lines, layout)
             batch = {name: np.array([row[n] for row in rows], object) for name, n in places.items()}
             yield batch | {MALFORMED: malformed}
-            if not (lines := list(islice(content, BATCH_LINES))):
-                return
+
+
+def _chunks(lines: Iterator[str]) -> Iterator[list[str]]:
+    """At least one chunk. A short end joins the one before, so a footer is not judged alone."""
+    chunk = list(islice(lines, BATCH_LINES))
+    while len(following := list(islice(lines, BATCH_LINES))) == BATCH_LINES:
+        yield chunk
+        chunk = following
+    yield chunk + following
 
 
 def _mend(rows: list[list[str]], lines: Sequence[str], layout: Layout) -> Array:

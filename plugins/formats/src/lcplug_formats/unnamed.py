@@ -1,5 +1,7 @@
 """The rules for a table whose columns have no names."""
 
+import re
+
 import numpy as np
 
 from lcplug_core import Array, ReadOptions, UnreadableError, ValueKind
@@ -12,12 +14,16 @@ NORMALISED_FLUX = (0.8, 1.2)
 MAGNITUDES = (2.0, 25.0)
 NEVER_A_MAGNITUDE_ABOVE = 30.0
 PHYSICAL_FLUX_BELOW = 1e-4
+SAYS_FLUX = re.compile(r"(?i)flux|counts")
+# `Tmag = 9.8` describes the star, not the column.
+SAYS_MAGNITUDES = re.compile(r"(?i)\bd?mag(nitude)?s?\b(?![ \t]*[=:\d])")
 # Fewer rows than this can be in order by chance.
 ROWS_TO_JUDGE = 10
 
 
-def kind_by_level(time: Array, value: Array) -> ValueKind:
-    """Tell flux from magnitudes by the median, or refuse."""
+def kind_by_level(time: Array, value: Array, comments: str) -> ValueKind:
+    """Tell flux from magnitudes by the median, unless the comments speak only of the other."""
+    says_flux, says_mag = SAYS_FLUX.search(comments), SAYS_MAGNITUDES.search(comments)
     finite = np.isfinite(time) & np.isfinite(value)
     time, value = time[finite], value[finite].astype(np.float64)
     if not len(value) or value.min() == value.max():
@@ -26,16 +32,17 @@ def kind_by_level(time: Array, value: Array) -> ValueKind:
     # 99.99 and its kin mark failed magnitudes, and may be most of a faint star's rows.
     if np.mean(value == level) > 0.4 and level >= 90:
         level = median(value[value != level])
-    if NORMALISED_FLUX[0] <= level <= NORMALISED_FLUX[1]:
+    if NORMALISED_FLUX[0] <= level <= NORMALISED_FLUX[1] and (says_flux or not says_mag):
         return "flux"
     if level > NEVER_A_MAGNITUDE_ABOVE and np.mean(value > 0) > 0.9:
         return "flux"
     if value.min() > 0 and level < PHYSICAL_FLUX_BELOW:
         return "flux"
-    if MAGNITUDES[0] <= level <= MAGNITUDES[1] and value.min() > 0 and not _is_continuous(time):
+    is_like_magnitudes = MAGNITUDES[0] <= level <= MAGNITUDES[1] and value.min() > 0
+    if is_like_magnitudes and (says_mag or not says_flux) and not _is_continuous(time):
         return "mag"
     raise UnreadableError(
-        f"nothing says whether values about {level:.4g} are flux or magnitudes; settle it with "
+        f"values about {level:.4g} may be flux or magnitudes; settle it with "
         "--value-kind (value_kind= in Python): flux, mag, relative, percent, ppt, ppm or difference"
     )
 
