@@ -139,6 +139,7 @@ def test_a_header_alone_is_an_empty_curve(write):
         ("time,raw_flux,cor_flux\n1,5,6\n", "raw_flux, cor_flux.*--value-column"),
         ("# time and flux\n" + BODY, "--value-kind"),
         ("# differential magnitudes of a star\n1 1.0\n2 1.1\n", "--value-kind"),
+        ("x" + BODY, "'x58000.25' in 'column 1'"),
         ("when,flux\n1,5\n2,6\n", "columns are when, flux.*--time-column"),
         ("phase,mag\n0.1,5\n0.2,6\n", "folded"),
         ("time,flux,flux\n1,5,6\n", "2 columns are called 'flux'"),

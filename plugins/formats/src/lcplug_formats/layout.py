@@ -70,7 +70,7 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     numeric = [n for n in range(width) if 2 * sum(_is_number(row[n]) for row in rows) > len(rows)]
     filled = max((len(_trimmed(row)) for row in rows), default=0)
     start = next(
-        (n for n in content if numeric and _fits(split([lines[n]], separator)[0], numeric)),
+        (n for n in content if numeric and _fits(split([lines[n]], separator)[0], numeric, width)),
         len(lines),
     )
     above = [line.rstrip("\n") for line in lines[:start]]
@@ -124,10 +124,14 @@ def _is_data(row: Sequence[str]) -> bool:
     return len(row) > 1 and any(map(_is_number, row))
 
 
-def _fits(row: Sequence[str], numeric: Sequence[int]) -> bool:
+def _fits(row: Sequence[str], numeric: Sequence[int], width: int) -> bool:
     measured = [row[number] for number in numeric if number < len(row)]
-    is_whole = len(measured) == len(numeric) and any(map(_is_number, measured))
-    return is_whole and all(_is_number(cell) or _is_empty(cell) for cell in measured)
+    found = [cell for cell in measured if _is_number(cell)]
+    if len(measured) < len(numeric) or not found:
+        return False
+    # A row with one spoilt cell is data to be refused, not a title to be passed over.
+    is_spoilt = len(row) == width and len(found) >= len(measured) - 1 and "." in "".join(found)
+    return is_spoilt or all(_is_number(cell) or _is_empty(cell) for cell in measured)
 
 
 def _trimmed(row: Sequence[str]) -> list[str]:
