@@ -53,8 +53,7 @@ def _batches(hdu: Any, names: Sequence[str]) -> Iterator[Columns]:
         chosen = slice(start, start + BATCH_POINTS) if hdu.nrows > BATCH_POINTS else None
         with _blaming_the_file():
             rows = hdu.read(columns=list(names), rows=chosen, mask_null=has_nulls)
-        # The fields of a record are unaligned, which slows every later step.
-        yield {name: plain(rows[name]).copy() for name in names}
+        yield {name: plain(rows[name]) for name in names}
 
 
 def _image_frame(primary: Any, has_data: bool) -> Frame:
