@@ -22,8 +22,10 @@ surveys:
 
 # Which of the project's plugins offers what, so that a missing one can be named.
 plugins:
+  formats:
+    loaders: [tables]
   detrend:
-    detrenders: [split_at_gaps, level_jumps, drop_spikes]
+    detrenders: [split_at_gaps, level_jumps, drop_spikes, bin, polynomial, median_highpass]
   variability:
     features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
   trees:

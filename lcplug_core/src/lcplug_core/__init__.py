@@ -17,7 +17,15 @@ if TYPE_CHECKING:
     from lcplug_core.api import classify, evaluate, examples, features, inspect, read, train
     from lcplug_core.batch import Batch
     from lcplug_core.evaluation import answers_of, cross_validate, score
-    from lcplug_core.lightcurve import MAX_POINTS, LightCurve, ValueKind, once_per_curve, stitch
+    from lcplug_core.lightcurve import (
+        FRACTION_PER_UNIT,
+        MAG_PER_FRACTION,
+        MAX_POINTS,
+        LightCurve,
+        ValueKind,
+        once_per_curve,
+        stitch,
+    )
     from lcplug_core.model import Model
     from lcplug_core.modelfile import load_model, save_model
     from lcplug_core.output import check_destination, replacing
@@ -33,7 +41,15 @@ _LAZY = {
     "api": ("classify", "evaluate", "examples", "features", "inspect", "read", "train"),
     "batch": ("Batch",),
     "evaluation": ("answers_of", "cross_validate", "score"),
-    "lightcurve": ("MAX_POINTS", "LightCurve", "ValueKind", "once_per_curve", "stitch"),
+    "lightcurve": (
+        "FRACTION_PER_UNIT",
+        "MAG_PER_FRACTION",
+        "MAX_POINTS",
+        "LightCurve",
+        "ValueKind",
+        "once_per_curve",
+        "stitch",
+    ),
     "model": ("Model",),
     "modelfile": ("load_model", "save_model"),
     "output": ("check_destination", "replacing"),
@@ -45,6 +61,7 @@ _LAZY = {
 }
 
 __all__ = [
+    "FRACTION_PER_UNIT", "MAG_PER_FRACTION",
     "MAX_POINTS", "Array", "Batch", "BundledModel", "Command", "CompanionFileError", "Component",
     "Example", "LcplugError", "LightCurve", "Model", "ReadOptions", "Registry", "SkipCurve",
     "State", "Summary", "Table", "Unread", "UnreadableError", "UsageError", "ValueKind",

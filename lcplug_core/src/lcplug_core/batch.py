@@ -104,13 +104,15 @@ def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
 class Batch:
     """Segments of curves, with one row for each. `stars` numbers the star of each row.
 
-    Results stay with the segments, so batches that share segments share the work.
+    Results stay with the segments, so batches that share segments share the work. `asked`
+    gathers the names of the features that were pulled from it, or from its parts.
     """
 
     def __init__(self, pipeline: Pipeline, segments: Sequence[Segment], stars: Array) -> None:
         self.pipeline = pipeline
         self.segments = segments
         self.stars = stars
+        self.asked: set[str] = set()
 
     @classmethod
     def of(
@@ -126,7 +128,9 @@ class Batch:
     def take(self, rows: Any) -> Batch:
         """The batch at a mask or at row numbers."""
         chosen = np.arange(len(self))[rows]
-        return Batch(self.pipeline, [self.segments[row] for row in chosen], self.stars[chosen])
+        part = Batch(self.pipeline, [self.segments[row] for row in chosen], self.stars[chosen])
+        part.asked = self.asked
+        return part
 
     @property
     def curves(self) -> list[LightCurve]:
@@ -138,17 +142,18 @@ class Batch:
     def features(self, names: Sequence[str] | None = None) -> Array:
         """The feature table, with all columns or those named. Other extractors do not run."""
         steps, known = self.pipeline.steps["features"], self.pipeline.feature_names
-        for name in names or ():
-            if name not in known:
-                raise UsageError(unknown_name("feature", name, known))
+        self.asked.update(known if names is None else names)
         if names is not None:
+            for name in set(names).difference(known):
+                raise UsageError(unknown_name("feature", name, known))
             steps = [step for step in steps if not set(names).isdisjoint(step.component.meanings)]
         columns = [name for step in steps for name in step.component.meanings]
         table = np.empty((len(self), len(columns)))
         for row, segment in zip(table, self.segments, strict=True) if steps else ():
             np.concatenate([_extract(step, segment) for step in steps], out=row)
         table[np.isinf(table)] = np.nan
-        return table if names is None else table[:, [columns.index(name) for name in names]]
+        place = {name: number for number, name in enumerate(columns)}
+        return table if names is None else table[:, [place[name] for name in names]]
 
     def images(self, imager: str) -> Array:
         """One image for each row, from the pipeline's imager of that name."""

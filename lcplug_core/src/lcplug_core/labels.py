@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,6 +14,7 @@ from lcplug_core.output import FORMULA_STARTS
 
 LabelSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, Any]]
 HEADER_WITHIN_LINES = 100
+SEPARATORS = ",;\t| "
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,23 +123,29 @@ def _csv_rows(path: Path) -> list[tuple[str, dict[str, str]]]:
         lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    for start, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            header = [cell.strip("# ").lower() for cell in cells]
-            if "label" not in header or {"id", "file"}.isdisjoint(header):
-                continue
-            if header.count("label") > 1:
-                raise UsageError(f"{path}:{start + 1}: two columns are called 'label'")
-            body = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
-            rows = []
-            for record in body:
-                place, cells = f"{path}:{start + 1 + body.line_num}", list(map(_cell, record))
-                if any(cells[len(header) :]):
-                    raise UsageError(f"{place}: more cells than the header has columns")
-                if any(cells) and not cells[0].startswith("# ") and record != header:
-                    rows.append(
-                        (place, dict(zip(header, cells + [""] * len(header), strict=False)))
-                    )
-            return rows
-    return []
+    # Spaces come last, so that a title which speaks of "id" and "label" is no header.
+    trials = product(SEPARATORS, range(min(len(lines), HEADER_WITHIN_LINES)))
+    for separator, start in trials:
+        names = next(
+            csv.reader([lines[start].lstrip("# ")], delimiter=separator, skipinitialspace=True), []
+        )
+        header = [name.strip().lower() for name in names]
+        if "label" in header and not {"id", "file"}.isdisjoint(header):
+            break
+    else:
+        return []
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise UsageError(f"{path}:{start + 1}: two columns are called '{repeated[0]}'")
+    body = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
+    rows = []
+    for record in body:
+        place, cells = f"{path}:{start + 1 + body.line_num}", list(map(_cell, record))
+        if not any(cells) or record[0].startswith("#") or record == names:
+            continue
+        if any(cells[len(header) :]):
+            raise UsageError(f"{place}: more cells than the header has columns")
+        row = dict(zip(header, cells + [""] * len(header), strict=False))
+        if any("\n" in row.get(name, "") for name in ("id", "file", "label")):
+            raise UsageError(f"{place}: a cell runs over several lines; is a quote left open?")
+        rows.append((place, row))
+    return rows

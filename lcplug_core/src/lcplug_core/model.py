@@ -57,7 +57,8 @@ class Model:
         batch = Batch.of(self.pipeline, curves)
         scores = np.full(len(batch), np.nan)
         if self.novelty_state:
-            scores = novelty(self.novelty_state, batch.features())
+            names = self.novelty_state["features"].tolist()
+            scores = novelty(self.novelty_state, batch.features(names))
         novelty_of = dict(zip(batch.segments, scores[:, None], strict=True))
         rows = []
         for curve, shares in zip(curves, probabilities, strict=True):
@@ -73,7 +74,7 @@ class Model:
                     "amplitude_mag": summary.amplitude_mag,
                 }
                 row |= {f"p_{c}": p for c, p in zip(self.classes, shares.tolist(), strict=True)}
-            rows.append(row | {"model": self.name})
+            rows.append(row if row["status"] == "error" else row | {"model": self.name})
         return rows
 
     def _summarise(self, curve: Prepared, label: str) -> Summary:
@@ -92,7 +93,7 @@ class Model:
 
 def status_row(curve: Prepared, remark: str = "") -> dict[str, Any]:
     problem = curve.problem
-    notes = [problem.reason if problem else remark, *curve.notes]
+    notes = [problem.reason] if problem else [remark, *curve.notes]
     return {
         "id": curve.id,
         "source": curve.source,

@@ -34,7 +34,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
     }
     members = {MANIFEST: json.dumps(manifest, indent=1).encode()}
     for folder, state in (("classifier", model.state), ("novelty", model.novelty_state)):
-        for name, array in state.items():
+        for name, array in sorted(state.items()):
             if np.asarray(array).dtype.hasobject:
                 raise UsageError(f"the classifier's '{name}' is not a plain array")
             np.save(packed := BytesIO(), array, allow_pickle=False)

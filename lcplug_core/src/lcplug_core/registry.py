@@ -47,6 +47,9 @@ class Registry:
             # A registry may be shared with machines that have other plugins.
             with suppress(NotInstalledError):
                 self.pipeline(name)
+        for name, parameters in self._sections["loaders"].items():
+            with suppress(NotInstalledError):
+                build_step("loaders", name, parameters)
         self.survey_models = {
             survey.lower(): self._model_of(survey) for survey in self._sections["surveys"]
         }

@@ -87,8 +87,13 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, with_novelty: bool =
     weights /= weights.mean()
     state = pipeline.classifier.fit(batch, targets, weights)
     novelty_state = {}
-    if with_novelty and pipeline.feature_names:
-        novelty_state = fit_novelty(batch.features(), weights, batch.stars)
+    if with_novelty:
+        # Novelty may use only what the classifier needs anyway, or nothing would stay lazy.
+        probe = Batch.of(pipeline, [usable[0].curve])
+        pipeline.classifier.predict(state, probe)
+        if names := sorted(probe.asked):
+            novelty_state = fit_novelty(batch.features(names), weights, batch.stars)
+            novelty_state["features"] = np.array(names)
     training = {
         "curves": len(usable),
         "stars": int(stars.max()) + 1,

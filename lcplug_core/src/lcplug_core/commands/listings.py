@@ -82,7 +82,7 @@ def _print_plugin(plugin: Plugin, wanted: str | None) -> None:
                 default = "" if field.default is dataclasses.MISSING else f" = {field.default}"
                 print(f"      parameter {field.name}{default}")
             meanings = getattr(component, "meanings", {})
-            for name, meaning in (
-                component().meanings if isinstance(meanings, property) else meanings
-            ).items():
+            # Names that depend on the parameters are shown for their defaults.
+            meanings = component().meanings if isinstance(meanings, property) else meanings
+            for name, meaning in meanings.items():
                 print(f"      {name:28} {meaning}")

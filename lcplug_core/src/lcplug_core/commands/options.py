@@ -29,7 +29,11 @@ def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder of them")
     parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: all cores)")
     parser.add_argument("--stitch", action="store_true", help="join the curves of each star")
-    group = parser.add_argument_group("reading", "Needed only where a file does not say.")
+    group = parser.add_argument_group(
+        "reading",
+        "Needed only where a file does not say. Columns go by name or by number from 1; "
+        "the error, band and id columns may be 'none'.",
+    )
     for name in ("time", "value", "error", "band", "id"):
         group.add_argument(f"--{name}-column", metavar="NAME", help=f"the {name} column")
     group.add_argument("--value-kind", choices=get_args(ValueKind), help="what the values are")

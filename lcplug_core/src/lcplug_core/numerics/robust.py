@@ -31,6 +31,13 @@ def quantiles(values: NDArray[np.floating], shares: Sequence[float]) -> list[flo
     return found
 
 
+def window_medians(
+    values: NDArray[np.floating], starts: NDArray[np.integer], width: int
+) -> NDArray[np.floating]:
+    """The upper median of the `width` values from each start."""
+    return np.sort(values[starts[:, None] + np.arange(width)], axis=1)[:, width // 2]
+
+
 def robust_sigma(deviations: NDArray[np.floating]) -> float:
     """The scatter of values about zero, which outliers do not inflate."""
     return SIGMA_PER_MAD * median(np.abs(deviations))

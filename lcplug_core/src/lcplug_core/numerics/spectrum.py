@@ -27,7 +27,7 @@ class Spectrum:
         return vertex(self.amplitude, index) * self.step_per_day
 
 
-def amplitude_spectrum(grid: EvenGrid, values: Array, oversampling: float = 3) -> Spectrum:
+def amplitude_spectrum(grid: EvenGrid, values: Array, oversampling: float = 2) -> Spectrum:
     """The spectrum of one value for each filled cell. Subtract their mean first."""
     length = _FAST_LENGTHS[bisect_left(_FAST_LENGTHS, oversampling * grid.size)]
     amplitude = np.abs(np.fft.rfft(grid.spread(values), length))

@@ -6,18 +6,20 @@ from itertools import pairwise
 import numpy as np
 
 from lcplug_core import Array, LightCurve, require_positive
-from lcplug_core.numerics.robust import median, quantiles
+from lcplug_core.numerics.robust import median, quantiles, window_medians
 from lcplug_detrend.segments import pieces_between_gaps
 
 LEAST_POINTS = 5
+# No eclipse starts within one exposure and then lasts for half of this.
+LASTING_DAYS = 6.0
 
 
 @dataclass(frozen=True)
 class LevelJumps:
-    """Levels the curve piece by piece, but only at gaps where the level jumps.
+    """Levels the curve piece by piece, but only where the level jumps.
 
-    A jump is `threshold` times what the star itself does in as long a time. Levelling at
-    every gap would erase slow variability.
+    A jump, across a gap or between two points, is `threshold` times what the star itself does in
+    as long a time. Levelling at every gap would erase slow variability.
     """
 
     gap_days: float = 0.3
@@ -28,21 +30,24 @@ class LevelJumps:
         require_positive(self, "gap_days", "window_days", "threshold")
 
     def detrend(self, curve: LightCurve) -> LightCurve:
-        pieces = pieces_between_gaps(curve.time, self.gap_days)
+        time, flux = curve.time, curve.relative_flux
+        pieces = pieces_between_gaps(time, self.gap_days)
         pieces = [piece for piece in pieces if piece.stop - piece.start >= LEAST_POINTS]
-        if len(pieces) < 2:
+        levels = [self._window_levels(time[piece], flux[piece]) for piece in pieces]
+        if sum(map(len, levels)) - len(levels) < 3:
             return curve
-        flux = curve.relative_flux
-        levels = [self._window_levels(curve.time[piece], flux[piece]) for piece in pieces]
         changes = np.concatenate([np.abs(window[1:] - window[:-1]) for window in levels])
-        if len(changes) < 3:
-            return curve
         daily = quantiles(changes, [0.8])[0]
-        wander = max(float(window.max() - window.min()) for window in levels)
-        cuts = []
+        wander = max(daily, *(float(window.max() - window.min()) for window in levels))
+        cuts, least = [], 2 * self.threshold * daily
+        for piece, window in zip(pieces, levels, strict=True) if changes.max() > least else ():
+            width = (piece.stop - piece.start) / len(window)
+            for number in np.flatnonzero(np.abs(np.diff(window)) > least).tolist():
+                near = slice(*(piece.start + int(width * (number + n)) for n in (0, 2)))
+                cuts += _lasting_step(time, flux, near, window[number], window[number + 1])
         for (before, after), (early, late) in zip(pairwise(pieces), pairwise(levels), strict=True):
-            gap = curve.time[after.start] - curve.time[before.stop - 1]
-            ordinary = min(daily * (1 + gap / self.window_days), max(wander, daily))
+            gap = time[after.start] - time[before.stop - 1]
+            ordinary = min(daily * (1 + gap / self.window_days), wander)
             if abs(late[0] - early[-1]) > self.threshold * ordinary:
                 cuts += [before.stop, after.start]
         if not cuts:
@@ -60,4 +65,18 @@ class LevelJumps:
         windows = min(max(1, round((time[-1] - time[0]) / self.window_days)), len(time) // 3)
         width = len(time) // windows
         starts = np.arange(windows) * (len(time) - width) // max(windows - 1, 1)
-        return np.sort(flux[starts[:, None] + np.arange(width)], axis=1)[:, width // 2]
+        return window_medians(flux, starts, width)
+
+
+def _lasting_step(time: Array, flux: Array, near: slice, before: float, after: float) -> list[int]:
+    """The point, if any, at which the flux leaps from one level to the other and stays there."""
+    progress = (flux[near] - before) / (after - before)
+    turn = near.start + int(np.cumsum(progress - 0.5).argmin())
+    first = max(turn - 4, 0)
+    leaps = np.diff(flux[first : turn + 6]) / (after - before)
+    index = first + int(leaps.argmax()) + 1
+    start, stop = np.searchsorted(time, time[index] + np.array([-LASTING_DAYS, LASTING_DAYS]))
+    if min(time[index] - time[start], time[stop - 1] - time[index]) < LASTING_DAYS / 2:
+        return []
+    lasting = (median(flux[index:stop]) - median(flux[start:index])) / (after - before)
+    return [index] if leaps.max() > 0.6 and 0.7 < lasting < 1.4 else []

@@ -37,7 +37,7 @@ class DropSpikes:
         if not len(suspects) or not sigma:
             return curve
         around = padded[suspects[:, None] + np.array([0, 1, 3, 4])]
-        lone = np.ptp(around, axis=1) < np.minimum(0.6 * size[suspects], 6 * sigma)
+        lone = np.ptp(around, axis=1) < np.minimum(0.6 * size[suspects], 4 * sigma)
         faint = excess[suspects] < 0
         if np.count_nonzero(lone & faint) > max(3, ECLIPSE_SHARE * len(flux)):
             lone &= ~faint

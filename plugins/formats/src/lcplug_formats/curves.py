@@ -5,7 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve, UnreadableError, ValueKind
+from lcplug_core import (
+    FRACTION_PER_UNIT,
+    MAG_PER_FRACTION,
+    Array,
+    LightCurve,
+    UnreadableError,
+    ValueKind,
+)
 from lcplug_core.numerics.robust import median
 from lcplug_formats import cells
 from lcplug_formats.frame import MALFORMED, Columns, Frame
@@ -18,8 +25,6 @@ from lcplug_formats.unnamed import kind_by_level
 # Archives write 99.99, -99 and the like for a magnitude that was not measured.
 NO_MAGNITUDE_BEYOND = 90
 NO_FLUX = (-99.0, -999.0, -9999.0, -99999.0)
-WHOLE_STAR = {"relative": 1.0, "percent": 1e2, "ppt": 1e3, "ppm": 1e6}
-MAG_PER_FRACTION = 2.5 / np.log(10)
 LARGEST_JD = 3e6
 LONGEST_SPAN_DAYS = 200_000
 # Clocks at the Earth and at the barycentre drift apart by up to 17 minutes.
@@ -48,7 +53,7 @@ class Star:
         if len(pieces) > 1:
             points = {name: np.concatenate([_of(p, name) for p in pieces]) for name in _all(pieces)}
         # lightkurve's `normalize(unit="ppm")` leaves values about a million, not about zero.
-        if kind in WHOLE_STAR and _level(points["value"]) > WHOLE_STAR[kind] / 2:
+        if kind in FRACTION_PER_UNIT and _level(points["value"]) * FRACTION_PER_UNIT[kind] > 0.5:
             kind = "flux"
         if self.dropped["malformed"]:
             self.notes.append("rows with the wrong number of cells were dropped")

@@ -1,1 +1,13 @@
 """The bundled trained models."""
+
+from pathlib import Path
+
+from lcplug_core import BundledModel, hookimpl, require_api
+
+require_api(1)
+
+
+@hookimpl
+def lcplug_models() -> list[BundledModel]:
+    summary = "fourteen classes of variable star in Kepler, K2 and TESS curves"
+    return [BundledModel("space", Path(__file__).with_name("space.lcmodel"), summary)]

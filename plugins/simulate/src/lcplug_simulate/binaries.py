@@ -19,8 +19,10 @@ def eb_detached(sky: Sky) -> Signal:
     period = sky.log_between(0.7, max(min(sky.span_days / 1.2, 120), 3))
     if sky.chance(0.05):
         period = sky.log_between(0.15, 0.7)
-    radii = sky.log_between(0.9, 4.5) / (ORBIT_AT_ONE_DAY * period ** (2 / 3))
-    radii = min(radii, sky.between(0.25, 0.46))
+    radii = sky.log_between(0.9, 4.5 if sky.chance(0.85) else 16) / (
+        ORBIT_AT_ONE_DAY * period ** (2 / 3)
+    )
+    radii = min(radii, sky.between(0.25, 0.52))
     twins = sky.chance(0.2)
     size_ratio = sky.between(0.9, 1) if twins else sky.log_between(0.1, 1)
     glow_ratio = min(size_ratio ** sky.between(0.7, 2.2) * sky.between(0.8, 1.1), 1.2)
@@ -32,6 +34,8 @@ def eb_detached(sky: Sky) -> Signal:
     tide = 0.8 * min(size_ratio, 1) * (radii / (1 + size_ratio)) ** 3 * sky.between(0.6, 1.6)
     profile = _orbit(sky, radii, size_ratio, glow_ratio, tilt, eccentricity, tide)
     flux = sky.repeat(profile, period) * (sky.log_between(0.03, 1) if sky.chance(0.3) else 1)
+    # Anything shallower would pass for a planet.
+    flux *= max(1, sky.between(0.003, 0.008) / (np.ptp(flux) or 1))
     depth = float(np.ptp(flux))
     if sky.chance(0.6):
         spin = period * sky.between(0.97, 1.05) if period < 9 else sky.log_between(3, 30)
@@ -48,18 +52,24 @@ def eb_contact(sky: Sky) -> Signal:
         period = sky.log_between(0.22, 0.55) if sky.chance(0.7) else sky.log_between(0.5, 1.6)
         size_ratio = sky.log_between(0.1, 1) ** 0.46
         glow_ratio = sky.between(0.75, 1.1) if sky.chance(0.85) else sky.between(0.35, 0.75)
+        if sky.chance(0.15):
+            size_ratio, glow_ratio = sky.between(0.9, 1), sky.between(0.98, 1.02)
         tilt, tide = math.acos(sky.between(0, 0.95)), sky.between(0.085, 0.15)
         profile = _orbit(sky, sky.between(0.7, 0.8), size_ratio, glow_ratio, tilt, 0.0, tide)
     else:  # Ellipsoidal variables: tides without eclipses.
-        period, tide = sky.log_between(0.3, min(6, sky.span_days / 3)), sky.log_between(1e-3, 0.05)
-        unequal = sky.log_between(0.04, 0.45) * np.cos(math.tau * PHASE + sky.random.normal(0, 0.5))
+        period, tide = sky.log_between(0.16, min(4, sky.span_days / 3)), sky.log_between(1e-3, 0.05)
+        unequal = sky.log_between(0.02, 0.45) * np.cos(math.tau * PHASE + sky.random.normal(0, 0.5))
         third = sky.between(0, 0.08) * np.cos(3 * math.tau * PHASE)
         profile = -tide * (np.cos(2 * math.tau * PHASE) + unequal + third)
-    oconnell = sky.random.normal(0, 0.025) * np.ptp(profile) * np.sin(math.tau * PHASE)
+    oconnell = (
+        sky.random.normal(0, sky.log_between(0.004, 0.05))
+        * np.ptp(profile)
+        * np.sin(math.tau * PHASE)
+    )
     flux = sky.repeat(
         profile + oconnell, period, sky.log_between(1e-4, 2e-3) * sky.red_noise(30, 4)
     )
-    flux += flux.std() * sky.log_between(0.003, 0.12) * spot_pattern(sky, period)
+    flux += flux.std() * sky.log_between(0.001, 0.12) * spot_pattern(sky, period)
     flux *= sky.log_between(0.03, 1) if sky.chance(0.3) else 1
     return Signal(flux, 0.6 * flux.std(), period)
 

@@ -58,5 +58,7 @@ def lpv(sky: Sky) -> Signal:
             wave = sky.sinusoids(np.array([1 / (ratio * period)]), np.array([amplitude * size]))
             magnitude += swell * wave
     magnitude += min(0.1 * amplitude, 0.3 * magnitude.std()) * sky.red_noise(period / 10, 3.5)
+    # Any smaller change, seen for under a cycle or two, could as well be spots or a drift.
+    magnitude *= max(1, sky.between(0.05, 0.1) / np.ptp(magnitude))
     flux = 10 ** (-0.4 * (magnitude - np.median(magnitude))) - 1
     return Signal(flux, min(0.03 * flux.std(), 1e-3), period)

@@ -36,7 +36,7 @@ MISSIONS = {
     "kepler_years": Mission(
         "kepler", (KEPLER_CADENCE_MINUTES,), (280, 500, 1000, 1460), 31, (0.6, 5), (1.5e-5, 1e-3)
     ),
-    "k2": Mission("k2", (KEPLER_CADENCE_MINUTES,), (70, 75, 78, 80), 45, (0.05, 2), (3e-5, 6e-3)),
+    "k2": Mission("k2", (KEPLER_CADENCE_MINUTES,), (70, 75, 78, 80), 45, (0.05, 2), (3e-5, 2e-2)),
     "tess": Mission(
         "tess", (2, 2, 10 / 3, 10), (24, 26, 27, 27, 27, 54), 13.5, (0.8, 7), (3e-5, 8e-3)
     ),
@@ -56,7 +56,7 @@ def observed_points(sky: Sky, mission: Mission) -> Array:
 
 
 def systematics(sky: Sky, mission: Mission, size: float) -> Array:
-    """Drifts, ramps after downlinks, steps and pointing jitter, each at most about `size`."""
+    """Drifts, ramps at downlinks and steps, each at most about `size`."""
     drift = sky.red_noise(sky.log_between(0.7, 20), sky.between(2, 4))
     flux = size * sky.log_between(0.1, 1) * drift
     if sky.chance(0.4):
@@ -67,9 +67,19 @@ def systematics(sky: Sky, mission: Mission, size: float) -> Array:
         flux += ramps * np.exp(-since / sky.log_between(0.3, 2))
     if sky.chance(0.15):
         flux += sky.random.normal(0, size) * (sky.time > sky.between(0, sky.span_days))
-    if mission.survey == "k2" and sky.chance(0.5):
-        roll = sky.time / THRUSTER_DAYS % 1 - 0.5
-        flux += size * sky.log_between(0.1, 1) * roll * sky.red_noise(8, 3)
+    return flux
+
+
+def rough_pipeline(sky: Sky, mission: Mission, noise: float) -> Array:
+    """What simpler reductions leave: a bend across the visit or each TESS orbit, and K2's roll."""
+    by_orbit = mission.survey == "tess" and sky.chance(0.6)
+    length = mission.downlink_days if by_orbit else sky.span_days
+    size = min(noise * sky.log_between(0.5, 8 if mission.survey == "k2" else 4), 0.04)
+    terms = size * sky.random.normal(0, [0, 1, 0.7, 0.4, 0.25, 0.15, 0.1])
+    flux = np.polynomial.legendre.legval(2 * (sky.time % length) / length - 1, terms)
+    for firings in (1, 2, 8) if mission.survey == "k2" else ():
+        roll = (sky.time / (firings * THRUSTER_DAYS) % 1 - 0.5) * (1 + sky.red_noise(15, 4))
+        flux += noise * sky.log_between(0.1, 2.5) * roll
     return flux
 
 

@@ -16,6 +16,7 @@ from lcplug_simulate.missions import (
     MISSIONS,
     Mission,
     observed_points,
+    rough_pipeline,
     systematics,
     white_noise,
 )
@@ -70,13 +71,17 @@ def simulate(
     noisiest = min(noisiest, signal.noise_ceiling)
     noise = sky.log_between(min(quietest, noisiest / 3), noisiest)
     if host is None:
-        drift = noise * sky.log_between(0.03, 0.5)
+        drift = noise * sky.log_between(0.03, 0.7)
         if label != "non_variable" and sky.chance(0.4):
             drift = max(drift, min(signal.noise_ceiling, 0.01) * sky.log_between(0.01, 0.35))
         spoilt = white_noise(sky, noise) + systematics(sky, telescope, drift)
+        if sky.chance(0.6 if telescope.survey == "k2" else 0.25):
+            spoilt += rough_pipeline(sky, telescope, noise)
     else:
         own = robust_sigma(np.diff(grid.flux)) * math.sqrt(grid.step_days / HALF_HOUR_DAYS / 2)
         spoilt = grid.spread(grid.flux * noise / own)
+    if label == "non_variable" and sky.chance(0.12):
+        spoilt += spots.transits(sky, min(noise * sky.log_between(1, 8), 2e-3))
     return LightCurve(
         sky.time[seen],
         (1 + signal.flux + spoilt)[seen],

@@ -7,6 +7,7 @@ import numpy as np
 
 from lcplug_core import Array
 from lcplug_simulate.sky import PHASE, Signal, Sky
+from lcplug_simulate.spots import spot_pattern
 
 # Frequencies in cycles a day and relative amplitudes, as measured on one real star.
 Modes = tuple[Array, Array]
@@ -71,9 +72,13 @@ def delta_scuti(sky: Sky, measured: Sequence[Modes] = ()) -> Signal:
     else:
         signal = _pressure_modes(sky, measured, sky.log_between(1e-4, 3e-2))
     # Most show some slow modes or rotation too, without being called hybrids.
-    share = sky.log_between(0.005, 0.3) * min(1, 0.003 / signal.flux.std()) ** 0.5
-    slow = _gravity_modes(sky, FAINT).flux
-    flux = signal.flux + slow * share * signal.flux.std() / slow.std()
+    share = sky.between(0.1, 1) ** 2 * min(1, 0.004 / signal.flux.std())
+    spotted = sky.chance(0.3)
+    slow = (
+        spot_pattern(sky, sky.log_between(0.4, 5)) if spotted else _gravity_modes(sky, FAINT).flux
+    )
+    share *= (1.5 if spotted else 1) * sky.chance(0.85)
+    flux = signal.flux + slow * share * signal.flux.std() / (slow.std() or 1)
     return Signal(flux, signal.noise_ceiling, signal.period_days)
 
 
@@ -86,9 +91,10 @@ def gamma_dor(sky: Sky) -> Signal:
 
 
 def hybrid(sky: Sky, measured: Sequence[Modes] = ()) -> Signal:
+    """Clear pressure modes, under gravity modes that are about as strong or stronger."""
     fast = _pressure_modes(sky, measured, sky.log_between(2e-4, 8e-3))
     slow = _gravity_modes(sky, FAINT)
-    ratio = sky.log_between(0.45, 3.5) * fast.flux.std() / slow.flux.std()
+    ratio = sky.log_between(1, 4) * fast.flux.std() / slow.flux.std()
     ceilings = fast.noise_ceiling, ratio * slow.noise_ceiling
     period = fast.period_days if ceilings[0] > ceilings[1] else slow.period_days
     return Signal(fast.flux + ratio * slow.flux, 0.6 * min(ceilings), period)
@@ -118,14 +124,16 @@ def _high_amplitude_delta_scuti(sky: Sky) -> Signal:
 
 def _pressure_modes(sky: Sky, measured: Sequence[Modes], amplitude: float) -> Signal:
     if measured and sky.chance(0.5):
-        frequencies, sizes = measured[sky.random.integers(len(measured))]
+        frequencies, sizes = measured[int(sky.random.integers(len(measured)))]
         fast = frequencies > 5
         frequencies = frequencies[fast] * sky.between(0.95, 1.05)
         sizes = sizes[fast] * sky.random.lognormal(0, 0.3, len(frequencies))
     else:
         # Radial orders a large separation apart, each with its non-radial modes.
         centre = float(np.clip(sky.random.lognormal(math.log(16), 0.5), 5.5, 65))
-        separation, count = 0.22 * centre ** sky.between(0.85, 1), int(sky.log_between(3, 60))
+        separation, count = 0.22 * centre ** sky.between(0.85, 1), int(sky.log_between(1.3, 60))
+        # A lone slow mode would be a contact binary's light curve.
+        count += 2 * (centre < 14)
         orders = np.rint(sky.random.normal(0, sky.between(0.5, 1.8), count))
         frequencies = centre + separation * (orders + sky.random.uniform(-0.5, 0.5, count))
         frequencies = 4.7 + np.abs(frequencies - 4.7)

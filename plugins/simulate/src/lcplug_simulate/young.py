@@ -15,7 +15,7 @@ def dipper(sky: Sky) -> Signal:
         centres = period * (turns + sky.random.normal(0, sky.between(0.02, 0.09), len(turns)))
         width, spread = period * sky.between(0.07, 0.22), sky.between(0.25, 0.7)
     else:
-        centres = sky.moments(sky.log_between(0.12, 1.0), least=3)
+        centres = sky.moments(sky.log_between(0.1, 1.6), least=3)
         width, spread, period = sky.log_between(0.1, 1.2), sky.between(0.5, 1.0), math.nan
     rises, falls = width * sky.random.lognormal(0, 0.35, (2, len(centres)))
     heights = sky.random.lognormal(0, spread, len(centres))
@@ -25,9 +25,9 @@ def dipper(sky: Sky) -> Signal:
     flux = np.exp(-sky.log_between(0.04, 1.3) * dust / dust.max()) - 1
     scatter = float(flux.std())
     spin = sky.log_between(1, 9) if math.isnan(period) else period
-    flux += min(scatter * sky.log_between(0.05, 0.7), 0.04) * spot_pattern(sky, spin) * (1 + flux)
+    flux += min(scatter * sky.log_between(0.08, 1.1), 0.06) * spot_pattern(sky, spin) * (1 + flux)
     flux += (
-        scatter * sky.log_between(0.05, 0.5) * sky.red_noise(sky.log_between(0.5, 15)) * (1 + flux)
+        scatter * sky.log_between(0.08, 0.8) * sky.red_noise(sky.log_between(0.4, 15)) * (1 + flux)
     )
     return Signal(flux, 0.25 * scatter, period)
 
@@ -54,8 +54,17 @@ def burster(sky: Sky) -> Signal:
 
 
 def irregular(sky: Sky) -> Signal:
-    """Red noise with no preferred sign or period, as in discs, blazars and novae at rest."""
-    scatter = sky.log_between(0.004, 0.2)
-    noise = sky.red_noise(sky.log_between(0.1, 20), sky.between(1.4, 2.8))
-    flux = np.maximum(scatter * noise, -0.9)
-    return Signal(flux, 0.25 * scatter)
+    """Variability with no preferred sign or period, as in discs, blazars and novae at rest."""
+    flux = sky.red_noise(sky.log_between(0.1, 20), sky.between(1.4, 2.8))
+    if sky.chance(0.4):  # Dust and accretion at once, with neither winning.
+        dust, accretion = (np.log1p(np.maximum(star(sky).flux, -0.9)) for star in (dipper, burster))
+        mixes = [
+            share * dust / dust.std() + (1 - share) * accretion / accretion.std() + 0.3 * flux
+            for share in np.linspace(0.15, 0.85, 8)
+        ]
+        flux = min(
+            mixes, key=lambda mix: abs(np.percentile(mix, [4, 50, 96]) @ [1, -2, 1]) / mix.std()
+        )
+    flux = flux / flux.std() + sky.between(0, 1) * spot_pattern(sky, sky.log_between(2, 12))
+    scatter = sky.log_between(0.01, 0.3)
+    return Signal(np.maximum(scatter * (flux - np.median(flux)) / flux.std(), -0.9), 0.25 * scatter)

@@ -75,7 +75,9 @@ def from_boosting(boosting: Any) -> dict[str, Array]:
 
 def scores(state: State, features: Array) -> Array:
     """The summed leaves for each row of single-precision features."""
-    arrays = [np.ascontiguousarray(state[name], dtype) for name, dtype in DTYPES.items()]
+    arrays: list[Array] = [
+        np.ascontiguousarray(state[name], dtype) for name, dtype in DTYPES.items()
+    ]
     summed = np.tile(np.asarray(state["start"], np.float64), (len(features), 1))
     lengths = [len(array) for array in arrays]
     consistent = len(set(lengths[1:6])) == 1 and lengths[6] == lengths[7]

@@ -8,6 +8,11 @@ import numpy as np
 from lcplug_core import Array, Batch, State, UsageError, require_positive
 from lcplug_trees import arrays
 
+# Keeps a few heavily weighted stars from setting a leaf by themselves.
+SHRINKAGE_PER_CURVE = 6e-4
+# At this mix, out-of-fold probabilities on space curves match how often they are right.
+BOOSTING_SHARE = 0.7
+
 
 def _features(batch: Batch) -> Array:
     if not batch.pipeline.feature_names:
@@ -76,11 +81,11 @@ class ExtraTrees(RandomForest):
 class Boosting:
     """Each round adds a tree of at most `leaves` leaves for each class."""
 
-    rounds: int = 150
+    rounds: int = 200
     learning_rate: float = 0.1
     leaves: int = 16
-    leaf_curves: int = 20
-    feature_share: float = 0.15
+    leaf_curves: int = 40
+    feature_share: float = 0.06
     seed: int = 0
 
     features_only: ClassVar = True
@@ -102,7 +107,7 @@ class Boosting:
             min_samples_leaf=min(self.leaf_curves, max(int(np.bincount(targets).min()) // 2, 1)),
             max_features=self.feature_share,
             max_bins=63,
-            l2_regularization=1.0,
+            l2_regularization=SHRINKAGE_PER_CURVE * len(targets),
             early_stopping=False,
             random_state=self.seed,
         )
@@ -117,7 +122,7 @@ class Blend:
     """Averages boosting, which is too sure of itself, with extra trees, which are too shy."""
 
     boosting: Boosting = Boosting()
-    extra_trees: ExtraTrees = ExtraTrees(trees=150, leaf_curves=2)
+    extra_trees: ExtraTrees = ExtraTrees(trees=100, leaf_curves=3)
 
     features_only: ClassVar = True
 
@@ -133,4 +138,4 @@ class Blend:
         for name, member in vars(self).items():
             own = {key.removeprefix(f"{name}."): array for key, array in state.items()}
             answers.append(member.predict(own, batch))
-        return (answers[0] + answers[1]) / 2
+        return BOOSTING_SHARE * answers[0] + (1 - BOOSTING_SHARE) * answers[1]

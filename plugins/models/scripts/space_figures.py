@@ -1,0 +1,176 @@
+"""The figures of the `space` model's card. Every accuracy is of real stars, out of fold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from space_training import Member, read_rows, real_curves, weighted
+
+import lcplug_core as lcplug
+from lcplug_core import Example, LightCurve, Model
+from lcplug_core.evaluation import Answer, assign_folds
+from lcplug_core.pipeline import Pipeline
+from lcplug_simulate.observing import simulate
+
+FOLDS = 5
+SIMULATED_PULSATORS = 200
+
+
+def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: int) -> None:
+    rows = {row["id"]: row for row in read_rows(data / "space" / "labels.csv")}
+    curves, examples = real_curves(data), weighted(members)
+    real = [example for example in examples if not example.train_only]
+    scored, answers, periods = [], [], []
+    for seed in range(repeats):
+        fold_of = assign_folds(examples, FOLDS, seed)
+        for fold in range(FOLDS):
+            model = lcplug.fit(
+                pipeline, [e for e, f in zip(examples, fold_of, strict=True) if f != fold]
+            )
+            held = [
+                e for e, f in zip(examples, fold_of, strict=True) if f == fold and not e.train_only
+            ]
+            table = lcplug.classify([curves[example.curve.id] for example in held], model)
+            scored += held
+            answers += lcplug.answers_of(model, held)
+            periods += table["period_days"].tolist()
+        _report(f"deal {seed}", scored[-len(real) :], answers[-len(real) :])
+    _accuracy(rows, scored, answers)
+    _periods(rows, curves, scored, np.array(periods))
+
+    alone = [replace(example, weight=None) for example in real]
+    plain = [
+        a for seed in range(repeats) for a in lcplug.cross_validate(pipeline, alone, FOLDS, seed)
+    ]
+    _report("real curves alone in training", alone * repeats, plain)
+    simulated = weighted([m for m in members if m.origin == "simulated" and not m.mission])
+    _report(
+        "simulated stars alone in training",
+        real,
+        lcplug.answers_of(lcplug.fit(pipeline, simulated), real),
+    )
+    tess = [example for example in real if rows[example.curve.id]["mission"] == "TESS"]
+    seen_by_tess = {member.example.star for member in members if member.mission == "TESS"}
+    others = weighted([member for member in members if member.example.star not in seen_by_tess])
+    _report(
+        "no star of TESS in training",
+        tess,
+        lcplug.answers_of(lcplug.fit(pipeline, others), tess),
+        recall=True,
+    )
+
+    bundled = lcplug.load_model("space")
+    _simulated_periods(bundled)
+    _unused_stars(data, bundled, curves)
+
+
+def _report(
+    name: str, examples: Sequence[Example], answers: Sequence[Answer], recall: bool = False
+) -> None:
+    scores = lcplug.score(examples, answers)
+    low, high = scores["balanced_accuracy_interval"]
+    print(
+        f"{name}: balanced accuracy {scores['balanced_accuracy']:.3f} ({low:.3f} to {high:.3f}), "
+        f"accuracy {scores['accuracy']:.3f}, {len(set(examples))} curves",
+        flush=True,
+    )
+    for label, share in scores["recall"].items() if recall else ():
+        mistakes = {
+            other: n for other, n in scores["confusion"][label].items() if n and other != label
+        }
+        print(f"    {label} {share:.2f} {mistakes}")
+
+
+def _accuracy(
+    rows: dict[str, dict[str, str]], scored: list[Example], answers: list[Answer]
+) -> None:
+    subsets = {"all": lambda row: True}
+    subsets["without the model-labelled"] = lambda row: "model-labelled" not in row["label_source"]
+    subsets |= {name: lambda row, m=name: row["mission"] == m for name in ("Kepler", "K2", "TESS")}
+    for name, chosen in subsets.items():
+        picks = [n for n, example in enumerate(scored) if chosen(rows[example.curve.id])]
+        _report(name, [scored[n] for n in picks], [answers[n] for n in picks], recall=True)
+    sure = np.array([max(answer.values()) for answer in answers])
+    right = np.array([a[e.label] == max(a.values()) for e, a in zip(scored, answers, strict=True)])
+    error = np.abs(np.bincount(np.minimum(sure * 10, 9).astype(int), sure - right)).sum() / len(
+        sure
+    )
+    print(f"expected calibration error, in ten bins: {error:.3f}")
+    for low, high in ((0, 0.6), (0.6, 0.9), (0.9, 1.01)):
+        inside = (low <= sure) & (sure < high)
+        print(
+            f"    probability from {low}: {inside.mean():.0%} of curves, "
+            f"{right[inside].mean():.2f} right"
+        )
+
+
+def _periods(
+    rows: dict[str, dict[str, str]],
+    curves: dict[str, LightCurve],
+    scored: list[Example],
+    found: np.ndarray,
+) -> None:
+    ids = [example.curve.id for example in scored]
+    labels = np.array([example.label for example in scored])
+    known = np.array([float(rows[name]["period_days"] or "nan") for name in ids])
+    counted = known < np.array([curves[name].span_days / 3 for name in ids])
+    right = np.abs(found / known - 1) < np.where(labels == "rotational", 0.1, 0.01)
+    print(f"periods right: {right[counted].mean():.3f} of {len(set(np.array(ids)[counted]))}")
+    for label in np.unique(labels[counted]):
+        print(f"    {label} {right[counted & (labels == label)].mean():.3f}")
+    print(f"quiet stars with no period: {np.isnan(found[labels == 'non_variable']).mean():.3f}")
+    folds = [_is_one_cycle(curves[ids[n]], found[n]) for n in np.flatnonzero(labels == "rr_lyrae")]
+    print(f"RR Lyrae that fold into one cycle: {np.mean(folds):.3f}")
+
+
+def _is_one_cycle(curve: LightCurve, period: float) -> bool:
+    """The fold rises through its middle once, holds most of the variance, and is no shorter
+    than the star's cycle: a fold at twice the period adds little.
+    """
+    if np.isnan(period):
+        return False
+    explained = []
+    for bins, length in ((32, 2 * period), (16, period)):
+        index = (curve.time / length % 1 * bins).astype(int)
+        profile = np.bincount(index, curve.relative_flux, bins) / np.maximum(
+            np.bincount(index, None, bins), 1
+        )
+        explained.append(profile[index].var() / curve.relative_flux.var())
+    bright = profile > (profile.min() + profile.max()) / 2
+    return bool(
+        np.sum(bright & ~np.roll(bright, 1)) == 1 and explained[1] > max(0.5, explained[0] - 0.05)
+    )
+
+
+def _simulated_periods(model: Model) -> None:
+    missions = ("kepler", "k2", "tess", "tess_ffi")
+    for label in ("rr_lyrae", "cepheid", "delta_scuti", "gamma_dor"):
+        curves = [simulate(label, missions[n % 4], (3, n)) for n in range(SIMULATED_PULSATORS)]
+        curves = [curve for curve in curves if curve.meta["period_days"] < curve.span_days / 3]
+        table = lcplug.classify(curves, model)
+        truth = np.array([curve.meta["period_days"] for curve in curves])
+        right = np.abs(table["period_days"] / truth - 1) < 0.01
+        mirrors = [
+            float(note.partition("alias of ")[2].split(" ")[0] or "nan") for note in table["note"]
+        ]
+        noted = np.abs(mirrors / truth - 1) < 0.01
+        print(
+            f"simulated {label}: {right.mean():.3f} of {len(curves)}; "
+            f"with the noted alias {np.mean(right | noted):.3f}"
+        )
+
+
+def _unused_stars(data: Path, model: Model, space: dict[str, LightCurve]) -> None:
+    """What the bundled model calls real stars that it was not trained on."""
+    young = [c for c in lcplug.read(data / "young" / "photometry.parquet") if c.id not in space]
+    labels = {row["id"]: row["label"] for row in read_rows(data / "young" / "labels.csv")}
+    others = read_rows(data / "space" / "other_labels.csv")
+    hybrids = {row["id"]: "hybrid" for row in others if row["label"] == "hybrid"}
+    labels |= hybrids
+    table = lcplug.classify(young + [space[name] for name in hybrids], model)
+    for label in sorted(set(labels.values())):
+        print(
+            f"{label}: {dict(Counter(row['label'] for row in table if labels[row['id']] == label))}"
+        )

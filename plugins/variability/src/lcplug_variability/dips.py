@@ -1,0 +1,168 @@
+"""Separates narrow dips from spots and trends, and finds the period at which they repeat."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lcplug_core import Array, LightCurve, once_per_curve
+from lcplug_core.numerics.fold import fold
+from lcplug_core.numerics.grid import EvenGrid
+from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.robust import robust_sigma, window_medians
+from lcplug_core.numerics.spectrum import amplitude_spectrum
+from lcplug_variability.prewhitening import decompose
+from lcplug_variability.repetition import autocorrelation, comb, lobes
+from lcplug_variability.series import TINY, fine_grid, running_mean
+
+MEDIAN_WINDOW_DAYS = 2.0
+TREND_WINDOW_DAYS = 0.7
+DIP_SIGMAS = 3.5
+SHORTEST_LAG_CELLS = 2.5
+MOST_BINS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Dips:
+    """`flux` has spots and trends removed, and `sigma` is its scatter outside the dips.
+
+    `period_days` is the spacing of the dips, which may be half of an orbit.
+    """
+
+    flux: Array
+    sigma: float
+    period_days: float
+    significance: float
+    correlation: float
+
+
+@dataclass(frozen=True)
+class Eclipse:
+    """A dip in a fold. `phase` and `width` are fractions of the period."""
+
+    phase: float
+    width: float
+    depth: float
+    sigmas: float
+
+
+@once_per_curve
+def find_dips(curve: LightCurve) -> Dips:
+    grid = fine_grid(curve)
+    flux, sigma = _without_trend(grid)
+    # A flare would correlate with anything.
+    centred = np.minimum(flux, 3 * sigma)
+    centred -= centred.sum() / len(centred)
+    spectrum = amplitude_spectrum(grid, centred)
+    products, pairs = autocorrelation(grid, spectrum)
+    places = lobes(products, int(0.8 * grid.size))
+    heights = products[places]
+    tall = places[heights >= 0.3 * heights.max()] if len(places) else places
+    lags = {*tall[:4].tolist(), *places[np.argsort(-heights)[:3]].tolist()}
+    strongest = spectrum.peak_frequency(int(spectrum.amplitude[1:].argmax()) + 1)
+    parts = decompose(curve)
+    for frequency in (strongest, parts.frequency[parts.dominant]):
+        lags |= {order / (frequency * grid.step_days) for order in (1, 2, 3)}
+    trials = [
+        comb(products, pairs, float(lag))
+        for lag in sorted(lags)
+        if SHORTEST_LAG_CELLS < lag < 0.8 * grid.size
+    ]
+    lag, significance, correlation = max(trials, key=lambda t: t[1], default=(grid.size, 0.0, 0.0))
+    return Dips(flux, sigma, lag * grid.step_days, significance, correlation)
+
+
+def folded_eclipses(curve: LightCurve, period_days: float) -> tuple[Eclipse, Eclipse]:
+    """The deepest dip of the fold, and the deepest clear of that one."""
+    grid, dips = fine_grid(curve), find_dips(curve)
+    bins = int(min(max(period_days / grid.step_days, 48), MOST_BINS))
+    sums, counts = fold(grid.time, dips.flux, period_days, bins)
+    found = []
+    for _ in range(2):
+        centre, width, depth, strength = deepest_box(sums, counts)
+        found.append(Eclipse(centre / bins, width / bins, depth, strength / dips.sigma))
+        inside = np.arange(int(centre - 1.2 * width - 1), int(centre + 1.2 * width + 2)) % bins
+        sums[inside] = counts[inside] = 0
+    return found[0], found[1]
+
+
+def _without_trend(grid: EvenGrid) -> tuple[Array, float]:
+    """Smooth the curve with its dips bridged, twice, starting from a running median."""
+    width = min(grid.cells(MEDIAN_WINDOW_DAYS), len(grid.cell))
+    starts = np.arange(0, len(grid.cell) - width + 1, max(width // 2, 1))
+    medians = window_medians(grid.flux, starts, width)
+    flux = grid.flux - np.interp(grid.time, grid.time[starts + width // 2], medians)
+    half = grid.cells(TREND_WINDOW_DAYS / 2)
+    for _ in range(2):
+        sigma = robust_sigma(flux) + TINY
+        bridged = bridge_dips(grid.time, grid.flux, flux, sigma)
+        trend = running_mean(grid.cell, bridged, half)
+        # Smoothing what the first pass left restores the curvature that it flattened.
+        flux = grid.flux - trend - running_mean(grid.cell, bridged - trend, half)
+    return flux, robust_sigma(flux) + TINY
+
+
+@kernel
+def bridge_dips(time: Array, flux: Array, residual: Array, sigma: float) -> Array:
+    """Replace each run that strays from the trend, with its flanks, by a straight line."""
+    bridged, point = np.empty(len(flux)), 0
+    while point < len(flux):
+        if abs(residual[point]) < DIP_SIGMAS * sigma:
+            bridged[point] = flux[point]
+            point += 1
+            continue
+        sign = 1.0 if residual[point] > 0 else -1.0
+        start = stop = point
+        while start > 0 and sign * residual[start] > sigma:
+            start -= 1
+        while stop < len(flux) - 1 and sign * residual[stop] > sigma:
+            stop += 1
+        left = flux[start] - (residual[start] if start == 0 else 0.0)
+        right = flux[stop] - (residual[stop] if stop == len(flux) - 1 else 0.0)
+        for inner in range(start, stop + 1):
+            share = (time[inner] - time[start]) / (time[stop] - time[start] + TINY)
+            bridged[inner] = left + share * (right - left)
+        point = stop + 1
+    return bridged
+
+
+@kernel
+def deepest_box(sums: Array, counts: Array) -> tuple[float, float, float, float]:
+    """The box that best fits a dip in a fold: centre and width in bins, depth, and the depth
+    times the root of the effective number of points.
+    """
+    bins = len(sums)
+    total, count = np.zeros(2 * bins + 1), np.zeros(2 * bins + 1)
+    for index in range(2 * bins):
+        source = index if index < bins else index - bins
+        total[index + 1] = total[index] + sums[source]
+        count[index + 1] = count[index] + counts[source]
+    points = count[bins]
+    mean = total[bins] / max(points, 1.0)
+    centre, best_width, depth, best, width = 0.0, 1, 0.0, 0.0, 1
+    while width <= bins // 2:
+        for start in range(0, bins, max(width // 6, 1)):
+            inside = count[start + width] - count[start]
+            lack = mean * inside - total[start + width] + total[start]
+            spread = inside * (points - inside)
+            if lack > 0 and spread > 0 and lack * lack * points > best * spread:
+                best = lack * lack * points / spread
+                centre, best_width, depth = start + width / 2, width, lack * points / spread
+        width += max(width // 3, 1)
+    return centre % bins, float(best_width), depth, math.sqrt(best)
+
+
+@kernel
+def measure_events(time: Array, flux: Array, period: float, phase: float, reach: float) -> Array:
+    """Rows for each predicted eclipse: the light lost within `reach` days of it, the first moment
+    of that loss in time, and the number of points.
+    """
+    events = np.zeros((3, int(time[-1] / period) + 3))
+    for point in range(len(time)):
+        number = np.floor(time[point] / period - phase + 0.5)
+        offset = time[point] - (number + phase) * period
+        if abs(offset) < reach:
+            events[0, int(number) + 1] -= flux[point]
+            events[1, int(number) + 1] -= flux[point] * offset
+            events[2, int(number) + 1] += 1
+    return events

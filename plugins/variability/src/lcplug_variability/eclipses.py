@@ -1,0 +1,67 @@
+"""Features of narrow dips."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from lcplug_core import LightCurve
+from lcplug_core.numerics.robust import quantiles
+from lcplug_variability.dips import find_dips
+from lcplug_variability.orbit import eclipsing
+from lcplug_variability.prewhitening import decompose
+from lcplug_variability.series import TINY, log_ratio, log_size, moments
+
+
+@dataclass(frozen=True)
+class Eclipses:
+    meanings: ClassVar = {
+        "dip_depth": "log10 of the depth of the deepest dips, once spots and trends are removed",
+        "dip_contrast": "log10 of that depth over the scatter outside dips",
+        "dip_over_bump": "log10 of that depth over the height of the highest bumps",
+        "dip_time": "share of the time spent more than four sigmas below the trend",
+        "bump_time": "share of the time spent more than four sigmas above it",
+        "dip_variance": "log10 of the scatter with trends removed over the whole scatter",
+        "baseline_roughness": "log10 of the scatter outside dips over the white noise",
+        "dip_period": "log10 of the spacing in days at which dips repeat best",
+        "dip_period_ratio": "log10 of that spacing over the dominant sinusoid's period",
+        "dip_repeat": "mean correlation of the dips at all multiples of that spacing",
+        "eclipse_width": "log10 of the width of the folded dip over the spacing",
+        "eclipse_duration": "log10 of its width in days",
+        "eclipse_depth": "log10 of its mean depth",
+        "eclipse_contrast": "log10 of that depth over the scatter outside dips",
+        "eclipse_share": "share of the detrended variance that the folded dips explain",
+        "eclipse_unevenness": "log10 of the scatter of the eclipses' sizes over their mean",
+        "eclipse_alternation": "log10 of the sigmas by which odd and even eclipses differ",
+        "secondary_depth": "depth of the second dip of the fold over the first's",
+        "secondary_offset": "distance in phase of the second dip from opposite the first",
+    }
+
+    def extract(self, curve: LightCurve) -> dict[str, float]:
+        parts, dips, fold = decompose(curve), find_dips(curve), eclipsing(curve)
+        primary, secondary, points = fold.primary, fold.secondary, len(dips.flux)
+        lowest, highest = quantiles(dips.flux, (0.002, 0.998))
+        depth, scatter = max(-lowest, 0), moments(dips.flux)[0]
+        explained = (primary.sigmas**2 + secondary.sigmas**2) * dips.sigma**2 / points
+        return {
+            "dip_depth": log_size(curve, depth),
+            "dip_contrast": log_ratio(depth, dips.sigma),
+            "dip_over_bump": log_ratio(depth, max(highest, 0)),
+            "dip_time": np.count_nonzero(dips.flux < -4 * dips.sigma) / points,
+            "bump_time": np.count_nonzero(dips.flux > 4 * dips.sigma) / points,
+            "dip_variance": log_ratio(scatter, parts.scatter),
+            "baseline_roughness": log_ratio(dips.sigma, parts.white_scatter),
+            "dip_period": math.log10(dips.period_days),
+            "dip_period_ratio": math.log10(dips.period_days * parts.frequency[parts.dominant]),
+            "dip_repeat": dips.correlation,
+            "eclipse_width": math.log10(primary.width),
+            "eclipse_duration": math.log10(primary.width * dips.period_days),
+            "eclipse_depth": log_size(curve, primary.depth),
+            "eclipse_contrast": log_ratio(primary.depth, dips.sigma),
+            "eclipse_share": explained / (scatter + TINY) ** 2,
+            "eclipse_unevenness": math.log10(fold.unevenness + 1e-3),
+            "eclipse_alternation": math.log10(fold.alternation + 0.1),
+            "secondary_depth": secondary.depth / (primary.depth + TINY),
+            "secondary_offset": abs((secondary.phase - primary.phase) % 1 - 0.5),
+        }

@@ -1,0 +1,106 @@
+"""Decides whether the spacing of a binary's dips is its orbital period, or a half or a third."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lcplug_core import Array, LightCurve, once_per_curve
+from lcplug_variability.dips import Eclipse, find_dips, folded_eclipses, measure_events
+from lcplug_variability.harmonics import dominant_cycle
+from lcplug_variability.series import TINY, fine_grid, moments
+
+DETECTED_SIGMAS = 6.0
+# A dip wider than this share of its spacing is a tidal wave, of which an orbit has two.
+TIDAL_WIDTH = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Eclipsing:
+    """The fold at the dips' spacing, and the light lost in each eclipse that was seen whole.
+
+    `seen` also counts those seen in part.
+    `alternation` is how many sigmas the odd eclipses differ from the even, in loss or timing.
+    `unevenness` is the scatter of the losses over their mean, once that is allowed for.
+    """
+
+    primary: Eclipse
+    secondary: Eclipse
+    seen: int
+    number: Array
+    loss: Array
+    alternation: float
+    unevenness: float
+
+    @property
+    def has_secondary(self) -> bool:
+        """Both eclipses last about as long, which the leftovers of spots do not."""
+        first, second = self.primary, self.secondary
+        apart = 0.5 - abs((second.phase - first.phase) % 1 - 0.5)
+        alike = 0.45 < second.width / first.width < 2.2 or (apart > 0.47 and second.width < 0.3)
+        clear = apart > min(2.5 * first.width, 0.4) and second.depth > 0.01 * first.depth
+        return alike and clear and second.sigmas > DETECTED_SIGMAS
+
+
+@once_per_curve
+def eclipsing(curve: LightCurve) -> Eclipsing:
+    grid, dips = fine_grid(curve), find_dips(curve)
+    period, step = dips.period_days, grid.step_days
+    primary, secondary = folded_eclipses(curve, period)
+    reach = min(primary.width * period + step, period / 2)
+    loss, moment, count = measure_events(grid.time, dips.flux, period, primary.phase, reach)
+    number = np.flatnonzero(count >= max(2 * reach / step - 1, 1))
+    seen = int(np.count_nonzero(loss > 0.2 * loss.max()))
+    loss, moment, odd = loss[number], moment[number], number % 2
+    noise = dips.sigma * math.sqrt(2 * reach / step)
+    by_loss, scatter = _odd_against_even(loss, odd, noise)
+    by_timing = _odd_against_even(moment, odd, noise * reach / math.sqrt(3))[0]
+    unevenness = scatter / (abs(loss.sum()) / len(loss) + TINY) if len(loss) > 2 else math.nan
+    return Eclipsing(primary, secondary, seen, number, loss, max(by_loss, by_timing), unevenness)
+
+
+def detached_period(curve: LightCurve) -> tuple[float, str]:
+    """The orbital period, and a note if only its likeliest value can be given."""
+    fold, spacing = eclipsing(curve), find_dips(curve).period_days
+    if fold.primary.sigmas < DETECTED_SIGMAS or fold.seen < 2 or find_dips(curve).significance <= 0:
+        return math.nan, ""
+    if dips := _dips_per_orbit(fold):
+        return spacing * dips, ""
+    # A companion too dark to be eclipsed is small, so its transits are shallow and brief.
+    width, depth = fold.primary.width, fold.primary.depth
+    twins = depth > 0.15 or width > TIDAL_WIDTH or (depth > 0.02 and width > 0.045)
+    doubt = f"all eclipses look alike, so the period may be {'half' if twins else 'twice'} this"
+    return spacing * (2 if twins else 1), doubt
+
+
+def contact_period(curve: LightCurve) -> float:
+    """Twice the dominant period, unless that one already holds two unequal minima."""
+    dominant, fold = 1 / dominant_cycle(curve).frequency, eclipsing(curve)
+    same_spacing = abs(find_dips(curve).period_days / dominant - 1) < 0.02
+    return dominant if same_spacing and fold.has_secondary else 2 * dominant
+
+
+def _dips_per_orbit(fold: Eclipsing) -> int:
+    """Zero if the eclipses do not tell."""
+    # An eccentric orbit's second eclipse may fall a third of the way round.
+    thirds = np.bincount(fold.number % 3, minlength=3)
+    if thirds.all() and len(fold.loss) >= 5:
+        least, middle, most = np.sort(np.bincount(fold.number % 3, fold.loss) / thirds)
+        if abs(least) < 0.1 * most and middle > 0.2 * most:
+            return 3
+    if fold.has_secondary:
+        return 1
+    return 2 if fold.alternation > (4 if len(fold.loss) >= 5 else 15) else 0
+
+
+def _odd_against_even(values: Array, odd: Array, noise: float) -> tuple[float, float]:
+    """How far the two means differ, in sigmas, and the scatter about them."""
+    count, odds = len(values), int(odd.sum())
+    if not 0 < odds < count:
+        return 0.0, moments(values)[0]
+    odd_mean = float(values @ odd) / odds
+    difference = odd_mean - (float(values.sum()) - odd_mean * odds) / (count - odds)
+    within = moments(values - difference * odd)[0] ** 2 * count
+    # The white noise counts as one more measurement, so that few eclipses cannot agree by luck.
+    variance = (within + noise**2) / (count - 1) * count / (odds * (count - odds))
+    return abs(difference) / math.sqrt(variance), math.sqrt(within / max(count - 2, 1))

@@ -1,0 +1,85 @@
+"""The two grids that every feature is measured on, and the scales that they are given in."""
+
+import math
+
+import numpy as np
+
+from lcplug_core import Array, LightCurve, SkipCurve, once_per_curve
+from lcplug_core.numerics.grid import EvenGrid, even_grid
+from lcplug_core.numerics.jit import kernel
+
+# Six minutes keeps every delta Scuti mode; half an hour makes all missions look alike.
+FINE_DAYS = 6 / 1440
+COARSE_DAYS = 30 / 1440
+LEAST_OBSERVED_DAYS = 2.0
+LEAST_CELLS = 50
+LEAST_CHANGED = 10
+# The height of the one-day alias from which a curve counts as observed by night.
+NIGHTLY = 0.3
+# Keeps ratios finite on noiseless input; far below any real photometry.
+TINY = 1e-9
+
+
+def fine_grid(curve: LightCurve) -> EvenGrid:
+    coarse_grid(curve)
+    return even_grid(curve, FINE_DAYS)
+
+
+@once_per_curve
+def coarse_grid(curve: LightCurve) -> EvenGrid:
+    grid = even_grid(curve, COARSE_DAYS)
+    observed = len(grid.cell) * grid.step_days
+    if observed < LEAST_OBSERVED_DAYS or len(grid.cell) < LEAST_CELLS:
+        raise SkipCurve(f"too short: {len(curve)} points that cover {observed:.2g} d")
+    if np.count_nonzero(curve.relative_flux) < LEAST_CHANGED:
+        raise SkipCurve("constant: nearly every value is the same")
+    if len(grid.cell) < 0.8 * grid.size and abs(np.exp(2j * np.pi * grid.time).mean()) > NIGHTLY:
+        raise SkipCurve("gaps recur daily, as from one site, so one-day aliases would mislead")
+    return grid
+
+
+def log_ratio(top: float, bottom: float) -> float:
+    return math.log10((top + TINY) / (bottom + TINY))
+
+
+def log_size(curve: LightCurve, size: float) -> float:
+    """The logarithm of a relative flux, which a curve with no known level cannot give."""
+    return math.nan if curve.kind == "difference" else math.log10(size + TINY)
+
+
+@kernel
+def running_mean(cell: Array, values: Array, half_width: int) -> Array:
+    """The mean of the values within `half_width` cells of each."""
+    size = cell[-1] + 1
+    totals, counts = np.zeros(size + 1), np.zeros(size + 1)
+    for point in range(len(cell)):
+        totals[cell[point] + 1] = values[point]
+        counts[cell[point] + 1] = 1
+    total = count = 0.0
+    for index in range(size + 1):
+        total += totals[index]
+        count += counts[index]
+        totals[index], counts[index] = total, count
+    means = np.empty(len(cell))
+    for point in range(len(cell)):
+        low, high = max(cell[point] - half_width, 0), min(cell[point] + half_width + 1, size)
+        means[point] = (totals[high] - totals[low]) / (counts[high] - counts[low])
+    return means
+
+
+@kernel
+def moments(values: Array) -> tuple[float, float, float]:
+    """Standard deviation, skewness and kurtosis; zeros for a constant or empty series."""
+    mean = second = third = fourth = 0.0
+    for point in range(len(values)):
+        mean += values[point]
+    mean /= max(len(values), 1)
+    for point in range(len(values)):
+        offset = values[point] - mean
+        second += offset * offset
+        third += offset * offset * offset
+        fourth += offset * offset * offset * offset
+    if second <= TINY * TINY * len(values):
+        return 0.0, 0.0, 0.0
+    variance = second / len(values)
+    return math.sqrt(variance), third / second / math.sqrt(variance), fourth / second / variance

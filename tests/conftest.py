@@ -1,0 +1,55 @@
+import csv
+import io
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from lcplug_core import hookimpl
+from lcplug_core.cli import main
+from lcplug_core.discovery import describe_plugin, installed_plugins
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+
+@pytest.fixture
+def cli(capsys, caplog):
+    def run(*words):
+        caplog.clear()
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return Outcome(status, out, err + caplog.text)
+
+    return run
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """Adds a plugin, given its descriptions by kind."""
+
+    def add(name, **offers):
+        def hook(descriptions):
+            return hookimpl(lambda: descriptions)
+
+        module = SimpleNamespace(
+            **{f"lcplug_{kind}": hook(found) for kind, found in offers.items()}
+        )
+        monkeypatch.setitem(installed_plugins(), name, describe_plugin(name, module))
+
+    return add

@@ -1,0 +1,233 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from astropy.table import Table
+
+import lcplug_core as lcplug
+from lcplug_core import LightCurve, output, runner
+from made import STARS, eclipsing, observe, quiet, sampling, two_classes, write_curve
+
+CONTRACT = ["id", "source", "status", "label", "probability", "novelty", "period_days"]
+CONTRACT += ["amplitude_mag", "model", "note"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "stars"
+    folder.mkdir()
+    for star, label, _ in STARS:
+        write_curve(folder / f"{label}.csv", observe(star))
+    return folder
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    curves, labels = two_classes()
+    for curve in curves:
+        write_curve(tmp_path / f"{curve.id}.csv", curve)
+    rows = "".join(f"{name}.csv,{label}\n" for name, label in labels.items())
+    (tmp_path / "labels.csv").write_text("file,label\n" + rows)
+    return tmp_path, "--labels", tmp_path / "labels.csv"
+
+
+def test_classify_writes_the_contracted_columns(cli, folder):
+    outcome = cli("classify", folder)
+    assert outcome.status == 0
+    assert list(outcome.rows[0]) == CONTRACT + [
+        f"p_{c}" for c in lcplug.load_model("space").classes
+    ]
+    assert [row["label"] for row in outcome.rows] == sorted(label for _, label, _ in STARS)
+    for row in outcome.rows:
+        assert sum(float(row[name]) for name in row if name.startswith("p_")) == pytest.approx(1)
+
+
+def test_bad_files_cost_a_row_each_and_the_rest_is_written(cli, folder):
+    (folder / "a_empty.fits").touch()
+    (folder / "a_page.fits").write_text("<!DOCTYPE html><html>Sign in</html>")
+    write_curve(folder / "b_constant.csv", observe(quiet, noise=0))
+    write_curve(folder / "b_short.csv", observe(quiet, sampling(0.1)))
+    outcome = cli("classify", folder, folder / "absent.csv")
+    assert outcome.status == 1
+    assert [row["status"] for row in outcome.rows] == ["error"] * 2 + ["skipped"] * 2 + [
+        "ok"
+    ] * 6 + ["error"]
+    notes = [row["note"] for row in outcome.rows if row["status"] != "ok"]
+    for note, cause in zip(
+        notes, ("empty", "web page", "constant", "short", "no such"), strict=True
+    ):
+        assert cause in note
+    assert all(row["label"] == "" for row in outcome.rows if row["status"] != "ok")
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [
+        (["-m", "spaec"], "did you mean 'space'"),
+        (["-m", __file__], "not a model file"),
+        (["-o", "out.xlsx"], "the extension must be"),
+        (["-o", "no/such/folder/out.csv"], "not a writable folder"),
+        (["--jobs", "0"], "at least 1"),
+        (["--registry", "absent.yaml"], "absent.yaml"),
+        (["--set", "pipelines.space.classifier=boosting"], "keeps its own recipe"),
+        (["--colour"], "unrecognized"),
+    ],
+)
+def test_wrong_calls_exit_with_two_and_no_traceback(cli, folder, words, says):
+    outcome = cli("classify", folder, *words)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert says in outcome.err
+    assert "Traceback" not in outcome.err
+
+
+@pytest.mark.filterwarnings("ignore:No table")
+@pytest.mark.parametrize("suffix", output.TABLE_SUFFIXES)
+def test_output_formats_and_a_second_run_over_the_first(cli, folder, suffix):
+    path = folder / f"out{suffix}"
+    assert [cli("classify", folder, "-o", path).status for _ in range(2)] == [0, 0]
+    written, expected = Table.read(path), lcplug.classify(folder)
+    assert list(written["label"]) == expected["label"].tolist()
+    assert np.array(written["probability"]) == pytest.approx(expected["probability"])
+
+
+def test_an_input_is_never_overwritten(cli, folder):
+    victim = folder / "rr_lyrae.csv"
+    before = victim.read_bytes()
+    for source in (folder, victim):
+        assert "one of the inputs" in cli("classify", source, "-o", victim).err
+    assert victim.read_bytes() == before
+
+
+def test_a_failed_write_leaves_the_old_output(tmp_path, monkeypatch):
+    def disk_full(columns, stream):
+        stream.write("half")
+        raise OSError("No space left on device")
+
+    (tmp_path / "out.csv").write_text("old")
+    monkeypatch.setattr(output, "write_csv", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        lcplug.Table({"id": str}, [{"id": "a"}]).write(tmp_path / "out.csv")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_ids_stay_text(tmp_path):
+    lcplug.Table({"id": str}, [{"id": name} for name in ("=cmd", "007", "δ Sct")]).write(
+        tmp_path / "o.csv"
+    )
+    assert (tmp_path / "o.csv").read_text("utf-8") == "id\n'=cmd\n007\nδ Sct\n"
+
+
+def test_a_terminal_gets_a_readable_table(cli, folder, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    header, row = cli("classify", folder / "rr_lyrae.csv").out.splitlines()
+    assert row[header.index("label") :].startswith("rr_lyrae")
+    assert "p_rr_lyrae" not in header
+
+
+def test_inspect(cli, tmp_path):
+    path = tmp_path / "007.csv"
+    path.write_text("mjd,mag,band\n1,12,g\n2,nan,g\n3,12.5,r\n5,12.1,g\n")
+    [report] = json.loads(cli("inspect", path, "--json").out)
+    expected = {"id": "007", "points": 3, "span_days": 4, "cadence_days": 2, "bands": ["g", "r"]}
+    expected |= {"value_column": "mag", "value_kind": "mag", "dropped": {"not_finite": 1}}
+    assert report.items() >= expected.items()
+    assert "1 not_finite" in cli("inspect", path).out
+
+
+def test_features(cli, folder):
+    rows = cli("features", folder, "--pipeline", "space").rows
+    assert list(rows[0]) == [
+        "id",
+        "source",
+        "status",
+        *lcplug.Registry().pipeline("space").feature_names,
+    ]
+    assert 10 ** float(rows[0]["mode_frequency"]) == pytest.approx(12.3, rel=1e-3)
+
+
+def test_train_evaluate_and_choose_the_model_by_survey(cli, labelled, tmp_path):
+    assert (
+        cli("train", *labelled, "--pipeline", "space", "-o", tmp_path / "mine.lcmodel").status == 0
+    )
+    for subject in (
+        ("--pipeline", "space_forest", "--folds", 3),
+        ("-m", tmp_path / "mine.lcmodel"),
+    ):
+        scores = json.loads(cli("evaluate", *labelled, *subject, "--json").out)
+        assert scores["recall"] == {"binary": 1, "pulsator": 1}
+    (tmp_path / "my.yaml").write_text("surveys:\n  Backyard: {model: mine.lcmodel}\n")
+    curves = [observe(eclipsing, survey=survey) for survey in ("tess", "backyard", "")]
+    table = lcplug.classify(curves, registry=tmp_path / "my.yaml")
+    assert table["label"].tolist() == ["eb_detached", "binary", "eb_detached"]
+    assert table["period_days"] == pytest.approx([3.7] * 3, rel=0.01)
+    assert np.isnan(table["p_binary"]).tolist() == [True, False, True]
+
+
+def test_stitch_gives_one_row_for_each_star(cli, tmp_path):
+    for name, star, start, level in (("a", "x", 0, 900), ("b", "y", 0, 50), ("c", "x", 28, 40)):
+        curve = observe(eclipsing, sampling(start=start))
+        Table({"id": [star] * len(curve), "time": curve.time, "flux": level * curve.value}).write(
+            tmp_path / f"{name}.csv"
+        )
+    rows = cli("classify", tmp_path, "--stitch").rows
+    assert [(row["id"], row["source"].count(".csv")) for row in rows] == [("x", 2), ("y", 1)]
+    assert float(rows[0]["period_days"]) == pytest.approx(3.7, rel=1e-3)
+
+
+def test_listings(cli):
+    assert "eb_contact" in cli("models").out
+    assert "plugins: formats, detrend, variability, trees" in cli("pipelines").out
+    assert "skewness of the fluxes" in cli("plugins", "distribution").out
+    assert "parameter sigmas = 5.0" in cli("plugins", "detrend").out
+    assert cli("plugins", "tres").status == 2
+
+
+def test_workers_and_batches_give_identical_numbers(folder, monkeypatch):
+    monkeypatch.setattr(runner, "CHUNK_CURVES", 2)
+    monkeypatch.setattr(runner, "SERIAL_SECONDS", 0)
+    started = []
+    real = runner._map_in_workers
+    monkeypatch.setattr(runner, "_map_in_workers", lambda *a: started.append(1) or real(*a))
+    together = lcplug.classify([folder] * 4, jobs=2)
+    assert started
+    alone = [lcplug.classify(path, jobs=1)[0] for path in sorted(folder.iterdir())]
+    np.testing.assert_equal(list(together), alone * 4)
+
+
+def test_a_script_needs_no_main_guard_and_no_scikit_learn(folder, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import sys, lcplug_core\nfrom lcplug_core import runner\n"
+        "runner.CHUNK_CURVES, runner.SERIAL_SECONDS = 1, 0\n"
+        f"print(len(lcplug_core.classify([{str(folder)!r}] * 3, jobs=2)), 'sklearn' in sys.modules)"
+    )
+    assert (
+        subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "18 False\n"
+    )
+
+
+def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
+    code = "import numpy as np; from lcplug_core.numerics.fold import fold;"
+    code += "x = np.ones(3); fold(x, x, 1.0, 2)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    runs = [
+        subprocess.run(
+            [sys.executable, "-c", code], env=environment, capture_output=True, check=True
+        )
+        for _ in range(2)
+    ]
+    assert [b"compiling" in run.stderr for run in runs] == [True, False]
+
+
+def test_kernels_run_where_nothing_can_be_cached():
+    from lcplug_core.numerics.jit import kernel
+
+    # numba finds no place to cache a function that has no file, as when no folder is writable.
+    exec("def double(x): return 2 * x", names := {})
+    assert kernel(names["double"])(21) == 42
+
+
+def test_an_empty_curve_is_skipped():
+    assert lcplug.classify(LightCurve([], [], kind="flux"))[0]["status"] == "skipped"

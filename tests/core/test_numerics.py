@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from astropy.timeseries import LombScargle
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lcplug_core import SkipCurve
+from lcplug_core.numerics.fold import fold
+from lcplug_core.numerics.grid import even_grid
+from lcplug_core.numerics.robust import median, quantiles
+from lcplug_core.numerics.spectrum import amplitude_spectrum, lagged_products
+from made import modes, observe, quiet, sampling
+
+GAPPED = np.r_[sampling(10), sampling(12, start=13)]
+
+
+@given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=40), st.floats(0, 1))
+def test_order_statistics_match_numpy(values, share):
+    values = np.array(values)
+    assert median(values) == pytest.approx(np.median(values))
+    assert quantiles(values, [share])[0] == pytest.approx(np.quantile(values, share), abs=1e-6)
+
+
+def test_spectrum_matches_the_direct_transform_and_astropy():
+    grid = even_grid(observe(modes, GAPPED), 0.0)
+    flux = grid.flux - grid.flux.mean()
+    spectrum = amplitude_spectrum(grid, flux, 4)
+    frequency = np.arange(len(spectrum.amplitude))[1:-1] * spectrum.step_per_day
+    direct = np.abs(np.exp(-2j * np.pi * np.outer(frequency, grid.time)) @ flux) * 2 / len(flux)
+    assert spectrum.amplitude[1:-1] == pytest.approx(direct, abs=1e-9)
+    power = LombScargle(grid.time, flux, normalization="psd").power(frequency, method="slow")
+    assert spectrum.amplitude.max() == pytest.approx(np.sqrt(4 * power.max() / len(flux)), rel=0.01)
+    assert spectrum.peak_frequency(spectrum.amplitude.argmax()) == pytest.approx(12.3, abs=2e-3)
+
+
+def test_lagged_products_match_numpy():
+    grid = even_grid(observe(modes, GAPPED), 0.0)
+    series = grid.spread(grid.flux)
+    expected = np.correlate(series, series, "full")[grid.size - 1 :]
+    assert lagged_products(grid, amplitude_spectrum(grid, grid.flux)) == pytest.approx(expected)
+
+
+@given(st.floats(0.1, 9), st.integers(1, 50))
+def test_fold_matches_bincount(period, bins):
+    time, values = np.random.default_rng(0).uniform(0, 30, (2, 200))
+    index = (time / period % 1 * bins).astype(int)
+    sums, counts = fold(time, values, period, bins)
+    assert sums == pytest.approx(np.bincount(index, values, bins))
+    assert counts.tolist() == np.bincount(index, minlength=bins).tolist()
+
+
+def test_four_years_of_barycentric_times_keep_one_point_to_a_cell():
+    clock = sampling(1460, 29.4244)
+    clock = clock[clock % 93 > 4]
+    grid = even_grid(observe(quiet, clock + 0.0023 * np.sin(clock / 58.1)), 0.0)
+    assert len(grid.cell) == len(clock)
+    assert grid.step_days * 1440 == pytest.approx(29.4244, rel=1e-5)
+
+
+def test_a_mix_of_cadences_is_brought_to_the_slower():
+    grid = even_grid(observe(quiet, np.r_[sampling(20), sampling(20, 2, start=21)]), 0.0)
+    assert grid.step_days * 1440 == pytest.approx(30)
+
+
+@pytest.mark.parametrize("time", [np.arange(300.0), np.r_[sampling(5), sampling(5, start=1e5)]])
+def test_sparse_curves_get_no_grid(time):
+    with pytest.raises(SkipCurve, match="too sparse"):
+        even_grid(observe(quiet, time), 0.0)

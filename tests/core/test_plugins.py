@@ -1,0 +1,95 @@
+import argparse
+import doctest
+import subprocess
+import sys
+from importlib.metadata import EntryPoint
+
+import numpy as np
+import pytest
+
+import lcplug_core as lcplug
+import toys
+from lcplug_core import discovery, hookspecs
+from made import eclipsing, observe, two_classes
+
+
+@pytest.fixture
+def routed(install, tmp_path):
+    install("toys", **toys.OFFERS)
+    (tmp_path / "toys.yaml").write_text(toys.REGISTRY)
+    toys.WORK.clear()
+    return {"registry": tmp_path / "toys.yaml"}
+
+
+def test_the_examples_in_the_hook_specs_run():
+    names = {"np": np, "argparse": argparse, "LightCurve": lcplug.LightCurve}
+    outcome = doctest.testmod(hookspecs, extraglobs=names)
+    assert (outcome.failed, outcome.attempted > 10) == (0, True)
+
+
+def test_every_public_name_exists():
+    assert all(getattr(lcplug, name) is not None for name in lcplug.__all__)
+
+
+def test_discovery_imports_nothing_heavy():
+    code = (
+        "import sys; from lcplug_core.discovery import installed_plugins as found;"
+        "assert not [p.error for p in found().values() if p.error];"
+        "print({'numpy', 'numba', 'sklearn', 'astropy', 'pyarrow'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_router_runs_only_the_chosen_expert_and_features(routed, tmp_path):
+    curves, labels = two_classes()
+    lcplug.save_model(lcplug.train(curves, labels, "routed", **routed), tmp_path / "toy.lcmodel")
+    model = lcplug.load_model(tmp_path / "toy.lcmodel")
+    toys.WORK.clear()
+    table = lcplug.classify(curves[2:], model)
+    assert table["label"].tolist() == [labels[curve.id] for curve in curves[2:]]
+    # Four binaries and six pulsators, in two segments each.
+    assert toys.WORK == {"skew": 20, "images": 8, "profile": 8, "quartiles": 12}
+
+
+def test_folds_share_their_work(routed):
+    curves, labels = two_classes()
+    assert lcplug.evaluate(curves, labels, "routed", folds=3, **routed)["accuracy"] == 1
+    assert set(toys.WORK.values()) == {2 * len(curves)}
+
+
+def test_a_component_that_fails_spoils_only_that_curve(routed):
+    model = lcplug.train(*two_classes(), "routed", **routed)
+    table = lcplug.classify(
+        [observe(eclipsing, id=n) for n in ("raises", "fine", "declines")], model
+    )
+    assert table["status"].tolist() == ["error", "ok", "skipped"]
+    assert table["note"].tolist() == ["skew failed: ZeroDivisionError: no luck", "", "not my kind"]
+
+
+def test_a_model_is_refused_once_a_component_changes(routed, install, tmp_path):
+    lcplug.save_model(lcplug.train(*two_classes(), "routed", **routed), tmp_path / "toy.lcmodel")
+    install(
+        "toys", **toys.OFFERS | {"features": toys.described(toys.Skew, toys.Costly, revision=2)}
+    )
+    with pytest.raises(lcplug.UsageError, match=r"revision 1 of features\.skew"):
+        lcplug.load_model(tmp_path / "toy.lcmodel")
+
+
+def test_a_name_claimed_twice_names_both_plugins(routed, install):
+    install("rival", features=toys.described(toys.Skew))
+    with pytest.raises(lcplug.UsageError, match="toys and rival"):
+        lcplug.Registry(routed["registry"])
+
+
+def test_a_broken_plugin_is_listed_and_stops_nothing(monkeypatch, tmp_path, cli):
+    (tmp_path / "from_the_future.py").write_text("import lcplug_core; lcplug_core.require_api(99)")
+    monkeypatch.syspath_prepend(tmp_path)
+    entries = [
+        *discovery.entry_points(group="lcplug"),
+        EntryPoint("late", "from_the_future", "lcplug"),
+    ]
+    monkeypatch.setattr(discovery, "entry_points", lambda group: entries)
+    late = discovery.installed_plugins.__wrapped__()["late"]
+    monkeypatch.setitem(discovery.installed_plugins(), "late", late)
+    assert "late: broken: ImportError: written for plugin API 99" in cli("plugins").out
+    assert lcplug.classify(observe(eclipsing))[0]["label"] == "eb_detached"
