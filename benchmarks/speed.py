@@ -3,6 +3,8 @@
     python benchmarks/speed.py FOLDER_OF_KEPLER_FILES --baseline-python PATH
 
 `expert_stack.py` says what its own environment needs. Run this on an idle machine.
+Each figure is the fastest of several rounds, and the baseline is held to one thread, which is
+its best case: idle threads would add to its CPU time.
 """
 
 import argparse
@@ -11,14 +13,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import lcplug_core as lcplug
 
-ROUNDS = 5
+ROUNDS = 9
 COPIES = 10
 MANY_FILES = 10_000
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -65,8 +66,8 @@ def against_baseline(folder: Path, python: str, model: lcplug.Model) -> None:
         ours.append(cpu_seconds(folder, model) / count)
         theirs.append(float(subprocess.check_output(command, env=os.environ | ONE_THREAD)))
     print(
-        f"Kepler quarter, file to row: {1e3 * median(ours):.2f} ms of CPU, "
-        f"baseline {1e3 * median(theirs):.2f} ms, ratio {median(ours) / median(theirs):.3f}"
+        f"Kepler quarter, file to row: {1e3 * min(ours):.2f} ms of CPU, "
+        f"baseline {1e3 * min(theirs):.2f} ms, ratio {min(ours) / min(theirs):.3f}"
     )
 
 
@@ -77,7 +78,7 @@ def start_up(file: Path, scratch: Path) -> None:
         "one file, command line": (LCPLUG, "classify", file),
         "one file, Python": (sys.executable, "-c", script),
     }.items():
-        print(f"{name}: {median(wall_seconds(*command) for _ in range(ROUNDS)):.2f} s")
+        print(f"{name}: {min(wall_seconds(*command) for _ in range(ROUNDS)):.2f} s")
     first = wall_seconds(LCPLUG, "classify", file, NUMBA_CACHE_DIR=str(scratch / "cache"))
     print(f"one file, compiling the kernels: {first:.1f} s")
 
@@ -97,7 +98,7 @@ def sizes(model: lcplug.Model) -> None:
     for name, (days, minutes) in SAMPLINGS.items():
         when = np.arange(0, days, minutes / 1440)
         flux = np.random.default_rng(0).normal(1, 1e-3, len(when)) - 0.1 * (when % 3.3 < 0.15)
-        seconds = median(cpu_seconds((when, flux), model) for _ in range(ROUNDS))
+        seconds = min(cpu_seconds((when, flux), model) for _ in range(ROUNDS))
         print(f"{name}, {len(when):,} points from arrays: {1e3 * seconds:.1f} ms")
 
 

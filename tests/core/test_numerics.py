@@ -3,10 +3,12 @@ import pytest
 from astropy.timeseries import LombScargle
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 
 from lcplug_core import SkipCurve
 from lcplug_core.numerics.fold import fold
 from lcplug_core.numerics.grid import even_grid
+from lcplug_core.numerics.neighbours import squared_distances
 from lcplug_core.numerics.robust import median, quantiles
 from lcplug_core.numerics.spectrum import amplitude_spectrum, lagged_products
 from made import modes, observe, quiet, sampling
@@ -37,7 +39,16 @@ def test_lagged_products_match_numpy():
     grid = even_grid(observe(modes, GAPPED), 0.0)
     series = grid.spread(grid.flux)
     expected = np.correlate(series, series, "full")[grid.size - 1 :]
-    assert lagged_products(grid, amplitude_spectrum(grid, grid.flux)) == pytest.approx(expected)
+    for oversampling in (1.5, 2):
+        found = lagged_products(grid, amplitude_spectrum(grid, grid.flux, oversampling))
+        assert len(found) >= (oversampling - 1) * grid.size
+        assert found == pytest.approx(expected[: len(found)])
+
+
+def test_distances_match_scipy():
+    points, others = np.random.default_rng(0).normal(size=(2, 20, 37)).astype(np.float32)
+    expected = cdist(points, others, "sqeuclidean")
+    assert squared_distances(points, others) == pytest.approx(expected, rel=1e-5)
 
 
 @given(st.floats(0.1, 9), st.integers(1, 50))

@@ -113,6 +113,7 @@ class Batch:
         self.segments = segments
         self.stars = stars
         self.asked: set[str] = set()
+        self._columns: dict[str, Array] = {}
 
     @classmethod
     def of(
@@ -149,8 +150,13 @@ class Batch:
             steps = [step for step in steps if not set(names).isdisjoint(step.component.meanings)]
         columns = [name for step in steps for name in step.component.meanings]
         table = np.empty((len(self), len(columns)))
-        for row, segment in zip(table, self.segments, strict=True) if steps else ():
-            np.concatenate([_extract(step, segment) for step in steps], out=row)
+        start = 0
+        # One extractor at a time keeps its code in the processor's cache.
+        for step in steps if len(self) else ():
+            if step.name not in self._columns:
+                self._columns[step.name] = np.array([_extract(step, s) for s in self.segments])
+            stop = start + len(step.component.meanings)
+            table[:, start:stop], start = self._columns[step.name], stop
         table[np.isinf(table)] = np.nan
         place = {name: number for number, name in enumerate(columns)}
         return table if names is None else table[:, [place[name] for name in names]]
@@ -178,7 +184,7 @@ def _extract(step: Step, segment: Segment) -> Array:
         try:
             if segment.problem is None:
                 found = step.component.extract(segment.curve)
-                segment.results[key] = np.array([found[name] for name in names], float)
+                segment.results[key] = np.fromiter(map(found.__getitem__, names), float)
         except Exception as error:
             segment.problem = Problem.of(error, step)
         if segment.problem is not None:

@@ -3,8 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -106,10 +105,7 @@ class Reader:
         yield from curves
 
     def _labelled(self, curve: LightCurve | Unread, name: str) -> LightCurve | Unread:
-        names: dict[str, Any] = {"id": curve.id or stem(name), "source": name or curve.source}
+        star_id, source = curve.id or stem(name), name or curve.source
         if isinstance(curve, Unread):
-            return replace(curve, **names)
-        # Renaming needs no second cleaning of the points.
-        renamed = copy(curve)
-        vars(renamed).update(names, survey=self.options.survey or curve.survey)
-        return renamed
+            return Unread(star_id, curve.reason, source)
+        return curve.renamed(star_id, source, self.options.survey or curve.survey)

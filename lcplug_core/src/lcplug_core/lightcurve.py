@@ -18,6 +18,7 @@ ValueKind = Literal["flux", "mag", "relative", "percent", "ppt", "ppm", "differe
 Floats = NDArray[np.float64]
 Measure = TypeVar("Measure", bound=Callable[..., Any])
 
+VALUE_KINDS = get_args(ValueKind)
 MAX_POINTS = 20_000_000
 MAG_PER_FRACTION = 2.5 / np.log(10)
 FRACTION_PER_UNIT = {"relative": 1.0, "percent": 1e-2, "ppt": 1e-3, "ppm": 1e-6}
@@ -65,8 +66,8 @@ class LightCurve:
         dropped: Mapping[str, int] | None = None,
         notes: Sequence[str] = (),
     ) -> None:
-        if kind not in get_args(ValueKind):
-            raise UnreadableError(unknown_name("kind of value", kind, get_args(ValueKind)))
+        if kind not in VALUE_KINDS:
+            raise UnreadableError(unknown_name("kind of value", kind, VALUE_KINDS))
         counts = Counter(dropped)
         points = _clean(_columns(time, value, error, band), counts)
         if kind in FRACTION_PER_UNIT:
@@ -134,7 +135,21 @@ class LightCurve:
     def select(self, points: Any) -> LightCurve:
         """The curve at a mask, slice or array of indices."""
         columns = {name: getattr(self, name) for name in ("time", "value", "error", "band")}
-        return replace(self, **{k: v[points] for k, v in columns.items() if v is not None})
+        chosen = {name: column[points] for name, column in columns.items() if column is not None}
+        if isinstance(points, slice) or np.asarray(points).dtype != bool:
+            return replace(self, **chosen)
+        # What a mask leaves is still sorted and clean.
+        for column in chosen.values():
+            column.flags.writeable = False
+        return self._unchecked(**chosen)
+
+    def renamed(self, id: str, source: str, survey: str) -> LightCurve:
+        return self._unchecked(id=id, source=source, survey=survey)
+
+    def _unchecked(self, **changes: Any) -> LightCurve:
+        twin = object.__new__(LightCurve)
+        vars(twin).update(self.__getstate__(), **changes)
+        return twin
 
 
 def once_per_curve(measure: Measure) -> Measure:
@@ -199,7 +214,7 @@ def _columns(
 def _clean(points: dict[str, Any], dropped: Counter[str]) -> dict[str, Any]:
     finite = np.isfinite(points["time"]) & np.isfinite(points["value"])
     if not finite.all():
-        dropped["not_finite"] += len(finite) - int(finite.sum())
+        dropped["not_finite"] += len(finite) - int(np.count_nonzero(finite))
         points = {name: column[finite] for name, column in points.items()}
     if "error" in points:
         usable = (points["error"] > 0) & (points["error"] < np.inf)

@@ -42,7 +42,9 @@ class Model:
 
     def probabilities(self, curves: Sequence[Prepared]) -> list[Array | None]:
         """Each curve's class probabilities, or `None` where it has a problem."""
-        batch = Batch.of(self.pipeline, curves)
+        return self._probabilities(curves, Batch.of(self.pipeline, curves))
+
+    def _probabilities(self, curves: Sequence[Prepared], batch: Batch) -> list[Array | None]:
         if not len(batch):
             return [None] * len(curves)
         predicted = self.pipeline.classifier.predict(self.state, batch)
@@ -53,8 +55,8 @@ class Model:
 
     def rows(self, curves: Sequence[Prepared]) -> list[dict[str, Any]]:
         """The output of `classify`, with a row for each curve."""
-        probabilities = self.probabilities(curves)
         batch = Batch.of(self.pipeline, curves)
+        probabilities = self._probabilities(curves, batch)
         scores = np.full(len(batch), np.nan)
         if self.novelty_state:
             names = self.novelty_state["features"].tolist()

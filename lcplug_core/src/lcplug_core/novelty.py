@@ -27,25 +27,27 @@ def fit_novelty(features: Array, weights: Array, stars: Array) -> dict[str, Arra
     reference = drawn[:REFERENCE_CURVES]
     state["reference"] = _scaled(state, features[reference])
     ranked = drawn[:RANKED_CURVES]
+    distances = _distances(state, features[ranked])
     # A star's own copies would make it look more ordinary than a new star can be.
-    strangeness = [
-        _strangeness(state["reference"][stars[reference] != stars[row]], point)
-        for row, point in zip(ranked, _scaled(state, features[ranked]), strict=True)
-    ]
-    return state | {"strangeness": np.sort(strangeness)}
+    distances[stars[ranked, None] == stars[reference]] = np.inf
+    return state | {"strangeness": np.sort(_strangeness(distances))}
 
 
 def novelty(state: State, features: Array) -> Array:
-    strangeness = [_strangeness(state["reference"], point) for point in _scaled(state, features)]
+    strangeness = _strangeness(_distances(state, features))
     return np.searchsorted(state["strangeness"], strangeness) / len(state["strangeness"])
 
 
 def _scaled(state: State, features: Array) -> Array:
     scaled = np.clip((features - state["centre"]) / state["spread"], -FURTHEST, FURTHEST)
-    return np.where(np.isnan(scaled), 0, scaled).astype(np.float32)
+    return np.ascontiguousarray(np.where(np.isnan(scaled), 0, scaled), np.float32)
 
 
-def _strangeness(reference: Array, point: Array) -> float:
-    offsets = reference - point
-    nearest = np.sort(np.einsum("ij,ij->i", offsets, offsets))[:NEIGHBOURS]
-    return float(np.sqrt(nearest).sum()) / max(len(nearest), 1)
+def _distances(state: State, features: Array) -> Array:
+    from lcplug_core.numerics.neighbours import squared_distances
+
+    return squared_distances(_scaled(state, features), state["reference"])
+
+
+def _strangeness(squared_distances: Array) -> Array:
+    return np.sqrt(np.sort(squared_distances, axis=1)[:, :NEIGHBOURS]).mean(axis=1)

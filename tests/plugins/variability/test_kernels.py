@@ -6,9 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from lcplug_core.numerics.grid import EvenGrid
 from lcplug_variability import dips, harmonics, humps, prewhitening, repetition, series, sinusoids
 from lcplug_variability.rotation import correlations
+from lcplug_variability.spectrum import summarise_bands
 from lcplug_variability.timescales import lagged_changes
+from made import observe, quiet, sampling
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -24,8 +27,8 @@ def test_phasors(frequency):
 def test_a_sinusoid_is_refined_and_removed(random):
     time, frequency = np.sort(random.uniform(0, 30, 800)), random.uniform(1, 10)
     values = 2 * np.sin(2 * np.pi * frequency * time + random.uniform(0, 7))
-    found, amplitude = sinusoids.remove_sinusoid(time, values, frequency + 0.002, 0.01)
-    assert (found, amplitude) == pytest.approx((frequency, 2), abs=1e-3)
+    found = sinusoids.remove_sinusoids(time, values, np.array([frequency + 0.002]), 0.01)
+    assert found[:, 0] == pytest.approx((frequency, 2, np.sqrt(np.mean(values**2))), abs=1e-3)
     assert values.std() < 0.005
 
 
@@ -44,8 +47,9 @@ def test_harmonics_match_least_squares(random):
 def test_running_mean_and_moments(random, half):
     cell, values = np.flatnonzero(random.random(150) < 0.7), random.lognormal(size=150)
     values = values[cell]
+    grid = EvenGrid(cell * 1.0, values, cell, 1.0, int(cell[-1]) + 1)
     expected = [values[np.abs(cell - centre) <= half].mean() for centre in cell]
-    assert series.running_mean(cell, values, half) == pytest.approx(expected)
+    assert series.running_mean(grid, values, half) == pytest.approx(expected)
     shape = values.std(), stats.skew(values), stats.kurtosis(values, fisher=False)
     assert series.moments(values) == pytest.approx(shape)
 
@@ -81,6 +85,13 @@ def test_the_deepest_box_nearly_matches_an_exhaustive_search(random):
             )
             best = max(best, depth / np.sqrt(1 / counts[inside].sum() + 1 / counts[~inside].sum()))
     assert dips.deepest_box(sums, counts)[3] == pytest.approx(best, rel=0.02)
+
+
+@given(seeds)
+def test_the_polyline_matches_numpy(random):
+    values, knots, heights = random.normal(size=50), np.array([4, 11, 30]), random.normal(size=3)
+    expected = values - np.interp(np.arange(50), knots, heights)
+    assert dips.minus_polyline(values, knots, heights) == pytest.approx(expected)
 
 
 def test_dips_are_bridged_and_measured():
@@ -138,3 +149,25 @@ def test_the_template_fit_matches_a_general_optimiser():
     assert humps.best_template(templates, power, np.ones(24))[:2] == pytest.approx(
         (30, expected), rel=0.01
     )
+
+
+@given(seeds)
+def test_band_summaries(random):
+    amplitude, starts = random.rayleigh(size=300), np.array([0, 7, 90, 300])
+    signal = np.maximum(amplitude**2 - 1, 0)
+    shares = signal / signal.sum()
+    bands, places, concentration = summarise_bands(amplitude, starts, 1.0)
+    parts = [slice(0, 7), slice(7, 90), slice(90, 300)]
+    expected = [
+        (amplitude[part].max(), amplitude[part].mean(), shares[part].sum()) for part in parts
+    ]
+    assert pytest.approx(np.array(expected)) == bands.T
+    assert places.tolist() == np.searchsorted(shares.cumsum(), [0.1, 0.5, 0.9]).tolist()
+    assert concentration == pytest.approx(shares @ shares)
+
+
+@pytest.mark.parametrize("minutes", [2, 30])
+def test_the_continuum_of_white_noise_is_flat_at_its_known_level(minutes):
+    continuum = prewhitening.decompose(observe(quiet, sampling(200, minutes), noise=1e-3)).continuum
+    expected = 2 * 1e-3**2 * minutes / 1440
+    assert continuum.density[continuum.bins > 300] == pytest.approx(expected, rel=0.25)

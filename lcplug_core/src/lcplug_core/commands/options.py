@@ -4,12 +4,12 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from lcplug_core.api import Reading
 from lcplug_core.errors import UsageError
 from lcplug_core.inputs import Reader, list_sources
-from lcplug_core.lightcurve import ValueKind
+from lcplug_core.lightcurve import VALUE_KINDS
 from lcplug_core.output import check_destination
 from lcplug_core.registry import Registry
 from lcplug_core.roles import ReadOptions
@@ -36,7 +36,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     )
     for name in ("time", "value", "error", "band", "id"):
         group.add_argument(f"--{name}-column", metavar="NAME", help=f"the {name} column")
-    group.add_argument("--value-kind", choices=get_args(ValueKind), help="what the values are")
+    group.add_argument("--value-kind", choices=VALUE_KINDS, help="what the values are")
     group.add_argument("--survey", metavar="NAME", help="the survey that the curves are from")
     add_registry(parser)
 

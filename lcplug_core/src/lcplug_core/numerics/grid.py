@@ -1,11 +1,13 @@
 """Places a densely sampled curve on an even grid, for transforms and filters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lcplug_core.errors import SkipCurve
 from lcplug_core.lightcurve import LightCurve, once_per_curve
+from lcplug_core.numerics.jit import kernel
 from lcplug_core.roles import Array
 
 COARSEST_CADENCE_DAYS = 0.1
@@ -21,10 +23,7 @@ class EvenGrid:
     flux: Array
     cell: Array
     step_days: float
-
-    @property
-    def size(self) -> int:
-        return int(self.cell[-1]) + 1
+    size: int
 
     @property
     def span_days(self) -> float:
@@ -33,11 +32,38 @@ class EvenGrid:
     def cells(self, days: float) -> int:
         return max(1, round(days / self.step_days))
 
-    def spread(self, values: Array | float, empty: float = 0.0) -> Array:
-        """One value for each filled cell, laid on the whole grid."""
-        series = np.full(self.size, empty)
-        series[self.cell] = values
-        return series
+    def spread(self, values: Array, empty: float = 0.0, length: int = 0) -> Array:
+        """One value for each filled cell, laid on the whole grid and padded to any `length`."""
+        if len(values) != len(self.cell):
+            raise ValueError(f"{len(values)} values for {len(self.cell)} filled cells")
+        return _spread(self.cell, values, empty, max(length, self.size))
+
+    @cached_property
+    def filled(self) -> Array:
+        """One in each filled cell, and zero in each gap."""
+        return self.spread(np.ones(len(self.cell)))
+
+    @cached_property
+    def filled_before(self) -> Array:
+        """The number of filled cells before each cell, and before the end."""
+        return _counts_before(self.filled)
+
+
+@kernel
+def _spread(cell: Array, values: Array, empty: float, length: int) -> Array:
+    series = np.full(length, empty)
+    for point in range(len(cell)):
+        series[np.uint64(cell[point])] = values[point]
+    return series
+
+
+@kernel
+def _counts_before(filled: Array) -> Array:
+    counts, count = np.zeros(len(filled) + 1, np.uint32), 0
+    for index in range(len(filled)):
+        count += filled[index] > 0
+        counts[index + 1] = count
+    return counts
 
 
 @once_per_curve
@@ -63,38 +89,70 @@ def even_grid(curve: LightCurve, finest_days: float) -> EvenGrid:
 @once_per_curve
 def slowest_cadence(curve: LightCurve) -> float:
     """The cadence in days; of a mix, the slowest that covers a fair share of the time."""
-    steps = np.diff(curve.time)
-    steps = steps[steps > 0]
+    steps = curve.time[1:] - curve.time[:-1]
+    if curve.band is not None:
+        steps = steps[steps > 0]
     if len(steps) < _BLOCK:
         return curve.cadence_days if len(steps) else np.inf
-    blocks = np.sort(steps[: len(steps) // _BLOCK * _BLOCK].reshape(-1, _BLOCK), axis=1)
-    usual = np.sort(blocks[:, _BLOCK // 2 - 2])
-    covered = np.cumsum(usual)
-    rough = float(usual[np.searchsorted(covered, 0.85 * covered[-1])])
-    alike = steps[np.abs(steps - rough) < 0.25 * rough]
-    return float(alike.sum() / len(alike))
+    # Each block's own cadence; a sample of the blocks is enough.
+    blocks = steps[: len(steps) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
+    usual = np.sort(np.sort(blocks[:: len(blocks) // 100 + 1], axis=1)[:, _BLOCK // 2 - 2])
+    covered = usual.cumsum()
+    return _mean_near(steps, float(usual[covered.searchsorted(0.85 * covered[-1])]))
+
+
+@kernel
+def _mean_near(steps: Array, rough: float) -> float:
+    total = count = 0.0
+    for index in range(len(steps)):
+        alike = abs(steps[index] - rough) < 0.25 * rough
+        total += steps[index] if alike else 0.0
+        count += 1.0 if alike else 0.0
+    return total / count
 
 
 @once_per_curve
 def _grid(curve: LightCurve, cadences_per_cell: int) -> EvenGrid:
-    time, flux = curve.time - curve.time[0], curve.relative_flux.copy()
-    cadence = slowest_cadence(curve)
-    # Counting cadences follows a spacecraft's clock, which barycentric times drift from.
-    steps = np.diff(time, prepend=0.0) / cadence
-    whole = np.rint(steps)
-    if np.count_nonzero(np.abs(steps - whole) > 0.02) < 0.02 * len(steps):
-        count = np.cumsum(whole).astype(np.int64)
-        cadence = float(time[-1] / max(count[-1], 1))
-        on_clock = np.abs(count * cadence - time).max() < max(0.6 * cadence, 0.006)
-    else:
-        on_clock = False
-    if not on_clock:
-        cadence = slowest_cadence(curve)
-        count = np.rint(time / cadence).astype(np.int64)
-    cell = count // cadences_per_cell if cadences_per_cell > 1 else count
-    if (cell[1:] == cell[:-1]).any():
-        starts = np.flatnonzero(np.diff(cell, prepend=-1))
-        counts = np.diff(starts, append=len(cell))
-        time, flux = (np.add.reduceat(column, starts) / counts for column in (time, flux))
-        cell = cell[starts]
-    return EvenGrid(time, flux, cell, cadence * cadences_per_cell)
+    time = curve.time - curve.time[0]
+    count, cadence = _count_cadences(time, slowest_cadence(curve))
+    time, flux, cell = _average_cells(time, curve.relative_flux, count, cadences_per_cell)
+    return EvenGrid(time, flux, cell, cadence * cadences_per_cell, int(cell[-1]) + 1)
+
+
+@kernel
+def _count_cadences(time: Array, cadence: float) -> tuple[Array, float]:
+    """Number the exposures. Counting the steps follows a spacecraft's clock, from which
+    barycentric times drift; times that keep to no clock are rounded instead.
+    """
+    count, strays = np.zeros(len(time), np.int64), 0
+    for point in range(1, len(time)):
+        step = (time[point] - time[point - 1]) / cadence
+        whole = np.floor(step + 0.5)
+        strays += abs(step - whole) > 0.02
+        count[point] = count[point - 1] + int(whole)
+    counted = time[-1] / max(count[-1], 1)
+    drifted = 0
+    for point in range(len(time)):
+        drifted += abs(count[point] * counted - time[point]) > max(0.6 * cadence, 0.006)
+    if strays < 0.02 * len(time) and not drifted:
+        return count, counted
+    for point in range(len(time)):
+        count[point] = int(time[point] / cadence + 0.5)
+    return count, cadence
+
+
+@kernel
+def _average_cells(
+    time: Array, flux: Array, count: Array, per_cell: int
+) -> tuple[Array, Array, Array]:
+    times, fluxes, cells = np.empty(len(time)), np.empty(len(time)), np.empty(len(time), np.int64)
+    filled = start = 0
+    while start < len(time):
+        cell = count[start] if per_cell == 1 else count[start] // per_cell
+        when, total, stop = time[start], flux[start], start + 1
+        while stop < len(time) and count[stop] < (cell + 1) * per_cell:
+            when, total, stop = when + time[stop], total + flux[stop], stop + 1
+        times[filled], fluxes[filled] = when / (stop - start), total / (stop - start)
+        cells[filled] = cell
+        filled, start = filled + 1, stop
+    return times[:filled], fluxes[:filled], cells[:filled]

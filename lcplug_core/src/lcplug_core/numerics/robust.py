@@ -14,7 +14,8 @@ def median(values: NDArray[np.floating]) -> float:
     if not len(values):
         return math.nan
     middle = len(values) // 2
-    parted = np.partition(values, middle)
+    parted = values.copy()
+    parted.partition(middle)
     return float(
         parted[middle] if len(values) % 2 else (parted[middle] + parted[:middle].max()) / 2
     )
@@ -22,7 +23,8 @@ def median(values: NDArray[np.floating]) -> float:
 
 def quantiles(values: NDArray[np.floating], shares: Sequence[float]) -> list[float]:
     """Linearly interpolated quantiles of at least one finite value."""
-    ordered, last = np.sort(values), len(values) - 1
+    ordered, last = values.copy(), len(values) - 1
+    ordered.sort()
     found = []
     for share in shares:
         below = int(share * last)
@@ -32,10 +34,12 @@ def quantiles(values: NDArray[np.floating], shares: Sequence[float]) -> list[flo
 
 
 def window_medians(
-    values: NDArray[np.floating], starts: NDArray[np.integer], width: int
+    values: NDArray[np.floating], starts: NDArray[np.integer], width: int, every: int = 1
 ) -> NDArray[np.floating]:
-    """The upper median of the `width` values from each start."""
-    return np.sort(values[starts[:, None] + np.arange(width)], axis=1)[:, width // 2]
+    """The upper median of the `width` values from each start, or of every few of them."""
+    windows = values[starts[:, None] + np.arange(0, width, every)]
+    windows.sort(axis=1)
+    return windows[:, windows.shape[1] // 2]
 
 
 def robust_sigma(deviations: NDArray[np.floating]) -> float:

@@ -1,11 +1,13 @@
 """Amplitude spectra and autocorrelations of values on an even grid, by real FFT."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 
 from lcplug_core.numerics.grid import EvenGrid
+from lcplug_core.numerics.jit import kernel
 from lcplug_core.roles import Array
 
 _FAST_LENGTHS = sorted(
@@ -30,14 +32,26 @@ class Spectrum:
 def amplitude_spectrum(grid: EvenGrid, values: Array, oversampling: float = 2) -> Spectrum:
     """The spectrum of one value for each filled cell. Subtract their mean first."""
     length = _FAST_LENGTHS[bisect_left(_FAST_LENGTHS, oversampling * grid.size)]
-    amplitude = np.abs(np.fft.rfft(grid.spread(values), length))
-    amplitude *= 2 / len(values)
+    series = grid.spread(values, length=length)
+    amplitude = _moduli(np.fft.rfft(series).view(np.float64), 2 / len(values))
     return Spectrum(amplitude, 1 / (length * grid.step_days))
 
 
+@kernel
+def _moduli(pairs: Array, scale: float) -> Array:
+    """NumPy's absolute value guards against overflow, which costs a third of the transform."""
+    moduli = np.empty(len(pairs) // 2)
+    for index in range(len(moduli)):
+        moduli[index] = scale * math.sqrt(pairs[2 * index] ** 2 + pairs[2 * index + 1] ** 2)
+    return moduli
+
+
 def lagged_products(grid: EvenGrid, spectrum: Spectrum) -> Array:
-    """The sum of `x[i] * x[i + lag]` at each lag in cells, from a spectrum oversampled twice."""
-    return np.fft.irfft(spectrum.amplitude**2)[: grid.size] * (len(grid.cell) / 2) ** 2
+    """The sum of `x[i] * x[i + lag]` at each lag in cells, as far as the spectrum's oversampling
+    allows: 1.5 reaches half the span, and 2 all of it.
+    """
+    products = np.fft.irfft(spectrum.amplitude**2)
+    return products[: min(len(products) - grid.size, grid.size)] * (len(grid.cell) / 2) ** 2
 
 
 def vertex(series: Array, index: int) -> float:

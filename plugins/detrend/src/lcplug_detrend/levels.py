@@ -65,7 +65,7 @@ class LevelJumps:
         windows = min(max(1, round((time[-1] - time[0]) / self.window_days)), len(time) // 3)
         width = len(time) // windows
         starts = np.arange(windows) * (len(time) - width) // max(windows - 1, 1)
-        return window_medians(flux, starts, width)
+        return window_medians(flux, starts, width, 1 + width // 100)
 
 
 def _lasting_step(time: Array, flux: Array, near: slice, before: float, after: float) -> list[int]:

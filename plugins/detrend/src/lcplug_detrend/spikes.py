@@ -11,11 +11,12 @@ from lcplug_core.numerics.robust import quantiles
 SIGMAS_AT_90 = 1.645
 # Lone faint points as common as this are eclipses briefer than two cadences.
 ECLIPSE_SHARE = 0.004
+NEIGHBOURS = np.array([0, 1, 3, 4])
 
 
 @dataclass(frozen=True)
 class DropSpikes:
-    """Drops points that stand `sigmas` clear of two neighbours which look ordinary.
+    """Drops points that stand `sigmas` clear of four neighbours which look ordinary.
 
     An eclipse, dip or flare moves its neighbours too, so it stays.
     """
@@ -29,20 +30,19 @@ class DropSpikes:
         flux = curve.relative_flux
         if len(flux) < 5:
             return curve
-        padded = np.concatenate([flux[2:0:-1], flux, flux[-2:-4:-1]])
-        excess = flux - (padded[1:-3] + padded[3:-1]) / 2
+        excess = flux[2:-2] - (flux[1:-3] + flux[3:-1]) / 2
         size = np.abs(excess)
-        sigma = quantiles(size, [0.9])[0] / SIGMAS_AT_90
-        suspects = np.flatnonzero(size > self.sigmas * sigma)
+        sigma = quantiles(size.astype(np.float32), [0.9])[0] / SIGMAS_AT_90
+        [suspects] = (size > self.sigmas * sigma).nonzero()
         if not len(suspects) or not sigma:
             return curve
-        around = padded[suspects[:, None] + np.array([0, 1, 3, 4])]
-        lone = np.ptp(around, axis=1) < np.minimum(0.6 * size[suspects], 4 * sigma)
+        around = flux[suspects[:, None] + NEIGHBOURS]
+        lone = around.max(axis=1) - around.min(axis=1) < np.minimum(0.6 * size[suspects], 5 * sigma)
         faint = excess[suspects] < 0
         if np.count_nonzero(lone & faint) > max(3, ECLIPSE_SHARE * len(flux)):
             lone &= ~faint
         if not lone.any():
             return curve
         kept = np.ones(len(flux), bool)
-        kept[suspects[lone]] = False
+        kept[suspects[lone] + 2] = False
         return curve.select(kept)

@@ -13,7 +13,7 @@ DEGREES = ((0.0, 1.0), (0.5, 1.5), (-0.12, 0.6))
 
 
 def solar_like(sky: Sky) -> Signal:
-    """Granulation by the scaling laws of Kallinger et al. 2014, under a comb of damped modes."""
+    """Granulation that scales with nu_max, under a comb of damped modes."""
     draw = sky.between(0, 1)
     low, high = (25, 50) if draw < 0.3 else (1.5, 25) if draw < 0.55 else (45, 270)
     microhertz = sky.log_between(low, high)

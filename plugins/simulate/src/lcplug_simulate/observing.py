@@ -60,7 +60,7 @@ def simulate(
         seen = observed_points(sky, telescope)
     else:
         grid = even_grid(host, 0.0)
-        sky, seen = Sky(random, grid.size, grid.step_days), grid.spread(1.0) > 0
+        sky, seen = Sky(random, grid.size, grid.step_days), grid.filled > 0
     signal = star(sky)
     # A short or gapped look may miss every eclipse or dip, and then shows no such star.
     for _ in range(PLACEMENT_TRIES):

@@ -127,21 +127,33 @@ def _walk(
     value: Array,
 ) -> bool:
     """False if an index is out of range or leads backwards: a model may come from a stranger."""
-    for node_at_root in roots:
-        if not 0 <= node_at_root < len(feature):
+    # Unsigned indices spare numba its test for negative ones, and wrap those out of range.
+    nodes, columns = np.uint32(len(feature)), np.uint32(features.shape[1])
+    at = np.empty(len(features), np.uint32)
+    for root in roots:
+        if np.uint32(root) >= nodes:
             return False
-        for row in range(len(features)):
-            node = node_at_root
-            while feature[node] >= 0:
-                if feature[node] >= features.shape[1]:
-                    return False
-                seen = features[row, feature[node]]
+        for row in range(len(at)):
+            at[row] = root
+        # All rows descend together and without branches, so that their waits on memory overlap.
+        descending = True
+        while descending:
+            descending = damaged = False
+            for row in range(len(at)):
+                node = at[row]
+                splits = feature[node] >= 0
+                seen = features[row, min(np.uint32(feature[node]), np.uint32(columns - 1))]
                 goes_left = (seen <= threshold[node]) | ((seen != seen) & missing_left[node])
-                child = left[node] if goes_left else right[node]
-                if not node < child < len(feature):
-                    return False
-                node = child
-            for entry in range(left[node], right[node]):
+                child = np.uint32(right[node] + goes_left * (left[node] - right[node]))
+                damaged |= splits & (
+                    (child <= node) | (child >= nodes) | (feature[node] >= columns)
+                )
+                descending |= splits
+                at[row] = node + splits * (np.int64(child) - node)
+            if damaged:
+                return False
+        for row in range(len(at)):
+            for entry in range(left[at[row]], right[at[row]]):
                 if not (0 <= entry < len(value) and 0 <= target[entry] < summed.shape[1]):
                     return False
                 summed[row, target[entry]] += value[entry]

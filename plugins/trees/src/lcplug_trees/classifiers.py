@@ -81,8 +81,8 @@ class ExtraTrees(RandomForest):
 class Boosting:
     """Each round adds a tree of at most `leaves` leaves for each class."""
 
-    rounds: int = 200
-    learning_rate: float = 0.1
+    rounds: int = 150
+    learning_rate: float = 0.13
     leaves: int = 16
     leaf_curves: int = 40
     feature_share: float = 0.06
@@ -122,7 +122,7 @@ class Blend:
     """Averages boosting, which is too sure of itself, with extra trees, which are too shy."""
 
     boosting: Boosting = Boosting()
-    extra_trees: ExtraTrees = ExtraTrees(trees=100, leaf_curves=3)
+    extra_trees: ExtraTrees = ExtraTrees(trees=80, leaf_curves=3)
 
     features_only: ClassVar = True
 

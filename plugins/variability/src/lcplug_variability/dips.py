@@ -13,7 +13,7 @@ from lcplug_core.numerics.robust import robust_sigma, window_medians
 from lcplug_core.numerics.spectrum import amplitude_spectrum
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.repetition import autocorrelation, comb, lobes
-from lcplug_variability.series import TINY, fine_grid, running_mean
+from lcplug_variability.series import TINY, fine_grid, moments, running_mean
 
 MEDIAN_WINDOW_DAYS = 2.0
 TREND_WINDOW_DAYS = 0.7
@@ -26,12 +26,20 @@ MOST_BINS = 2000
 class Dips:
     """`flux` has spots and trends removed, and `sigma` is its scatter outside the dips.
 
-    `period_days` is the spacing of the dips, which may be half of an orbit.
+    `capped` is the same with flares cut off, since a flare would correlate with anything.
     """
 
     flux: Array
     sigma: float
-    period_days: float
+    capped: Array
+    skewness: float
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """The interval at which dips repeat best, which may be half of an orbit."""
+
+    days: float
     significance: float
     correlation: float
 
@@ -50,15 +58,19 @@ class Eclipse:
 def find_dips(curve: LightCurve) -> Dips:
     grid = fine_grid(curve)
     flux, sigma = _without_trend(grid)
-    # A flare would correlate with anything.
-    centred = np.minimum(flux, 3 * sigma)
-    centred -= centred.sum() / len(centred)
-    spectrum = amplitude_spectrum(grid, centred)
+    capped = np.minimum(flux, 3 * sigma)
+    return Dips(flux, sigma, capped, moments(capped)[1])
+
+
+@once_per_curve
+def dip_spacing(curve: LightCurve) -> Spacing:
+    grid, capped = fine_grid(curve), find_dips(curve).capped
+    spectrum = amplitude_spectrum(grid, capped - capped.sum() / len(capped), 1.5)
     products, pairs = autocorrelation(grid, spectrum)
-    places = lobes(products, int(0.8 * grid.size))
+    places = lobes(products, len(products))
     heights = products[places]
     tall = places[heights >= 0.3 * heights.max()] if len(places) else places
-    lags = {*tall[:4].tolist(), *places[np.argsort(-heights)[:3]].tolist()}
+    lags = {*tall[:4].tolist(), *places[heights.argsort()[-3:]].tolist()}
     strongest = spectrum.peak_frequency(int(spectrum.amplitude[1:].argmax()) + 1)
     parts = decompose(curve)
     for frequency in (strongest, parts.frequency[parts.dominant]):
@@ -66,10 +78,10 @@ def find_dips(curve: LightCurve) -> Dips:
     trials = [
         comb(products, pairs, float(lag))
         for lag in sorted(lags)
-        if SHORTEST_LAG_CELLS < lag < 0.8 * grid.size
+        if SHORTEST_LAG_CELLS < lag < len(products) - 2
     ]
     lag, significance, correlation = max(trials, key=lambda t: t[1], default=(grid.size, 0.0, 0.0))
-    return Dips(flux, sigma, lag * grid.step_days, significance, correlation)
+    return Spacing(lag * grid.step_days, significance, correlation)
 
 
 def folded_eclipses(curve: LightCurve, period_days: float) -> tuple[Eclipse, Eclipse]:
@@ -81,8 +93,9 @@ def folded_eclipses(curve: LightCurve, period_days: float) -> tuple[Eclipse, Ecl
     for _ in range(2):
         centre, width, depth, strength = deepest_box(sums, counts)
         found.append(Eclipse(centre / bins, width / bins, depth, strength / dips.sigma))
-        inside = np.arange(int(centre - 1.2 * width - 1), int(centre + 1.2 * width + 2)) % bins
-        sums[inside] = counts[inside] = 0
+        if len(found) == 1:
+            inside = np.arange(int(centre - 1.2 * width - 1), int(centre + 1.2 * width + 2)) % bins
+            sums[inside] = counts[inside] = 0
     return found[0], found[1]
 
 
@@ -90,16 +103,36 @@ def _without_trend(grid: EvenGrid) -> tuple[Array, float]:
     """Smooth the curve with its dips bridged, twice, starting from a running median."""
     width = min(grid.cells(MEDIAN_WINDOW_DAYS), len(grid.cell))
     starts = np.arange(0, len(grid.cell) - width + 1, max(width // 2, 1))
-    medians = window_medians(grid.flux, starts, width)
-    flux = grid.flux - np.interp(grid.time, grid.time[starts + width // 2], medians)
+    medians = window_medians(grid.flux, starts, width, width // 32 + 1)
+    flux = minus_polyline(grid.flux, starts + width // 2, medians)
     half = grid.cells(TREND_WINDOW_DAYS / 2)
+    last = None
     for _ in range(2):
-        sigma = robust_sigma(flux) + TINY
-        bridged = bridge_dips(grid.time, grid.flux, flux, sigma)
-        trend = running_mean(grid.cell, bridged, half)
+        bridged = bridge_dips(grid.time, grid.flux, flux, robust_sigma(flux[::3]) + TINY)
+        if last is not None and (bridged == last).all():
+            break
+        trend, last = running_mean(grid, bridged, half), bridged
         # Smoothing what the first pass left restores the curvature that it flattened.
-        flux = grid.flux - trend - running_mean(grid.cell, bridged - trend, half)
+        flux = grid.flux - trend - running_mean(grid, bridged - trend, half)
     return flux, robust_sigma(flux) + TINY
+
+
+@kernel
+def minus_polyline(values: Array, knots: Array, heights: Array) -> Array:
+    """Subtract straight lines between heights at increasing indices, held level at the ends."""
+    rest, start = np.empty(len(values)), 0
+    for number in range(len(knots) + 1):
+        stop = knots[number] if number < len(knots) else len(values)
+        first, last = heights[max(number - 1, 0)], heights[min(number, len(knots) - 1)]
+        source, target, slope = (
+            values[start:stop],
+            rest[start:stop],
+            (last - first) / max(stop - start, 1),
+        )
+        for offset in range(len(source)):
+            target[offset] = source[offset] - first - slope * offset
+        start = stop
+    return rest
 
 
 @kernel

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from lcplug_core import LightCurve
 from lcplug_core.numerics.robust import quantiles
 from lcplug_variability.prewhitening import decompose
@@ -35,7 +37,9 @@ class Distribution:
         scatter, skewness, kurtosis = moments(flux)
         noise = math.sqrt(decompose(curve).white_density / (2 * COARSE_DAYS))
         shares = list(TAILS.values())
-        middle, *ends = quantiles(flux, [0.5, *shares, *(1 - share for share in shares)])
+        middle, *ends = quantiles(
+            flux.astype(np.float32), [0.5, *shares, *(1 - share for share in shares)]
+        )
         below = dict(zip(TAILS, (middle - end for end in ends), strict=False))
         above = dict(zip(TAILS, (end - middle for end in ends[len(TAILS) :]), strict=True))
         width = {name: below[name] + above[name] + TINY for name in TAILS}

@@ -8,18 +8,24 @@ import numpy as np
 
 from lcplug_core import LightCurve
 from lcplug_core.numerics.robust import quantiles
-from lcplug_variability.dips import find_dips
+from lcplug_variability.dips import dip_spacing, find_dips
 from lcplug_variability.orbit import eclipsing
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import TINY, log_ratio, log_size, moments
 
+# Most stars have no dips, and are spared the search for their period.
+DIPPING_SKEWNESS = -0.2
+
 
 @dataclass(frozen=True)
 class Eclipses:
+    """The features from `dip_period` on are NaN for a curve with no dips."""
+
     meanings: ClassVar = {
         "dip_depth": "log10 of the depth of the deepest dips, once spots and trends are removed",
         "dip_contrast": "log10 of that depth over the scatter outside dips",
         "dip_over_bump": "log10 of that depth over the height of the highest bumps",
+        "dip_skewness": "skewness with trends and flares removed",
         "dip_time": "share of the time spent more than four sigmas below the trend",
         "bump_time": "share of the time spent more than four sigmas above it",
         "dip_variance": "log10 of the scatter with trends removed over the whole scatter",
@@ -39,24 +45,30 @@ class Eclipses:
     }
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
-        parts, dips, fold = decompose(curve), find_dips(curve), eclipsing(curve)
-        primary, secondary, points = fold.primary, fold.secondary, len(dips.flux)
-        lowest, highest = quantiles(dips.flux, (0.002, 0.998))
-        depth, scatter = max(-lowest, 0), moments(dips.flux)[0]
-        explained = (primary.sigmas**2 + secondary.sigmas**2) * dips.sigma**2 / points
-        return {
+        parts, dips = decompose(curve), find_dips(curve)
+        lowest, highest = quantiles(dips.flux.astype(np.float32), (0.002, 0.998))
+        depth, scatter, points = max(-lowest, 0), moments(dips.flux)[0], len(dips.flux)
+        found = dict.fromkeys(self.meanings, math.nan) | {
             "dip_depth": log_size(curve, depth),
             "dip_contrast": log_ratio(depth, dips.sigma),
             "dip_over_bump": log_ratio(depth, max(highest, 0)),
+            "dip_skewness": dips.skewness,
             "dip_time": np.count_nonzero(dips.flux < -4 * dips.sigma) / points,
             "bump_time": np.count_nonzero(dips.flux > 4 * dips.sigma) / points,
             "dip_variance": log_ratio(scatter, parts.scatter),
             "baseline_roughness": log_ratio(dips.sigma, parts.white_scatter),
-            "dip_period": math.log10(dips.period_days),
-            "dip_period_ratio": math.log10(dips.period_days * parts.frequency[parts.dominant]),
-            "dip_repeat": dips.correlation,
+        }
+        if dips.skewness > DIPPING_SKEWNESS:
+            return found
+        spacing, fold = dip_spacing(curve), eclipsing(curve)
+        primary, secondary = fold.primary, fold.secondary
+        explained = (primary.sigmas**2 + secondary.sigmas**2) * dips.sigma**2 / points
+        return found | {
+            "dip_period": math.log10(spacing.days),
+            "dip_period_ratio": math.log10(spacing.days * parts.frequency[parts.dominant]),
+            "dip_repeat": spacing.correlation,
             "eclipse_width": math.log10(primary.width),
-            "eclipse_duration": math.log10(primary.width * dips.period_days),
+            "eclipse_duration": math.log10(primary.width * spacing.days),
             "eclipse_depth": log_size(curve, primary.depth),
             "eclipse_contrast": log_ratio(primary.depth, dips.sigma),
             "eclipse_share": explained / (scatter + TINY) ** 2,

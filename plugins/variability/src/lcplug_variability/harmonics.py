@@ -41,7 +41,7 @@ def dominant_cycle(curve: LightCurve) -> Cycle:
     grid, frequency = parts.grid, float(parts.frequency[parts.dominant])
     # A mean over an even number of whole cycles holds none of the cycle itself.
     pairs = max(1, round(0.5 * frequency))
-    flux = parts.flux - running_mean(grid.cell, parts.flux, grid.cells(pairs / frequency))
+    flux = parts.flux - running_mean(grid, parts.flux, grid.cells(pairs / frequency))
     return Cycle(frequency, flux, *fit_harmonics(grid.time, flux, frequency / 2, HALF_HARMONICS))
 
 
@@ -97,11 +97,11 @@ class Harmonics:
         profile = cycle.profile
         from_minimum = np.concatenate([profile, profile, profile])[int(profile.argmin()) :]
         one, other = from_minimum[PROFILE_BINS // 4 :][:PROFILE_BINS].reshape(2, -1)
-        mean, extent = one + other, float(profile.max() - profile.min()) + TINY
-        peaks = from_minimum[:PROFILE_BINS].reshape(2, -1).max(axis=1)
+        peaks = from_minimum[:PROFILE_BINS].reshape(2, -1).max(axis=1).tolist()
+        mean, extent = one + other, max(peaks) - float(from_minimum[0]) + TINY
         variance, white = moments(cycle.flux)[0] ** 2 + TINY**2, parts.white_scatter**2
         misfit = max(variance - cycle.explained, 0)
-        minima, maxima = abs(one.min() - other.min()), abs(peaks[0] - peaks[1])
+        minima, maxima = float(one.min() - from_minimum[0]), abs(peaks[0] - peaks[1])
         noise = parts.noise_amplitude(cycle.frequency * np.array([0.5, 2.0]))
         found |= {
             "alternation_contrast": log_ratio(halves[0], noise[0]),

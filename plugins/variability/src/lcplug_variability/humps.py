@@ -15,6 +15,13 @@ PROBES_PER_DAY = {"0p3": 0.3, "1": 1.0, "2": 2.0, "4": 4.0, "8": 8.0, "16": 16.0
 _PROBES = np.array(list(PROBES_PER_DAY.values()))
 NU_MAX_PER_DAY = np.geomspace(0.15, 40, 48)
 MICROHERTZ_PER_CYCLE_A_DAY = 1e6 / 86400
+# How a giant's granulation and oscillations scale with nu_max in microhertz.
+_MICROHERTZ = NU_MAX_PER_DAY * MICROHERTZ_PER_CYCLE_A_DAY
+_KNEES = np.stack([0.317 * _MICROHERTZ**0.970, 0.948 * _MICROHERTZ**0.992])
+_KNEES /= MICROHERTZ_PER_CYCLE_A_DAY
+_LEVELS = 2 * math.sqrt(2) / math.pi * (3382e-6 * _MICROHERTZ**-0.609) ** 2 / _KNEES
+_HUMP = 2.2 * _LEVELS[1]
+_HUMP_WIDTH = 0.28 * _MICROHERTZ**0.88 / MICROHERTZ_PER_CYCLE_A_DAY
 # Instruments and spots rule below this, whatever the granulation does.
 LOWEST_FITTED_PER_DAY = 0.25
 # No model is exact, so a band of thousands of bins does not get thousands of votes.
@@ -71,24 +78,20 @@ class Humps:
         }
 
 
+@kernel
 def giant_spectra(frequency: Array, exposure_days: float) -> Array:
-    """The power density of a giant at each trial nu_max.
-
-    Two super-Lorentzians, with the scaling laws of Kallinger et al. 2014, and a Gaussian hump.
-    """
-    knee = (frequency / _KNEES) ** 2
-    granulation = (_GRANULATION / (1 + knee * knee)).sum(axis=0)
-    hump = _HUMP * np.exp(-0.5 * np.minimum(((frequency - _NU_MAX) / _HUMP_WIDTH) ** 2, 60))
-    return (granulation + hump) * np.sinc(frequency * exposure_days) ** 2
-
-
-_NU_MAX = NU_MAX_PER_DAY[:, None]
-_MICROHERTZ = _NU_MAX * MICROHERTZ_PER_CYCLE_A_DAY
-_KNEES = np.stack([0.317 * _MICROHERTZ**0.970, 0.948 * _MICROHERTZ**0.992])
-_KNEES /= MICROHERTZ_PER_CYCLE_A_DAY
-_GRANULATION = 2 * math.sqrt(2) / math.pi * (3382e-6 * _MICROHERTZ**-0.609) ** 2 / _KNEES
-_HUMP = 2.2 * _GRANULATION[1]
-_HUMP_WIDTH = 0.28 * _MICROHERTZ**0.88 / MICROHERTZ_PER_CYCLE_A_DAY
+    """The power density of a giant at each trial nu_max: two super-Lorentzians and a hump."""
+    spectra = np.empty((len(NU_MAX_PER_DAY), len(frequency)))
+    for band in range(len(frequency)):
+        smear = math.pi * frequency[band] * exposure_days
+        kept = (math.sin(smear) / smear) ** 2
+        for row in range(len(spectra)):
+            distance = (frequency[band] - NU_MAX_PER_DAY[row]) / _HUMP_WIDTH[row]
+            density = _HUMP[row] * math.exp(-0.5 * distance**2) if abs(distance) < 5 else 0.0
+            for part in range(2):
+                density += _LEVELS[part, row] / (1 + (frequency[band] / _KNEES[part, row]) ** 4)
+            spectra[row, band] = density * kept
+    return spectra
 
 
 @kernel

@@ -2,17 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-import numpy as np
-
-from lcplug_core import Array, LightCurve
-from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, Decomposition, decompose
+from lcplug_core import LightCurve
+from lcplug_core.numerics.grid import EvenGrid
+from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, decompose
 from lcplug_variability.series import TINY, log_ratio, log_size
 
 # Gravity modes lie between these, and pressure modes above.
 GRAVITY_PER_DAY = (0.3, 4.5)
 LEFT_AFTER = (1, 2, 4, 8)
+
+
+class Mode(NamedTuple):
+    frequency: float
+    amplitude: float
+    contrast: float
 
 
 @dataclass(frozen=True)
@@ -47,50 +52,62 @@ class Modes:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         parts = decompose(curve)
-        top, frequency, amplitude = parts.dominant, parts.frequency, parts.amplitude
-        power = amplitude**2 + TINY**2
-        others = np.where(np.arange(len(power)) == top, 0, power)
-        ratio = frequency / frequency[top]
-        harmonic = is_harmonic(parts, frequency[top] / 2)
-        neighbours = others * (np.abs(ratio - 1) < 0.3)
-        cloud = (np.abs(ratio / np.clip(np.rint(ratio), 1, 4) - 1) < 0.06) | harmonic
-        free = ~harmonic & (frequency * parts.grid.span_days > 2)
-        significant = (free | (others == 0)) & (parts.contrast > SIGNIFICANT_CONTRAST)
-        pressure = significant & (frequency > GRAVITY_PER_DAY[1])
-        gravity = significant & (frequency > GRAVITY_PER_DAY[0]) & ~pressure
-        total, rest, near = power.sum(), others.sum() + TINY**2, neighbours.sum() + TINY**2
+        # A dozen numbers are handled faster in plain Python than in arrays.
+        columns = parts.frequency.tolist(), parts.amplitude.tolist(), parts.contrast.tolist()
+        modes, left = list(map(Mode, *columns)), parts.left.tolist()
+        top = modes.pop(parts.dominant)
+        harmonic = [mode for mode in modes if _is_harmonic(mode, top.frequency / 2, parts.grid)]
+        free = [m for m in modes if m not in harmonic and m.frequency * parts.grid.span_days > 2]
+        cloud = [m for m in modes if m in harmonic or _offset(m, top, orders=4) < 0.06]
+        neighbours = [mode for mode in modes if _offset(mode, top) < 0.3]
+        significant = [mode for mode in (top, *free) if mode.contrast > SIGNIFICANT_CONTRAST]
+        pressure = [mode for mode in significant if mode.frequency > GRAVITY_PER_DAY[1]]
+        gravity = [m for m in significant if GRAVITY_PER_DAY[0] < m.frequency <= GRAVITY_PER_DAY[1]]
+        own, rest, near = (_power(group) + TINY**2 for group in ([top], modes, neighbours))
+        spread = sum((mode.amplitude * _offset(mode, top)) ** 2 for mode in neighbours)
         found = {
-            "mode_frequency": math.log10(frequency[top]),
-            "mode_amplitude": log_size(curve, amplitude[top]),
-            "mode_contrast": log_ratio(parts.contrast[top], 1),
-            "mode_share": power[top] / 2 / (parts.scatter + TINY) ** 2,
-            "best_contrast": log_ratio(parts.contrast.max(), 1),
-            "left_after_all": log_ratio(parts.left[-1], parts.scatter),
-            "left_over_noise": log_ratio(parts.left[-1], parts.white_scatter),
-            "harmonic_power": others @ harmonic / rest,
-            "harmonic_cloud": others @ cloud / rest,
-            "neighbour_power": near / power[top],
-            "neighbour_spread": math.sqrt(neighbours @ (ratio - 1) ** 2 / (near + power[top])),
-            "gravity_modes": np.count_nonzero(gravity),
-            "pressure_modes": np.count_nonzero(pressure),
-            "gravity_power": power @ gravity / total,
-            "pressure_power": power @ pressure / total,
+            "mode_frequency": math.log10(top.frequency),
+            "mode_amplitude": log_size(curve, top.amplitude),
+            "mode_contrast": log_ratio(top.contrast, 1),
+            "mode_share": own / 2 / (parts.scatter + TINY) ** 2,
+            "best_contrast": log_ratio(max(columns[2]), 1),
+            "left_after_all": log_ratio(left[-1], parts.scatter),
+            "left_over_noise": log_ratio(left[-1], parts.white_scatter),
+            "harmonic_power": _power(harmonic) / rest,
+            "harmonic_cloud": _power(cloud) / rest,
+            "neighbour_power": near / own,
+            "neighbour_spread": math.sqrt(spread / (near + own)),
+            "gravity_modes": len(gravity),
+            "pressure_modes": len(pressure),
+            "gravity_power": _power(gravity) / (own + rest),
+            "pressure_power": _power(pressure) / (own + rest),
         }
         for count in LEFT_AFTER:
-            found[f"left_after_{count}"] = log_ratio(parts.left[:count][-1], parts.scatter)
-        ranked = np.argsort(-amplitude * free * np.minimum(parts.contrast / 6, 1) ** 2).tolist()
-        for rank, mode in zip((2, 3), ranked, strict=False):
-            found[f"mode_frequency_{rank}"] = math.log10(ratio[mode])
-            found[f"mode_amplitude_{rank}"] = log_ratio(
-                amplitude[mode] * free[mode], amplitude[top]
-            )
-            found[f"mode_contrast_{rank}"] = log_ratio(parts.contrast[mode] * free[mode], 1)
+            found[f"left_after_{count}"] = log_ratio(left[:count][-1], parts.scatter)
+        free.sort(key=lambda mode: -mode.amplitude * min(mode.contrast / 6, 1) ** 2)
+        absent = Mode(top.frequency, 0.0, 0.0)
+        for rank, mode in zip((2, 3), [*free, absent, absent], strict=False):
+            found[f"mode_frequency_{rank}"] = math.log10(mode.frequency / top.frequency)
+            found[f"mode_amplitude_{rank}"] = log_ratio(mode.amplitude, top.amplitude)
+            found[f"mode_contrast_{rank}"] = log_ratio(mode.contrast, 1)
         return found
 
 
-def is_harmonic(parts: Decomposition, base: float) -> Array:
-    """Which sinusoids are multiples of a frequency, or mirror one about the Nyquist frequency."""
-    candidates = np.stack([parts.frequency, 1 / parts.grid.step_days - parts.frequency])
-    order = np.maximum(np.rint(candidates / base), 1)
-    tolerance = np.minimum(0.4 / parts.grid.span_days + 2e-4 * candidates, 0.05 * base)
-    return ((np.abs(candidates - order * base) < tolerance) & (order <= 24)).any(axis=0)
+def _power(modes: list[Mode]) -> float:
+    return sum([mode.amplitude**2 for mode in modes])
+
+
+def _offset(mode: Mode, top: Mode, orders: int = 1) -> float:
+    """The fractional distance from the nearest of the dominant's first few harmonics."""
+    ratio = mode.frequency / top.frequency
+    return abs(ratio / min(max(round(ratio), 1), orders) - 1)
+
+
+def _is_harmonic(mode: Mode, base: float, grid: EvenGrid) -> bool:
+    """Whether it is a multiple of a frequency, or mirrors one about the Nyquist frequency."""
+    for frequency in (mode.frequency, 1 / grid.step_days - mode.frequency):
+        order = round(frequency / base) or 1
+        tolerance = min(0.4 / grid.span_days + 2e-4 * frequency, 0.05 * base)
+        if order <= 24 and abs(frequency - order * base) < tolerance:
+            return True
+    return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
-from lcplug_variability.dips import Eclipse, find_dips, folded_eclipses, measure_events
+from lcplug_variability.dips import Eclipse, dip_spacing, find_dips, folded_eclipses, measure_events
 from lcplug_variability.harmonics import dominant_cycle
 from lcplug_variability.series import TINY, fine_grid, moments
 
@@ -45,7 +45,7 @@ class Eclipsing:
 @once_per_curve
 def eclipsing(curve: LightCurve) -> Eclipsing:
     grid, dips = fine_grid(curve), find_dips(curve)
-    period, step = dips.period_days, grid.step_days
+    period, step = dip_spacing(curve).days, grid.step_days
     primary, secondary = folded_eclipses(curve, period)
     reach = min(primary.width * period + step, period / 2)
     loss, moment, count = measure_events(grid.time, dips.flux, period, primary.phase, reach)
@@ -61,8 +61,12 @@ def eclipsing(curve: LightCurve) -> Eclipsing:
 
 def detached_period(curve: LightCurve) -> tuple[float, str]:
     """The orbital period, and a note if only its likeliest value can be given."""
-    fold, spacing = eclipsing(curve), find_dips(curve).period_days
-    if fold.primary.sigmas < DETECTED_SIGMAS or fold.seen < 2 or find_dips(curve).significance <= 0:
+    fold, spacing = eclipsing(curve), dip_spacing(curve).days
+    if (
+        fold.primary.sigmas < DETECTED_SIGMAS
+        or fold.seen < 2
+        or dip_spacing(curve).significance <= 0
+    ):
         return math.nan, ""
     if dips := _dips_per_orbit(fold):
         return spacing * dips, ""
@@ -76,7 +80,7 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
 def contact_period(curve: LightCurve) -> float:
     """Twice the dominant period, unless that one already holds two unequal minima."""
     dominant, fold = 1 / dominant_cycle(curve).frequency, eclipsing(curve)
-    same_spacing = abs(find_dips(curve).period_days / dominant - 1) < 0.02
+    same_spacing = abs(dip_spacing(curve).days / dominant - 1) < 0.02
     return dominant if same_spacing and fold.has_secondary else 2 * dominant
 
 
@@ -90,7 +94,9 @@ def _dips_per_orbit(fold: Eclipsing) -> int:
             return 3
     if fold.has_secondary:
         return 1
-    return 2 if fold.alternation > (4 if len(fold.loss) >= 5 else 15) else 0
+    # Among a few eclipses, the sampling alone can make a slight difference look significant.
+    plain = len(fold.loss) >= 5 or (len(fold.loss) > 1 and fold.loss.min() < 0.7 * fold.loss.max())
+    return 2 if fold.alternation > (4 if plain else 15) else 0
 
 
 def _odd_against_even(values: Array, odd: Array, noise: float) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lcplug_core import LightCurve, Summary
 from lcplug_core.numerics.robust import quantiles
-from lcplug_variability.dips import find_dips
+from lcplug_variability.dips import dip_spacing, find_dips
 from lcplug_variability.orbit import contact_period, detached_period, eclipsing
 from lcplug_variability.prewhitening import LEAST_CYCLES, decompose
 from lcplug_variability.pulsation import pulsation_period
@@ -63,8 +63,9 @@ class Periods:
 
 
 def _shows_eclipses(curve: LightCurve) -> bool:
-    primary, dips = eclipsing(curve).primary, find_dips(curve)
-    return primary.width < 0.15 and primary.depth > 4 * dips.sigma and dips.correlation > 0.4
+    primary = eclipsing(curve).primary
+    narrow_and_deep = primary.width < 0.15 and primary.depth > 4 * find_dips(curve).sigma
+    return narrow_and_deep and dip_spacing(curve).correlation > 0.4
 
 
 def _recurs(curve: LightCurve) -> bool:
@@ -81,7 +82,7 @@ def _amplitude_mag(curve: LightCurve, eclipses: bool) -> float:
         return math.nan
     parts = decompose(curve)
     faintest = 1 / len(parts.flux) if eclipses else 0.005
-    low, high = quantiles(parts.grid.flux, (faintest, 0.995))
+    low, high = quantiles(parts.grid.flux.astype(np.float32), (faintest, 0.995))
     signal = math.sqrt(max((high - low) ** 2 - (NOISE_RANGE * parts.white_scatter) ** 2, 0))
     middle = 1 + (high + low) / 2
     if middle <= signal / 2:

@@ -1,6 +1,8 @@
 """Splits a curve into its strongest sinusoids and the continuum beneath them."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,10 +11,10 @@ from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.jit import kernel
 from lcplug_core.numerics.spectrum import Spectrum, amplitude_spectrum
 from lcplug_variability.series import TINY, fine_grid, moments
-from lcplug_variability.sinusoids import remove_sinusoid
+from lcplug_variability.sinusoids import remove_sinusoids
 
 # Several well-separated peaks are taken from each transform, which is what costs time.
-PEAKS_PER_ROUND = (4, 8)
+PEAKS_PER_ROUND = (4, 7)
 # The mean of exponentially distributed power, over its geometric mean.
 MEAN_PER_GEOMETRIC = float(np.exp(np.euler_gamma))
 BANDS_PER_DECADE = 12
@@ -20,6 +22,7 @@ BAND_EDGES_PER_DAY = 24.0 * 10.0 ** (np.arange(-36, 9) / BANDS_PER_DECADE)
 LEAST_BINS_PER_BAND = 3
 SIGNIFICANT_CONTRAST = 4.0
 LEAST_CYCLES = 2.5
+NEARBY = np.array([0.6, 0.8, 1.0, 1.25, 1.6])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +55,15 @@ class Decomposition:
     continuum: Continuum
     white_density: float
 
-    @property
+    @cached_property
     def dominant(self) -> int:
         """The strongest sinusoid, passing over those that are only part of a trend."""
-        cycles = self.frequency * self.grid.span_days
-        trust = np.minimum(self.contrast / 6, 1) ** 2 * np.where(cycles < 1.5, 0.02, 1)
-        return int(np.argmax(self.amplitude * trust))
+        modes = zip(
+            self.frequency.tolist(), self.amplitude.tolist(), self.contrast.tolist(), strict=True
+        )
+        slowest = 1.5 / self.grid.span_days
+        merits = [a * min(c / 6, 1) ** 2 * (0.02 if f < slowest else 1) for f, a, c in modes]
+        return merits.index(max(merits))
 
     def noise_amplitude(self, frequency: Array) -> Array:
         return _noise_amplitude(self.grid, self.continuum, frequency)
@@ -71,7 +77,7 @@ class Decomposition:
     @property
     def white_scatter(self) -> float:
         """The white noise of one cell."""
-        return float(np.sqrt(self.white_density / (2 * self.grid.step_days)))
+        return math.sqrt(self.white_density / (2 * self.grid.step_days))
 
 
 @once_per_curve
@@ -84,11 +90,13 @@ def decompose(curve: LightCurve) -> Decomposition:
         if number:
             spectrum = amplitude_spectrum(grid, residual)
         resolution = 1 / (grid.span_days * spectrum.step_per_day)
-        for index in separated_peaks(spectrum.amplitude, peaks, resolution).tolist():
-            start, leeway = spectrum.peak_frequency(index), 0.25 / grid.span_days
-            frequency, amplitude = remove_sinusoid(grid.time, residual, start, leeway)
-            found.append((max(frequency, leeway), amplitude, moments(residual)[0]))
-    frequencies, amplitudes, left = np.array(found).T
+        indices = separated_peaks(spectrum.amplitude, peaks, resolution).tolist()
+        starts = np.array([spectrum.peak_frequency(index) for index in indices])
+        # Only the strongest leave enough behind to be worth refining on the true times.
+        leeway = 0.0 if number else 0.25 / grid.span_days
+        found.append(remove_sinusoids(grid.time, residual, starts, leeway))
+    frequencies, amplitudes, left = np.concatenate(found, axis=1)
+    frequencies = np.maximum(frequencies, 0.25 / grid.span_days)
     continuum = continuum_of(grid, amplitude_spectrum(grid, residual, 1))
     noise = _noise_amplitude(grid, continuum, frequencies)
     well_measured = continuum.density[continuum.bins >= min(30, continuum.bins.max())]
@@ -101,22 +109,31 @@ def decompose(curve: LightCurve) -> Decomposition:
 
 def continuum_of(grid: EvenGrid, spectrum: Spectrum) -> Continuum:
     """Geometric means in bands, which peaks barely move."""
-    per_bin = 1 / (grid.span_days * spectrum.step_per_day)
-    edges = [max(1, round(per_bin))]
-    for edge in (BAND_EDGES_PER_DAY / spectrum.step_per_day).astype(int).tolist():
-        if edge < len(spectrum.amplitude) and edge - edges[-1] >= LEAST_BINS_PER_BAND * per_bin:
-            edges.append(edge)
-    bounds = np.array(edges)
-    widths = bounds[1:] - bounds[:-1]
-    logs = np.add.reduceat(np.log(spectrum.amplitude[: edges[-1]] + TINY), bounds[:-1]) / widths
-    density = np.exp(2 * logs) * (MEAN_PER_GEOMETRIC * len(grid.cell) * grid.step_days / 2)
-    centres = np.sqrt(bounds[:-1] * bounds[1:]) * spectrum.step_per_day
-    return Continuum(centres, density, widths / per_bin)
+    logs, step = np.log(spectrum.amplitude + TINY), spectrum.step_per_day
+    per_square = MEAN_PER_GEOMETRIC * len(grid.cell) * grid.step_days / 2
+    return Continuum(*_bands(logs, step, 1 / (grid.span_days * step), per_square))
+
+
+@kernel
+def _bands(logs: Array, step: float, resolution: float, scale: float) -> tuple[Array, Array, Array]:
+    """Bands too narrow to measure are joined to the next."""
+    table, count, start = np.empty((3, len(BAND_EDGES_PER_DAY))), 0, max(1, int(resolution + 0.5))
+    for edge in BAND_EDGES_PER_DAY:
+        stop = int(edge / step)
+        if stop < len(logs) and stop - start >= LEAST_BINS_PER_BAND * resolution:
+            band, total = logs[start:stop], 0.0
+            for index in range(len(band)):
+                total += band[index]
+            table[0, count] = math.sqrt(start * stop) * step
+            table[1, count] = math.exp(2 * total / len(band)) * scale
+            table[2, count] = len(band) / resolution
+            count, start = count + 1, stop
+    return table[0, :count], table[1, :count], table[2, :count]
 
 
 def _noise_amplitude(grid: EvenGrid, continuum: Continuum, frequency: Array) -> Array:
     # Prewhitening digs a hole in red noise, so the noise at a peak is read from wider bands.
-    nearby = continuum.at(frequency[:, None] * np.array([0.6, 0.8, 1.0, 1.25, 1.6]))
+    nearby = continuum.at(frequency[:, None] * NEARBY)
     return np.sqrt(nearby.sum(axis=1) * (2 / (nearby.shape[1] * len(grid.cell) * grid.step_days)))
 
 

@@ -8,7 +8,7 @@ from lcplug_core import LightCurve
 from lcplug_core.numerics.grid import slowest_cadence
 from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, decompose
 from lcplug_variability.series import moments
-from lcplug_variability.sinusoids import remove_sinusoid
+from lcplug_variability.sinusoids import remove_sinusoids
 
 # Delta Scuti stars, the fastest that we classify, reach about this frequency.
 FASTEST_PER_DAY = 100.0
@@ -34,9 +34,8 @@ def pulsation_period(curve: LightCurve, slowest_per_day: float = 0.0) -> tuple[f
     time, flux = curve.time - curve.time[0], curve.relative_flux - curve.relative_flux.mean()
     whole, fits = moments(flux)[0] ** 2, []
     for trial in (frequency, rate - frequency, rate + frequency):
-        rest = flux.copy()
-        refined = remove_sinusoid(time, rest, trial, 0.25 / curve.span_days)[0]
-        fits.append((whole - moments(rest)[0] ** 2, refined))
+        found = remove_sinusoids(time, flux.copy(), np.array([trial]), 0.25 / curve.span_days)
+        fits.append((whole - found.item(2) ** 2, found.item(0)))
     (own, _), (rival, mirror) = fits[0], max(fits[1:])
     if rival > DECISIVE_POWER_RATIO * own:
         return 1 / mirror, ""

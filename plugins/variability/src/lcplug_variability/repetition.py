@@ -10,7 +10,7 @@ from lcplug_core.numerics.jit import kernel
 from lcplug_core.numerics.spectrum import Spectrum, lagged_products
 from lcplug_variability.series import TINY
 
-WINDOW_BLOCKS = 200
+WINDOW_BLOCKS = 120
 
 
 def autocorrelation(grid: EvenGrid, spectrum: Spectrum) -> tuple[Array, Array]:
@@ -18,7 +18,7 @@ def autocorrelation(grid: EvenGrid, spectrum: Spectrum) -> tuple[Array, Array]:
     products = lagged_products(grid, spectrum)
     # The number of pairs changes slowly with the lag, so it is counted on wide blocks.
     block = grid.size // WINDOW_BLOCKS + 1
-    filled = np.bincount(grid.cell // block).astype(np.float64)
+    filled = np.add.reduceat(grid.filled, np.arange(0, grid.size, block))
     pairs = np.repeat(np.correlate(filled, filled, "full")[len(filled) - 1 :] / block, block)
     return products * (len(grid.cell) / (products[0] + TINY**2)), pairs
 
@@ -27,7 +27,7 @@ def autocorrelation(grid: EvenGrid, spectrum: Spectrum) -> tuple[Array, Array]:
 def comb(products: Array, pairs: Array, lag: float) -> tuple[float, float, float]:
     """Sharpen a lag on its multiples. Returns it, its significance and the mean correlation."""
     multiple = 1
-    while multiple * lag < 0.8 * len(products) or multiple == 1:
+    while multiple * lag < len(products) or multiple == 1:
         index = int(multiple * lag + 0.5)
         if not 1 < index < len(products) - 2:
             break

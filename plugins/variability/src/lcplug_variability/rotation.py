@@ -13,6 +13,7 @@ from lcplug_variability.series import running_mean
 
 # Spots and warps drift, so the likeness is sought this far either side of a whole cycle.
 LEEWAYS = (-0.2, -0.1, 0.0, 0.1, 0.2)
+_LAGS = np.array([0.5] + [cycles + leeway for cycles in (1, 2, 3) for leeway in LEEWAYS])
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,8 @@ def recurrence(curve: LightCurve) -> Recurrence:
     grid, cycle = decompose(curve).grid, dominant_cycle(curve)
     cells = 1 / (cycle.frequency * grid.step_days)
     # Smoothing keeps white noise, and so the instrument, out of the heights.
-    smooth = grid.spread(running_mean(grid.cell, cycle.flux, int(cells / 12)))
-    cycles = np.r_[0.5, (np.arange(1, 4)[:, None] + LEEWAYS).ravel()]
-    found = correlations(smooth, grid.spread(1.0), np.rint(cycles * cells).astype(np.int64))
+    smooth = grid.spread(running_mean(grid, cycle.flux, int(cells / 12)))
+    found = correlations(smooth, grid.filled, np.rint(_LAGS * cells).astype(np.int64))
     heights = np.fmax.reduce(found[1:].reshape(3, -1), axis=1)
     return Recurrence(tuple(heights.tolist()), float(found[0]))
 

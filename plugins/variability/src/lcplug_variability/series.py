@@ -47,23 +47,23 @@ def log_size(curve: LightCurve, size: float) -> float:
     return math.nan if curve.kind == "difference" else math.log10(size + TINY)
 
 
-@kernel
-def running_mean(cell: Array, values: Array, half_width: int) -> Array:
+def running_mean(grid: EvenGrid, values: Array, half_width: int) -> Array:
     """The mean of the values within `half_width` cells of each."""
-    size = cell[-1] + 1
-    totals, counts = np.zeros(size + 1), np.zeros(size + 1)
-    for point in range(len(cell)):
-        totals[cell[point] + 1] = values[point]
-        counts[cell[point] + 1] = 1
-    total = count = 0.0
-    for index in range(size + 1):
-        total += totals[index]
-        count += counts[index]
-        totals[index], counts[index] = total, count
-    means = np.empty(len(cell))
-    for point in range(len(cell)):
-        low, high = max(cell[point] - half_width, 0), min(cell[point] + half_width + 1, size)
-        means[point] = (totals[high] - totals[low]) / (counts[high] - counts[low])
+    return _running_mean(grid.cell, grid.filled_before, values, half_width)
+
+
+@kernel
+def _running_mean(cell: Array, filled_before: Array, values: Array, half_width: int) -> Array:
+    totals, means, total = np.empty(len(values) + 1), np.empty(len(values)), 0.0
+    for point in range(len(values)):
+        totals[point] = total
+        total += values[point]
+    totals[-1], size = total, len(filled_before) - 1
+    for point in range(len(values)):
+        # Unsigned indices spare numba its test for negative ones.
+        low = filled_before[np.uint64(max(cell[point] - half_width, 0))]
+        high = filled_before[np.uint64(min(cell[point] + half_width + 1, size))]
+        means[point] = (totals[high] - totals[low]) / (high - low)
     return means
 
 

@@ -44,37 +44,78 @@ def _coefficients(cosine: Array, sine: Array, values: Array) -> tuple[float, flo
 
 
 @kernel
-def remove_sinusoid(
-    time: Array, values: Array, frequency: float, leeway: float
-) -> tuple[float, float]:
-    """Subtract the best sinusoid within `leeway` of a frequency. Returns frequency, amplitude."""
-    cosine, sine = phasors(time, frequency)
-    a, b = _coefficients(cosine, sine, values)
-    if leeway > 0:
-        centre = 0.0
-        for point in range(len(time)):
-            centre += time[point]
-        centre /= len(time)
-        pull = stiffness = 0.0
-        for point in range(len(time)):
-            slope = 2 * math.pi * (time[point] - centre) * (b * cosine[point] - a * sine[point])
-            pull += slope * (values[point] - a * cosine[point] - b * sine[point])
-            stiffness += slope * slope
-        if stiffness > 0:
-            frequency += max(-leeway, min(leeway, pull / stiffness))
+def remove_sinusoids(time: Array, values: Array, frequencies: Array, leeway: float) -> Array:
+    """Subtract, in turn, the best sinusoid within `leeway` of each frequency.
+
+    Returns rows of their frequencies and amplitudes, and the root mean square left by each.
+    """
+    found = np.empty((3, len(frequencies)))
+    for number, frequency in enumerate(frequencies):
+        if leeway > 0:
+            frequency += max(-leeway, min(leeway, _newton_step(time, values, frequency)))
         cosine, sine = phasors(time, frequency)
         a, b = _coefficients(cosine, sine, values)
-    for point in range(len(time)):
-        values[point] -= a * cosine[point] + b * sine[point]
-    return frequency, math.sqrt(a * a + b * b)
+        left = 0.0
+        for point in range(len(time)):
+            values[point] -= a * cosine[point] + b * sine[point]
+            left += values[point] * values[point]
+        found[0, number], found[1, number] = frequency, math.sqrt(a * a + b * b)
+        found[2, number] = math.sqrt(left / len(time))
+    return found
 
 
 @kernel
-def _harmonic_sums(time: Array, values: Array, frequency: float, count: int) -> Array:
-    """Rows: the sums of cos, sin, value * cos and value * sin, for harmonics 0 to `count`."""
+def _newton_step(time: Array, values: Array, frequency: float) -> float:
     cosine, sine = phasors(time, frequency)
-    real, imaginary = phasors(time, 0.0)
-    sums = np.empty((4, count + 1))
+    a, b = _coefficients(cosine, sine, values)
+    centre = pull = stiffness = 0.0
+    for point in range(len(time)):
+        centre += time[point] / len(time)
+    for point in range(len(time)):
+        slope = 2 * math.pi * (time[point] - centre) * (b * cosine[point] - a * sine[point])
+        pull += slope * (values[point] - a * cosine[point] - b * sine[point])
+        stiffness += slope * slope
+    return pull / stiffness if stiffness > 0 else 0.0
+
+
+@kernel
+def fit_harmonics(time: Array, values: Array, frequency: float, count: int) -> tuple[Array, float]:
+    """Fit a Fourier series. Returns complex amplitudes from the first harmonic, and the variance
+    explained; harmonic k is the real part of `amplitude * exp(2j * pi * k * frequency * time)`.
+    """
+    window, seen = _fourier_sums(time, values, frequency, 2 * count)
+    # The normal equations for orders -count to count, with their right-hand side as a column.
+    size = 2 * count + 1
+    system = np.empty((size, size + 1), np.complex128)
+    for row in range(size):
+        for column in range(row, size):
+            system[row, column] = window[column - row].conjugate()
+        # A slight ridge, which grows with the order, tames phases that were never observed.
+        system[row, row] += len(time) * 2e-5 * (1 + (row - count) ** 2)
+        system[row, size] = seen[row - count] if row >= count else seen[count - row].conjugate()
+    # They are Hermitian and positive definite, so elimination needs no pivoting.
+    explained = 0.0
+    for pivot in range(size):
+        explained += abs(system[pivot, size]) ** 2 / system[pivot, pivot].real
+        for row in range(pivot + 1, size):
+            factor = system[pivot, row].conjugate() * (1 / system[pivot, pivot].real)
+            for column in range(row, size + 1):
+                system[row, column] -= factor * system[pivot, column]
+    amplitudes = np.empty(count, np.complex128)
+    for row in range(size - 1, count, -1):
+        twice = 2 * system[row, size]
+        for column in range(row + 1, size):
+            twice -= system[row, column] * amplitudes[column - count - 1]
+        amplitudes[row - count - 1] = twice * (1 / system[row, row].real)
+    return amplitudes, explained / len(time)
+
+
+@kernel
+def _fourier_sums(time: Array, values: Array, frequency: float, count: int) -> tuple[Array, Array]:
+    """The transforms of the sampling and of the values, at harmonics 0 to `count`."""
+    cosine, sine = phasors(time, frequency)
+    real, imaginary = np.ones(len(time)), np.zeros(len(time))
+    window, seen = np.empty(count + 1, np.complex128), np.empty(count + 1, np.complex128)
     for harmonic in range(count + 1):
         c = s = vc = vs = 0.0
         for point in range(len(time)):
@@ -85,20 +126,5 @@ def _harmonic_sums(time: Array, values: Array, frequency: float, count: int) -> 
             vs += values[point] * y
             real[point] = x * cosine[point] - y * sine[point]
             imaginary[point] = x * sine[point] + y * cosine[point]
-        sums[0, harmonic], sums[1, harmonic], sums[2, harmonic], sums[3, harmonic] = c, s, vc, vs
-    return sums
-
-
-def fit_harmonics(time: Array, values: Array, frequency: float, count: int) -> tuple[Array, float]:
-    """Fit a Fourier series. Returns complex amplitudes from the first harmonic, and the variance
-    explained; harmonic k is the real part of `amplitude * exp(2j * pi * k * frequency * time)`.
-    """
-    sums = _harmonic_sums(time, values, frequency, 2 * count)
-    window, seen = sums[0] - 1j * sums[1], (sums[2] - 1j * sums[3])[: count + 1]
-    orders = np.arange(2 * count + 1)
-    normal = np.concatenate([window[:0:-1].conj(), window])[orders[:, None] - orders + 2 * count]
-    # A slight ridge, which grows with the order, tames phases that were never observed.
-    normal[orders, orders] += len(time) * 2e-5 * (1 + (orders - count) ** 2)
-    seen = np.concatenate([seen[:0:-1].conj(), seen])
-    solution = np.linalg.solve(normal, seen)
-    return 2 * solution[count + 1 :], float(np.vdot(solution, seen).real) / len(time)
+        window[harmonic], seen[harmonic] = complex(c, -s), complex(vc, -vs)
+    return window, seen

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from lcplug_core import LightCurve
+from lcplug_core import Array, LightCurve
+from lcplug_core.numerics.jit import kernel
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import TINY, log_ratio, log_size
 
@@ -15,6 +16,7 @@ from lcplug_variability.series import TINY, log_ratio, log_size
 EDGES_PER_DAY = (0.0, 0.1, 0.3, 0.7, 1.5, 3.0, 5.0, 9.0, math.inf)
 BANDS = [f"{low:g}".replace(".", "p") for low in EDGES_PER_DAY[:-1]]
 POWER_SHARES = {"10": 0.1, "50": 0.5, "90": 0.9}
+_SHARES = np.array(list(POWER_SHARES.values()))
 _OF_BAND = {
     "power": "log10 of the share of the signal's power at {} cycles a day",
     "peak": "log10 of the highest amplitude at {} cycles a day, over the highest of all",
@@ -43,26 +45,47 @@ class Spectrum:
         parts = decompose(curve)
         amplitude, step = parts.spectrum.amplitude, parts.spectrum.step_per_day
         white = 2 * parts.white_density / (len(parts.flux) * parts.grid.step_days)
+        starts = np.array([*map(parts.spectrum.index, EDGES_PER_DAY[:-1]), len(amplitude)])
         # Only what stands above the white noise counts, however wide the cadence lets it reach.
-        signal = np.maximum(amplitude * amplitude - 4 * white, 0)
-        cumulative = np.cumsum(signal)
-        total = float(cumulative[-1]) + TINY**2
-        starts = [parts.spectrum.index(edge) for edge in EDGES_PER_DAY[:-1]]
-        widths = [max(b - a, 1) for a, b in pairwise([*starts, len(amplitude)])]
-        peaks = np.maximum.reduceat(amplitude, starts).tolist()
-        means = (np.add.reduceat(amplitude, starts) / widths).tolist()
-        powers = (np.add.reduceat(signal, starts) / total).tolist()
+        bands, places, concentration = summarise_bands(amplitude, starts, 4 * white)
+        peaks, means, powers = bands.tolist()
         found = {}
         for band, peak, mean, power in zip(BANDS, peaks, means, powers, strict=True):
             found[f"power_{band}"] = math.log10(power + 1e-6)
             found[f"peak_{band}"] = log_ratio(peak, max(peaks))
             found[f"peakiness_{band}"] = log_ratio(peak, mean)
-        for name, share in POWER_SHARES.items():
-            index = int(np.searchsorted(cumulative, share * cumulative[-1]))
+        for name, index in zip(POWER_SHARES, places.tolist(), strict=True):
             found[f"frequency_{name}"] = math.log10(max(index * step, 0.01))
-        concentration = float(np.einsum("i,i", signal, signal)) / total**2
         return found | {
             "bandwidth": log_ratio(step, concentration),
             "log_fast_peak": log_size(curve, max(peaks[6:])),
             "log_slow_peak": log_size(curve, max(peaks[2:6])),
         }
+
+
+@kernel
+def summarise_bands(amplitude: Array, starts: Array, floor: float) -> tuple[Array, Array, float]:
+    """Rows of each band's peak, mean amplitude and share of the power above `floor`; the indices
+    at which that power reaches each of `POWER_SHARES`; and the sum of the bins' squared shares.
+    """
+    bands, total, squares = np.zeros((3, len(starts) - 1)), TINY**2, 0.0
+    for band in range(len(starts) - 1):
+        inside = amplitude[starts[band] : starts[band + 1]]
+        peak = summed = power = 0.0
+        for index in range(len(inside)):
+            signal = max(inside[index] ** 2 - floor, 0.0)
+            peak = max(peak, inside[index])
+            summed += inside[index]
+            power += signal
+            squares += signal * signal
+        bands[0, band], bands[1, band], bands[2, band] = peak, summed / max(len(inside), 1), power
+        total += power
+    for band in range(len(starts) - 1):
+        bands[2, band] /= total
+    places, index, reached = np.zeros(len(_SHARES), np.int64), 0, 0.0
+    for number in range(len(_SHARES)):
+        while reached < _SHARES[number] * total - TINY**2 and index < len(amplitude):
+            reached += max(amplitude[index] ** 2 - floor, 0.0)
+            index += 1
+        places[number] = index - 1
+    return bands, places, squares / total**2

@@ -43,10 +43,10 @@ class Timescales:
         whole = moments(grid.flux)[0]
         found: dict[str, float] = {}
         for scale, days in WINDOWS_DAYS.items():
-            quick = grid.flux - running_mean(grid.cell, grid.flux, grid.cells(days / 2))
+            quick = grid.flux - running_mean(grid, grid.flux, grid.cells(days / 2))
             scatter, skewness, kurtosis = moments(quick)
             faintest, faint, middle, bright, brightest = quantiles(
-                quick.astype(np.float32), (0.01, 0.05, 0.5, 0.95, 0.99)
+                quick[:: 2 if days > 1 else 1].astype(np.float32), (0.01, 0.05, 0.5, 0.95, 0.99)
             )
             found |= {
                 f"log_scatter_{scale}": log_size(curve, scatter),
