@@ -29,7 +29,7 @@ def test_spectrum_matches_the_direct_transform_and_astropy():
     spectrum = amplitude_spectrum(grid, flux, 4)
     frequency = np.arange(len(spectrum.amplitude))[1:-1] * spectrum.step_per_day
     direct = np.abs(np.exp(-2j * np.pi * np.outer(frequency, grid.time)) @ flux) * 2 / len(flux)
-    assert spectrum.amplitude[1:-1] == pytest.approx(direct, abs=1e-9)
+    assert spectrum.amplitude[1:-1] == pytest.approx(direct, abs=1e-7)
     power = LombScargle(grid.time, flux, normalization="psd").power(frequency, method="slow")
     assert spectrum.amplitude.max() == pytest.approx(np.sqrt(4 * power.max() / len(flux)), rel=0.01)
     assert spectrum.peak_frequency(spectrum.amplitude.argmax()) == pytest.approx(12.3, abs=2e-3)

@@ -50,11 +50,12 @@ def test_the_class_and_period_do_not_depend_on_the_sampling(row, name, star, lab
     st.sampled_from([0, 1325.3, 58000.5, 2454833.0, 2457000.0]),
     st.floats(-15, 12),
     st.booleans(),
+    st.sampled_from([30, 28.8, 10, 4]),
 )
 def test_order_time_offset_scale_and_magnitudes_change_nothing(
-    row, kind, seed, offset, log_scale, as_mag
+    row, kind, seed, offset, log_scale, as_mag, minutes
 ):
-    clean = observe(kind[0], seed=seed)
+    clean = observe(kind[0], sampling(27, minutes), seed=seed)
     order = np.random.default_rng(seed).permutation(len(clean))
     order = np.r_[order, order[:50]]
     value = clean.value[order] * 10**log_scale
@@ -63,7 +64,7 @@ def test_order_time_offset_scale_and_magnitudes_change_nothing(
     found = row(LightCurve(clean.time[order] + offset, value, kind="mag" if as_mag else "flux"))
     assert found["label"] == expected["label"]
     for name in ("probability", "period_days", "amplitude_mag"):
-        assert found[name] == pytest.approx(expected[name], rel=1e-4, nan_ok=True)
+        assert found[name] == pytest.approx(expected[name], rel=1e-5, nan_ok=True)
 
 
 @each_star

@@ -13,6 +13,8 @@ from lcplug_core.roles import Array
 COARSEST_CADENCE_DAYS = 0.1
 LEAST_FILLED = 0.3
 _BLOCK = 15
+# With a round cadence, sizes in cells fall on ties that the last bit of a time offset would decide.
+_OFF_ROUND = 1 + 3.1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,7 @@ def slowest_cadence(curve: LightCurve) -> float:
     blocks = steps[: len(steps) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
     usual = np.sort(np.sort(blocks[:: len(blocks) // 100 + 1], axis=1)[:, _BLOCK // 2 - 2])
     covered = usual.cumsum()
-    return _mean_near(steps, float(usual[covered.searchsorted(0.85 * covered[-1])]))
+    return _OFF_ROUND * _mean_near(steps, float(usual[covered.searchsorted(0.85 * covered[-1])]))
 
 
 @kernel
@@ -135,7 +137,7 @@ def _count_cadences(time: Array, cadence: float) -> tuple[Array, float]:
     for point in range(len(time)):
         drifted += abs(count[point] * counted - time[point]) > max(0.6 * cadence, 0.006)
     if strays < 0.02 * len(time) and not drifted:
-        return count, counted
+        return count, counted * _OFF_ROUND
     for point in range(len(time)):
         count[point] = int(time[point] / cadence + 0.5)
     return count, cadence

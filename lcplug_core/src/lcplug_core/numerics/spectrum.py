@@ -21,6 +21,7 @@ class Spectrum:
 
     amplitude: Array
     step_per_day: float
+    oversampling: float
 
     def index(self, per_day: float) -> int:
         return min(round(per_day / self.step_per_day), len(self.amplitude) - 1)
@@ -34,7 +35,7 @@ def amplitude_spectrum(grid: EvenGrid, values: Array, oversampling: float = 2) -
     length = _FAST_LENGTHS[bisect_left(_FAST_LENGTHS, oversampling * grid.size)]
     series = grid.spread(values, length=length)
     amplitude = _moduli(np.fft.rfft(series).view(np.float64), 2 / len(values))
-    return Spectrum(amplitude, 1 / (length * grid.step_days))
+    return Spectrum(amplitude, 1 / (length * grid.step_days), length / grid.size)
 
 
 @kernel

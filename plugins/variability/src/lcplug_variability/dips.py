@@ -20,6 +20,8 @@ TREND_WINDOW_DAYS = 0.7
 DIP_SIGMAS = 3.5
 SHORTEST_LAG_CELLS = 2.5
 MOST_BINS = 2000
+# Boxes that differ only by empty bins tie, and rounding must not choose between them.
+CLEARLY = 1 + 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +180,7 @@ def deepest_box(sums: Array, counts: Array) -> tuple[float, float, float, float]
             inside = count[start + width] - count[start]
             lack = mean * inside - total[start + width] + total[start]
             spread = inside * (points - inside)
-            if lack > 0 and spread > 0 and lack * lack * points > best * spread:
+            if lack > 0 and spread > 0 and lack * lack * points > CLEARLY * best * spread:
                 best = lack * lack * points / spread
                 centre, best_width, depth = start + width / 2, width, lack * points / spread
         width += max(width // 3, 1)

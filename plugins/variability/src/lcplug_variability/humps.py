@@ -126,6 +126,7 @@ def best_template(templates: Array, power: Array, weight: Array) -> tuple[int, f
         for band in range(len(power)):
             # The squared logarithm of the ratio, near enough, without the cost of a logarithm.
             misfit += weight[band] * (power[band] - model[band]) ** 2 / (power[band] * model[band])
-        if misfit < least:
+        # Templates that are scaled to nothing tie, and rounding must not choose between them.
+        if misfit < least * (1 - 1e-6):
             best, best_scale, least = row, scale, misfit
     return best, best_scale, least / len(power) + 1e-3

@@ -89,8 +89,7 @@ def decompose(curve: LightCurve) -> Decomposition:
     for number, peaks in enumerate(PEAKS_PER_ROUND):
         if number:
             spectrum = amplitude_spectrum(grid, residual)
-        resolution = 1 / (grid.span_days * spectrum.step_per_day)
-        indices = separated_peaks(spectrum.amplitude, peaks, resolution).tolist()
+        indices = separated_peaks(spectrum.amplitude, peaks, spectrum.oversampling).tolist()
         starts = np.array([spectrum.peak_frequency(index) for index in indices])
         # Only the strongest leave enough behind to be worth refining on the true times.
         leeway = 0.0 if number else 0.25 / grid.span_days
@@ -111,7 +110,7 @@ def continuum_of(grid: EvenGrid, spectrum: Spectrum) -> Continuum:
     """Geometric means in bands, which peaks barely move."""
     logs, step = np.log(spectrum.amplitude + TINY), spectrum.step_per_day
     per_square = MEAN_PER_GEOMETRIC * len(grid.cell) * grid.step_days / 2
-    return Continuum(*_bands(logs, step, 1 / (grid.span_days * step), per_square))
+    return Continuum(*_bands(logs, step, spectrum.oversampling, per_square))
 
 
 @kernel
