@@ -6,10 +6,10 @@ import shlex
 import shutil
 
 import pytest
-from made import ROOT
 
 import lcplug_core as lcplug
 from lcplug_core.discovery import describe_plugin, installed_plugins
+from made import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -2,13 +2,16 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 
+import numba
 import numpy as np
 import pytest
 from astropy.table import Table
 
 import lcplug_core as lcplug
 from lcplug_core import LightCurve, output, runner
+from lcplug_core.numerics.jit import kernel
 from made import STARS, eclipsing, observe, quiet, sampling, two_classes, write_curve
 
 CONTRACT = ["id", "source", "status", "label", "probability", "novelty", "period_days"]
@@ -99,6 +102,63 @@ def test_an_input_is_never_overwritten(cli, folder):
     for source in (folder, victim):
         assert "one of the inputs" in cli("classify", source, "-o", victim).err
     assert victim.read_bytes() == before
+
+
+def test_labels_in_an_input_folder_are_not_overwritten(cli, labelled):
+    folder, _, labels = labelled
+    assert "one of the inputs" in cli("classify", folder, "-o", labels).err
+
+
+def test_options_that_would_have_no_effect_are_refused(cli, labelled):
+    setting = "pipelines.space_forest.classifier=boosting"
+    assert (
+        "does not affect"
+        in cli("features", labelled[0], "--pipeline", "space", "--set", setting).err
+    )
+    assert "apply to a pipeline" in cli("evaluate", *labelled, "-m", "space", "--folds", 3).err
+    with pytest.raises(lcplug.UsageError, match="value_kind"):
+        lcplug.classify(observe(quiet), value_kind="mag")
+
+
+def test_a_folder_that_cannot_be_listed_costs_one_row(folder, monkeypatch):
+    (folder / "closed").mkdir()
+    scan = os.scandir
+
+    def guarded(path):
+        if str(path).endswith("closed"):
+            raise PermissionError(13, "Permission denied", path)
+        return scan(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    assert lcplug.classify(folder)["status"].tolist() == ["ok"] * 6 + ["error"]
+
+
+def test_files_that_only_share_a_name_are_not_stitched(tmp_path):
+    for star, label, _ in STARS[:2]:
+        (tmp_path / label).mkdir()
+        write_curve(tmp_path / label / "lc.csv", observe(star))
+    table = lcplug.classify(tmp_path, stitch=True)
+    assert table["label"].tolist() == ["eb_contact", "eb_detached"]
+    assert "not stitched" in table[0]["note"]
+
+
+def test_several_stars_in_one_curve_do_not_pass_in_silence():
+    one, other = observe(eclipsing), observe(quiet)
+    columns = {"time": np.r_[one.time, other.time], "flux": np.r_[one.value, other.value]}
+    which = np.repeat(["a", "b"], len(one))
+    assert "may name stars" in lcplug.classify(columns | {"designation": which})[0]["note"]
+    assert "--id-column" in lcplug.classify(columns | {"which": which})[0]["note"]
+
+
+def test_columns_in_a_list_are_one_star_and_results_can_be_sliced():
+    curve = observe(eclipsing)
+    table = lcplug.classify(
+        [[curve.time.tolist(), curve.value.tolist()], [curve.time, curve.value]]
+    )
+    assert table["label"].tolist() == ["eb_detached"] * 2
+    assert len(table[:1]) == len(table[np.array([False, True])]) == 1
+    with pytest.raises(lcplug.UsageError, match="one tuple"):
+        lcplug.classify(curve.time, curve.value)
 
 
 def test_a_failed_write_leaves_the_old_output(tmp_path, monkeypatch):
@@ -221,12 +281,13 @@ def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
     assert [b"compiling" in run.stderr for run in runs] == [True, False]
 
 
-def test_kernels_run_where_nothing_can_be_cached():
-    from lcplug_core.numerics.jit import kernel
-
+def test_kernels_run_where_nothing_can_be_cached(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     # numba finds no place to cache a function that has no file, as when no folder is writable.
     exec("def double(x): return 2 * x", names := {})
     assert kernel(names["double"])(21) == 42
+    assert numba.config.CACHE_DIR.startswith(str(tmp_path))
 
 
 def test_an_empty_curve_is_skipped():

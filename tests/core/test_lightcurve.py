@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from astropy import units
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -125,3 +126,7 @@ def test_shared_work_is_done_once_and_not_pickled():
         measure(curve, scale)
     measure(pickle.loads(pickle.dumps(curve)), 1)
     assert calls == [1, 2, 1]
+
+
+def test_times_with_a_unit_become_days():
+    assert LightCurve([0, 12] * units.hour, [1, 2], kind="flux").time.tolist() == [0, 0.5]

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
@@ -14,7 +15,7 @@ import lcplug_core as lcplug
 from lcplug_core import Example, UsageError, modelfile
 from lcplug_core.evaluation import assign_folds
 from lcplug_core.labels import Labels
-from made import modes, observe, two_classes
+from made import modes, observe, sampling, sawtooth, two_classes, write_curve
 
 FEW_TREES = {
     "registry": lcplug.Registry(
@@ -96,8 +97,8 @@ def test_novelty_singles_out_an_unknown_kind_of_star(model):
 def test_labels_however_they_were_saved(tmp_path, text):
     (tmp_path / "labels.csv").write_bytes(text.encode())
     labels = Labels(tmp_path / "labels.csv")
-    assert [labels.find(name, "").label for name in ("007", "KIC 5")] == ["a", "b"]
-    assert labels.find("7", "") is None
+    assert [labels.find(name, "")[0].label for name in ("007", "KIC 5")] == ["a", "b"]
+    assert labels.find("7", "") == []
     assert len(list(labels)) == 2
 
 
@@ -121,8 +122,8 @@ def test_ambiguous_labels_are_refused(tmp_path, content, says):
 
 def test_labels_by_file_prefer_the_longer_path():
     labels = Labels(pd.DataFrame({"file": ["x.fits", "north\\x.fits"], "label": ["a", "b"]}))
-    assert labels.find("KIC 1", "data/south/x.fits").label == "a"
-    assert labels.find("KIC 1", "data/north/x.fits").label == "b"
+    assert labels.find("KIC 1", "data/south/x.fits")[0].label == "a"
+    assert labels.find("KIC 1", "data/north/x.fits")[0].label == "b"
 
 
 def test_a_saved_model_gives_the_same_answers_and_bytes(model, tmp_path):
@@ -165,3 +166,41 @@ def test_a_model_that_unpacks_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(modelfile, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(UsageError, match="over the limit"):
         lcplug.load_model("space")
+
+
+@pytest.mark.parametrize(
+    ("row", "star_id", "source", "matches"),
+    [
+        ({"id": "K00752"}, "K00752.02", "K00752.02.csv", False),
+        ({"id": "1026032"}, "KIC 1026032", "a.fits", True),
+        ({"id": "a"}, "KIC 1026032", "data/a.fits.gz", True),
+        ({"file": "../demo/x.csv"}, "x", "demo/x.csv", True),
+        ({"file": "./north/x.csv"}, "x", "south/x.csv", False),
+        ({"file": "b.fits"}, "KIC 1", "two/a.fits; two/b.fits", True),
+        ({"file": "all.csv", "id": "one"}, "two", "all.csv", False),
+    ],
+)
+def test_which_curve_a_label_belongs_to(row, star_id, source, matches):
+    assert bool(Labels([row | {"label": "a"}]).find(star_id, source)) == matches
+
+
+@pytest.mark.parametrize(
+    "labels", [pd.Series({"007": "a"}), Table({"id": ["007"], "label": ["a"]})]
+)
+def test_labels_in_memory(labels):
+    assert Labels(labels).find("007", "")[0].label == "a"
+
+
+def test_a_stitched_star_answers_for_all_its_files(model, tmp_path):
+    for name, start in (("a", 0), ("b", 28)):
+        (tmp_path / name).mkdir()
+        write_curve(tmp_path / name / "star.csv", observe(sawtooth, sampling(start=start)))
+    rows = [{"file": f"{name}/star.csv", "label": "pulsator"} for name in "ab"]
+    scores = lcplug.evaluate(tmp_path, rows, model=model, stitch=True)
+    assert scores["confusion"] == {"pulsator": {"pulsator": 1}}
+
+
+def test_folds_that_cannot_be_made_are_explained():
+    curves, labels = two_classes()
+    with pytest.raises(UsageError, match="'pulsator': 1"):
+        lcplug.evaluate(curves[:7], dict(list(labels.items())[:7]), "space_forest")

@@ -30,6 +30,7 @@ Row = TypeVar("Row")
 Curves = Sequence[LightCurve | Unread]
 ModelSource = Model | str | PathLike[str]
 OTHER_SURVEYS = "other"
+FOLDS = 5
 
 
 class Reading(TypedDict, total=False):
@@ -64,6 +65,8 @@ def inspect(inputs: Any, **reading: Unpack[Reading]) -> list[dict[str, Any]]:
 
 def classify(inputs: Any, model: ModelSource | None = None, **reading: Unpack[Reading]) -> Table:
     """Give one row for each curve. With no `model`, the registry's `surveys` choose."""
+    if not isinstance(model, Model | str | PathLike | None):
+        raise UsageError("the second argument is the model; give arrays as one tuple, (time, flux)")
     run = _Run.of(reading)
     chosen = run.registry.survey_models if model is None else {OTHER_SURVEYS: model}
     opened = {source: _model(source) for source in dict.fromkeys(chosen.values())}
@@ -110,14 +113,17 @@ def evaluate(
     pipeline: str | None = None,
     *,
     model: ModelSource | None = None,
-    folds: int = 5,
-    repeats: int = 1,
+    folds: int | None = None,
+    repeats: int | None = None,
     group: str | None = None,
     **reading: Unpack[Reading],
 ) -> dict[str, Any]:
     """Score a `pipeline` in repeated folds grouped by star, or a trained `model` as it is."""
     if (pipeline is None) == (model is None):
         raise UsageError("evaluate takes either a pipeline or a model")
+    if model is not None and (folds, repeats) != (None, None):
+        raise UsageError("folds and repeats apply to a pipeline; a model is scored as it is")
+    folds, repeats = FOLDS if folds is None else folds, 1 if repeats is None else repeats
     if folds < 2 or repeats < 1:
         raise UsageError("evaluate needs at least two folds and one repeat")
     trained = None if model is None else _model(model)

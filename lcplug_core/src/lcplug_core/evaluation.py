@@ -28,7 +28,13 @@ def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> Array:
         if not example.train_only:
             members[example.star][example.label] += 1
     if not 2 <= folds <= len(members):
-        raise UsageError(f"cannot make {folds} folds of {len(members)} stars")
+        raise UsageError(
+            f"cannot make {folds} folds of {len(members)} stars or groups; curves are grouped by "
+            "the --group column, else by 'star', else by id"
+        )
+    stars_of_class = Counter(label for labels in members.values() for label in labels)
+    if sum(count > 1 for count in stars_of_class.values()) < 2:
+        raise UsageError(f"folds need two classes of two stars or more, not {dict(stars_of_class)}")
     names = sorted(members)
     shuffled = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
     held: list[Counter[str]] = [Counter() for _ in range(folds)]

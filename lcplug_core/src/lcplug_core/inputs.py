@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +38,27 @@ def list_sources(inputs: Any) -> list[Any]:
                 return files
             raise UsageError(f"no light curves in the folder {path}")
         return [File(path, named=True)]
-    if isinstance(inputs, list | Iterator) or (
-        isinstance(inputs, tuple) and isinstance(inputs[0], str | os.PathLike | LightCurve)
-    ):
+    # A tuple or list of columns is one star; lightkurve's collections hold many.
+    if isinstance(inputs, list | tuple) and inputs and _is_numeric(inputs[0]):
+        return [tuple(inputs)]
+    if isinstance(inputs, list | tuple | Iterator) or type(inputs).__name__.endswith("Collection"):
         return [source for entry in inputs for source in list_sources(entry)]
     return [inputs]
 
 
-def _files_under(folder: str) -> Iterator[File]:
-    def refuse(error: OSError) -> None:
-        raise error
+def _is_numeric(entry: Any) -> bool:
+    """A column, or a number where one should be."""
+    if isinstance(entry, Number):
+        return True
+    if isinstance(entry, list | tuple):
+        return bool(entry) and isinstance(entry[0], Number)
+    return getattr(entry, "ndim", 0) == 1 and not getattr(getattr(entry, "dtype", 0), "names", 0)
 
+
+def _files_under(folder: str) -> Iterator[File | Unread]:
     visited = set()
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append, followlinks=True):
         visited.add(os.path.realpath(parent))
         folders[:] = sorted(
             name
@@ -60,6 +69,8 @@ def _files_under(folder: str) -> Iterator[File]:
         for name in sorted(names):
             if not name.startswith(".") and os.path.splitext(name)[1].lower() not in NOT_DATA:
                 yield File(os.path.join(parent, name), named=False)
+    for error in closed:
+        yield Unread(stem(error.filename), explain(error), error.filename)
 
 
 def stem(path: str | Path) -> str:
@@ -74,8 +85,13 @@ class Reader:
 
     def read(self, source: Any) -> Iterator[LightCurve | Unread]:
         """The curves of one source. A failure is yielded, never raised."""
-        if isinstance(source, LightCurve | Unread):
+        if isinstance(source, Unread):
             yield source
+            return
+        if isinstance(source, LightCurve):
+            if self.options.value_kind not in (None, source.kind):
+                raise UsageError("value_kind cannot change a LightCurve: give it as its `kind`")
+            yield self._labelled(source, "")
             return
         name = source.path if isinstance(source, File) else ""
         try:

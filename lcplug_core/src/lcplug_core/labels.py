@@ -2,14 +2,19 @@
 
 import csv
 import math
-from collections.abc import Iterable, Mapping
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from os import PathLike
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from lcplug_core.errors import UsageError, unknown_name
+from lcplug_core.inputs import stem
+from lcplug_core.lightcurve import SOURCE_SEPARATOR
 from lcplug_core.output import FORMULA_STARTS
 
 LabelSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, Any]]
@@ -55,9 +60,9 @@ class Labels:
             file, star_id = row.get("file", ""), row.get("id", "")
             if not file and not star_id:
                 raise UsageError(f"{place}: a label with no id or file")
-            key = (PurePosixPath(file.replace("\\", "/")).as_posix() if file else "", _key(star_id))
+            key = (_path_end(file), _key(star_id))
             label = Label(
-                star_id or file,
+                " in ".join(filter(None, (star_id, file))),
                 row["label"],
                 row.get((group or "star").lower(), ""),
                 _weight(row["weight"], place) if "weight" in row else None,
@@ -66,16 +71,28 @@ class Labels:
             if self._by_key.setdefault(key, label).label != label.label:
                 raise UsageError(f"{place}: {label.key} already has another label")
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Label]:
         return iter(self._by_key.values())
 
-    def find(self, star_id: str, source: str) -> Label | None:
-        """The most specific match: the longest end of the path, with the id before without."""
-        parts = Path(source).absolute().parts if source else ()
-        files = [Path(*parts[start:]).as_posix() for start in range(len(parts))]
-        keys = [(file, name) for file in [source, *files] for name in (_key(star_id), "")]
-        keys += [("", _key(star_id)), ("", _key(Path(source).name.partition(".")[0]))]
+    def find(self, star_id: str, source: str) -> list[Label]:
+        """The best row for each of a curve's files, of which a stitched curve has several."""
+        found = (self._best(star_id, file) for file in source.split(SOURCE_SEPARATOR))
+        return list(dict.fromkeys(filter(None, found)))
+
+    def _best(self, star_id: str, file: str) -> Label | None:
+        """The longest end of the path wins, and with the id before without."""
+        parts = Path(os.path.abspath(file)).parts if file else ()
+        ends = [Path(*parts[start:]).as_posix() for start in range(len(parts))]
+        # Catalogues often leave the `KIC` out of `KIC 123`.
+        ids = [_key(star_id), *re.findall(r"^[A-Za-z]+ (\d+)$", star_id)]
+        keys = [(end, name) for end in ends for name in (*ids, "")]
+        keys += [("", name) for name in (*ids, _key(stem(file)))]
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
+
+
+def _path_end(file: str) -> str:
+    """A path without any leading `..`, which depends on where it was written from."""
+    return re.sub(r"^(\.\./)+", "", posixpath.normpath(file.replace("\\", "/"))) if file else ""
 
 
 def _key(star_id: str) -> str:
@@ -102,7 +119,9 @@ def _is_true(text: str, place: str) -> bool:
 def _rows(source: Any) -> list[tuple[str, dict[str, str]]]:
     if isinstance(source, str | PathLike):
         return _csv_rows(Path(source))
-    if isinstance(source, Mapping):
+    if hasattr(source, "colnames"):
+        source = [dict(zip(source.colnames, row, strict=True)) for row in source]
+    elif isinstance(source, Mapping) or getattr(source, "ndim", 0) == 1:
         source = [{"id": star_id, "label": label} for star_id, label in source.items()]
     elif hasattr(source, "iloc"):
         source = source.to_dict("records")

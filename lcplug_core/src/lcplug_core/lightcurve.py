@@ -19,11 +19,13 @@ Floats = NDArray[np.float64]
 Measure = TypeVar("Measure", bound=Callable[..., Any])
 
 VALUE_KINDS = get_args(ValueKind)
+SOURCE_SEPARATOR = "; "
 MAX_POINTS = 20_000_000
 MAG_PER_FRACTION = 2.5 / np.log(10)
 FRACTION_PER_UNIT = {"relative": 1.0, "percent": 1e-2, "ppt": 1e-3, "ppm": 1e-6}
 # The scatter given to flux with no known level, so that it is still a small number about zero.
 NOMINAL_SCATTER = 0.01
+CLASH_NOTE = "many points share a time and were averaged; for several stars, give --id-column"
 NO_LEVEL_NOTE = "flux has no positive level, so the amplitude is unknown"
 
 
@@ -69,7 +71,8 @@ class LightCurve:
         if kind not in VALUE_KINDS:
             raise UnreadableError(unknown_name("kind of value", kind, VALUE_KINDS))
         counts = Counter(dropped)
-        points = _clean(_columns(time, value, error, band), counts)
+        notes = list(notes)
+        points = _clean(_columns(time, value, error, band), counts, notes)
         if kind in FRACTION_PER_UNIT:
             points["value"] = 1 + points["value"] * FRACTION_PER_UNIT[kind]
             if "error" in points:
@@ -78,7 +81,7 @@ class LightCurve:
         if kind == "flux" and not _has_level(points["value"]):
             kind = "difference"
         if kind == "difference":
-            notes = [*notes, NO_LEVEL_NOTE]
+            notes.append(NO_LEVEL_NOTE)
         for column in points.values():
             column.flags.writeable = False
         vars(self).update(
@@ -185,7 +188,7 @@ def stitch(curves: Sequence[LightCurve]) -> LightCurve:
         value=np.concatenate([piece.value for piece in pieces]),
         error=np.concatenate(errors) if len(errors) == len(pieces) else None,
         band=np.concatenate(bands) if any(p.band is not None for p in pieces) else None,
-        source="; ".join(dict.fromkeys(curve.source for curve in curves)),
+        source=SOURCE_SEPARATOR.join(dict.fromkeys(curve.source for curve in curves)),
         dropped=dropped,
         notes=tuple(note for piece in pieces for note in piece.notes),
     )
@@ -196,6 +199,8 @@ def _columns(
 ) -> dict[str, Any]:
     if np.size(time) > MAX_POINTS:
         raise UnreadableError(f"{np.size(time):,} points, over the limit of {MAX_POINTS:,}")
+    if hasattr(time, "to_value") and hasattr(time, "unit"):
+        time = time.to_value("day")
     columns: dict[str, Any] = {}
     for name, column in (("time", time), ("value", value), ("error", error)):
         if column is not None:
@@ -211,7 +216,7 @@ def _columns(
     return columns
 
 
-def _clean(points: dict[str, Any], dropped: Counter[str]) -> dict[str, Any]:
+def _clean(points: dict[str, Any], dropped: Counter[str], notes: list[str]) -> dict[str, Any]:
     finite = np.isfinite(points["time"]) & np.isfinite(points["value"])
     if not finite.all():
         dropped["not_finite"] += len(finite) - int(np.count_nonzero(finite))
@@ -226,10 +231,14 @@ def _clean(points: dict[str, Any], dropped: Counter[str]) -> dict[str, Any]:
         return points
     # Sorting on every column makes even the rounding independent of the rows' order.
     order = np.lexsort([points[k] for k in ("error", "value", "band", "time") if k in points])
-    return _average_repeats({name: column[order] for name, column in points.items()}, dropped)
+    return _average_repeats(
+        {name: column[order] for name, column in points.items()}, dropped, notes
+    )
 
 
-def _average_repeats(points: dict[str, Any], dropped: Counter[str]) -> dict[str, Any]:
+def _average_repeats(
+    points: dict[str, Any], dropped: Counter[str], notes: list[str]
+) -> dict[str, Any]:
     time = points["time"]
     is_new = np.r_[True, time[1:] != time[:-1]]
     if "band" in points:
@@ -239,6 +248,8 @@ def _average_repeats(points: dict[str, Any], dropped: Counter[str]) -> dict[str,
     starts = np.flatnonzero(is_new)
     if len(starts) < 0.8 * len(time):
         _refuse_single_precision(time)
+    if np.count_nonzero(~is_new[1:] & (np.diff(points["value"]) != 0)) > 0.2 * len(time):
+        notes.append(CLASH_NOTE)
     dropped["repeated_time"] += len(time) - len(starts)
     counts = np.diff(starts, append=len(time))
     return {

@@ -65,6 +65,25 @@ def write_columns(columns: Columns, path: Path) -> None:
             Table(_encodable(columns, encoding)).write(draft, format=style)
 
 
+def is_result(path: Path) -> bool:
+    """Whether a file is a table that `classify` or `features` wrote."""
+    try:
+        if path.suffix.lower() == ".csv":
+            with path.open(encoding="utf-8") as stream:
+                names = stream.readline(100).split(",")
+        elif path.suffix.lower() == ".parquet":
+            import pyarrow.parquet as pq
+
+            names = pq.read_schema(path).names
+        else:
+            from astropy.table import Table
+
+            names = Table.read(path).colnames
+    except Exception:
+        return False
+    return list(names[:3]) == ["id", "source", "status"]
+
+
 def write_csv(columns: Columns, stream: TextIO) -> None:
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(_csv_cell, columns))

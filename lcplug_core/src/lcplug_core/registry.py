@@ -58,19 +58,27 @@ class Registry:
     def pipeline_names(self) -> list[str]:
         return [str(name) for name in self._sections["pipelines"]]
 
-    def recipe(self, name: str, descendants: tuple[str, ...] = ()) -> dict[str, Any]:
-        """A pipeline's entry, with the keys that it inherits filled in."""
+    def lineage(self, name: str) -> list[str]:
+        """A pipeline, and those that it extends."""
         pipelines = self._sections["pipelines"]
-        if name not in pipelines:
-            raise UsageError(located(name, unknown_name("pipeline", name, pipelines)))
-        if name in descendants:
-            circle = " -> ".join([*descendants, name])
-            raise UsageError(located(name, f"'extends' goes in a circle: {circle}"))
-        own = dict(pipelines[name])
-        parent = own.pop("extends", None)
-        if not isinstance(parent, str | None):
-            raise UsageError(located(name, "'extends' takes the name of one pipeline"))
-        return own if parent is None else self.recipe(parent, (*descendants, name)) | own
+        names: list[str] = []
+        while True:
+            if name not in pipelines:
+                raise UsageError(located(name, unknown_name("pipeline", name, pipelines)))
+            if name in names:
+                circle = " -> ".join([*names, name])
+                raise UsageError(located(name, f"'extends' goes in a circle: {circle}"))
+            names.append(name)
+            if (parent := pipelines[name].get("extends")) is None:
+                return names
+            if not isinstance(parent, str):
+                raise UsageError(located(name, "'extends' takes the name of one pipeline"))
+            name = parent
+
+    def recipe(self, name: str) -> dict[str, Any]:
+        """A pipeline's entry, with the keys that it inherits filled in."""
+        entries = [self._sections["pipelines"][member] for member in reversed(self.lineage(name))]
+        return {key: entry[key] for entry in entries for key in entry if key != "extends"}
 
     def pipeline(self, name: str) -> Pipeline:
         return build_pipeline(name, self.recipe(name))

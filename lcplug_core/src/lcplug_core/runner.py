@@ -5,12 +5,12 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
 from typing import Any, Generic, TypeVar
 
 from lcplug_core.errors import LcplugError, UnreadableError
-from lcplug_core.inputs import File, Reader
+from lcplug_core.inputs import File, Reader, stem
 from lcplug_core.lightcurve import LightCurve, stitch
 from lcplug_core.roles import Unread
 
@@ -51,6 +51,9 @@ class Task(Generic[Row]):
         parts = [part for member in source.sources for part in self.reader.read(member)]
         curves = [part for part in parts if isinstance(part, LightCurve)]
         unread = [part for part in parts if isinstance(part, Unread)]
+        if len(curves) > 1 and _only_share_a_file_name(curves):
+            note = "not stitched: files of this name overlap in time, as different stars would"
+            return [*(replace(curve, notes=(*curve.notes, note)) for curve in curves), *unread]
         try:
             return [stitch(curves), *unread] if len(curves) > 1 else parts
         except UnreadableError as error:
@@ -93,6 +96,13 @@ def _stars(sources: list[Any], reader: Reader) -> list[Star]:
             star = stars.setdefault(curve.id if named else object(), Star([]))
             star.sources.append(source if len(curves) == 1 and isinstance(source, File) else curve)
     return list(stars.values())
+
+
+def _only_share_a_file_name(curves: list[LightCurve]) -> bool:
+    """`a/lc.csv` and `b/lc.csv` may be two sectors, but not if they cover the same days."""
+    spans = sorted((c.time[0], c.time[-1]) for c in curves if len(c) and c.band is None)
+    overlap = any(later[0] < earlier[1] for earlier, later in pairwise(spans))
+    return overlap and all(curve.id == stem(curve.source) for curve in curves)
 
 
 def _bytes(file: File) -> int:

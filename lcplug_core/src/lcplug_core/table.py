@@ -14,8 +14,9 @@ from lcplug_core.output import Columns, format_columns, write_columns
 class Table:
     """Named columns of text or numbers. A missing value is an empty string or NaN.
 
-    `table["label"]` is a column as an array, `table[0]` a row as a dict, and iterating
-    gives the rows. Keys of a row that `kinds` lacks become further numeric columns.
+    `table["label"]` is a column as an array, `table[0]` a row as a dict, a slice or mask a
+    smaller table, and iterating gives the rows.
+    Keys of a row that `kinds` lacks become further numeric columns.
     """
 
     def __init__(self, kinds: Mapping[str, type], rows: Iterable[Mapping[str, Any]]) -> None:
@@ -39,10 +40,14 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self._columns.values())))
 
-    def __getitem__(self, key: str | int) -> Any:
+    def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):
             return self._columns[key]
-        return {name: column.item(key) for name, column in self._columns.items()}
+        if isinstance(key, int | np.integer):
+            return {name: column.item(int(key)) for name, column in self._columns.items()}
+        part = Table({}, ())
+        part._columns = {name: column[key] for name, column in self._columns.items()}
+        return part
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return (self[row] for row in range(len(self)))

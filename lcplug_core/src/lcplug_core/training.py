@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -55,16 +56,21 @@ def prepare_labelled(
 def match_labels(curves: Sequence[Prepared], labels: Labels) -> list[Example]:
     """Pair curves with labels. A label whose curve is absent becomes an example with no answer."""
     matches = [(curve, labels.find(curve.id, curve.source)) for curve in curves]
-    examples = [Example.of(curve, row) for curve, row in matches if row]
-    for curve in curves:
+    examples = [Example.of(curve, rows[0]) for curve, rows in matches if rows]
+    for curve, rows in matches:
+        if len({row.label for row in rows}) > 1:
+            raise UsageError(f"the stitched files of {curve.id} have different labels")
         if curve.problem and curve.problem.status == "error":
             log.warning("%s: %s", curve.source or curve.id, curve.problem.reason)
     if not examples:
-        seen = ", ".join(curve.id for curve in curves[:3])
-        raise UsageError(f"no curve matches a row of the labels; the curves' ids begin: {seen}")
+        rows_begin = ", ".join(row.key for row in islice(labels, 2))
+        curves_begin = ", ".join(
+            f"{curve.id} in {curve.source or 'memory'}" for curve in curves[:2]
+        )
+        raise UsageError(f"no label ({rows_begin}, ...) matches a curve ({curves_begin}, ...)")
     if len(examples) < len(curves):
         log.warning("left out %d curves that have no label", len(curves) - len(examples))
-    found = {row for _, row in matches}
+    found = {row for _, rows in matches for row in rows}
     if absent := [row for row in labels if row not in found]:
         log.warning("%d labels have no curve, such as %s", len(absent), absent[0].key)
     no_curve = Problem("skipped", "no curve was found")

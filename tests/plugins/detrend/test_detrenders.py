@@ -40,6 +40,15 @@ def test_quarters_are_levelled(star, time):
     assert np.percentile(error, 99.9) < 1.5e-3
 
 
+@pytest.mark.parametrize("star", [sawtooth, contact])
+def test_quarters_of_a_star_with_a_large_amplitude_are_levelled(star):
+    clean = observe(star, QUARTERS)
+    stepped = LightCurve(QUARTERS, clean.value * np.where(QUARTERS > 180, 1.08, 1), kind="flux")
+    assert LevelJumps().detrend(stepped).relative_flux == pytest.approx(
+        clean.relative_flux, abs=0.01
+    )
+
+
 @pytest.mark.parametrize("star", [mira, outburst, total_eclipse, spotted, contact, sawtooth])
 def test_the_stars_own_changes_are_not_levelled(star):
     curve = observe(star, QUARTERS)

@@ -8,11 +8,10 @@ from typing import Any
 
 from lcplug_core.api import Reading
 from lcplug_core.errors import UsageError
-from lcplug_core.inputs import Reader, list_sources
+from lcplug_core.inputs import File, list_sources
 from lcplug_core.lightcurve import VALUE_KINDS
-from lcplug_core.output import check_destination
+from lcplug_core.output import check_destination, is_result
 from lcplug_core.registry import Registry
-from lcplug_core.roles import ReadOptions
 
 Run = Callable[[Namespace], int]
 
@@ -45,12 +44,18 @@ def reading(arguments: Namespace) -> Any:
     """The API's keywords for what `add_inputs` parsed."""
     if not any(os.path.lexists(path) for path in arguments.paths):
         raise UsageError(f"no such file or folder: {arguments.paths[0]}")
-    if not getattr(arguments, "pipeline", None):
-        for setting in arguments.set:
-            if setting.startswith("pipelines."):
-                raise UsageError(f"--set {setting} needs --pipeline: a model keeps its own recipe")
+    registry, pipeline = (
+        Registry(arguments.registry, arguments.set),
+        getattr(arguments, "pipeline", None),
+    )
+    for setting in arguments.set:
+        section, name = setting.split(".")[:2]
+        if section == "pipelines" and pipeline is None:
+            raise UsageError(f"--set {setting} needs --pipeline: a model keeps its own recipe")
+        if section == "pipelines" and pipeline and name not in registry.lineage(pipeline):
+            raise UsageError(f"--set {setting} does not affect the pipeline '{pipeline}'")
     given = {name: getattr(arguments, name) for name in Reading.__annotations__}
-    return given | {"registry": Registry(arguments.registry, arguments.set)}
+    return given | {"registry": registry}
 
 
 def check_output(arguments: Namespace, suffixes: Collection[str] | None = None) -> None:
@@ -65,9 +70,8 @@ def check_output(arguments: Namespace, suffixes: Collection[str] | None = None) 
     def is_output(path: str | None) -> bool:
         return path is not None and os.path.exists(path) and output.samefile(path)
 
-    # An earlier result in an input folder reads as a companion file, and may be replaced.
-    reader = Reader(Registry(arguments.registry).loaders(), ReadOptions())
-    files = [file for file in list_sources(arguments.paths) if is_output(file.path)]
     others = [getattr(arguments, name, None) for name in ("labels", "model", "registry")]
-    if any(map(is_output, others)) or any(next(reader.read(f), None) is not None for f in files):
+    files = [file.path for file in list_sources(arguments.paths) if isinstance(file, File)]
+    # An earlier result in an input folder is no input.
+    if any(map(is_output, others)) or (any(map(is_output, files)) and not is_result(output)):
         raise UsageError(f"cannot write {output}: it is one of the inputs")

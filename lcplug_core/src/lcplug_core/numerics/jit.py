@@ -1,7 +1,10 @@
 """Compiles numba kernels, caching them wherever that is possible."""
 
 import logging
+import os
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,9 +26,26 @@ def kernel(function: Function) -> Function:
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Neither the install nor the home folder is writable.
+        folder = _private_folder()
+        if folder is not None and folder != numba.config.CACHE_DIR:
+            numba.config.CACHE_DIR = folder
+            return kernel(function)
         compiled = numba.njit(**options)(function)
     _kernels.add(compiled)
     return cast(Function, compiled)
+
+
+def _private_folder() -> str | None:
+    """A temporary folder that no one else can write to, since numba's cache holds code."""
+    user = os.getuid() if hasattr(os, "getuid") else None
+    try:
+        folder = Path(tempfile.gettempdir(), f"lcplug-kernels-{user}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = folder.lstat()
+    except OSError:
+        return None
+    private = user is None or (status.st_uid == user and not status.st_mode & 0o077)
+    return str(folder) if private else None
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

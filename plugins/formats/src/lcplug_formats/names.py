@@ -45,7 +45,11 @@ ID = (
     "object_id|source_id|star_id|target_id|objid|oid|diaobjectid|asas_sn_id|kepid|kic|kic_id"
     "|epic|epic_id|tic|tic_id|star|star_name|object|object_name|target|id|name"
 )
-SOME_ID = re.compile(r"(?i:[_ ](id|name)|^(source|src|obj|lc|curve|star|gaia)(id)?)$|[a-z]I[dD]$")
+SOME_ID = re.compile(
+    r"(?i:[_ ](id|name)|^(source|src|obj|object|lc|curve|star|target|gaia)"
+    r"_?(id|no|num|number|dr\d)?"
+    r"|designation|identifier)$|[a-z]I[dD]$"
+)
 NOT_A_STAR_ID = re.compile(
     r"frame|exp|im(g|age)|obs|ccd|cam|tel|inst|field|visit|transit|orbit|prog|night|sector|quarter"
     r"|filt|band|file|site|run|epoch"
