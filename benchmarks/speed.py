@@ -85,7 +85,7 @@ def start_up(file: Path, scratch: Path) -> None:
 
 def many_files(folder: Path, output: Path) -> None:
     one, every = (
-        wall_seconds(LCPLUG, "classify", folder, "-o", output, *jobs)
+        min(wall_seconds(LCPLUG, "classify", folder, "-o", output, *jobs) for _ in range(3))
         for jobs in (("--jobs", 1), ())
     )
     print(

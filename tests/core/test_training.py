@@ -105,6 +105,7 @@ def test_labels_however_they_were_saved(tmp_path, text):
 @pytest.mark.parametrize(
     ("content", "says"),
     [
+        (b"id,label\n1,\n", "column is empty"),
         (b"id,class\n1,a\n", "'label' column"),
         (b"id,label\n1,a\n1,b\n", r"labels\.csv:3: 1 already has another label"),
         (b"id,label\n1,rr\n2,RR\n", r"labels\.csv:3: 'RR' is also spelt 'rr'"),

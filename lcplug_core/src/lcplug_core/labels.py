@@ -70,6 +70,8 @@ class Labels:
             )
             if self._by_key.setdefault(key, label).label != label.label:
                 raise UsageError(f"{place}: {label.key} already has another label")
+        if not self._by_key:
+            raise UsageError(f"{name}: the 'label' column is empty")
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self._by_key.values())

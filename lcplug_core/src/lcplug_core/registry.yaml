@@ -10,7 +10,7 @@ pipelines:
     classifier: blend
   space_forest:
     extends: space
-    summary: the same features with a random forest, which trains in seconds
+    summary: the same features with a plain random forest
     classifier: random_forest
 
 # The model that `classify` uses for each survey that a loader reports.

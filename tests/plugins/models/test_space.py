@@ -151,6 +151,12 @@ def test_the_examples_get_the_classes_in_their_names():
     assert [f"simulated_{label}" for label in table["label"]] == table["id"].tolist()
 
 
+def test_the_features_still_give_the_numbers_that_the_model_was_trained_on():
+    """If this fails, raise the changed component's revision and rebuild the model."""
+    pinned = [0.786, 0.978, 0.948, 0.969, 0.99, 1.0, 0.938, 1.0]
+    assert lcplug.classify(ROOT / "examples")["probability"] == pytest.approx(pinned, abs=0.003)
+
+
 def test_it_is_under_ten_megabytes():
     assert (ROOT / "plugins/models/src/lcplug_models/space.lcmodel").stat().st_size < 10e6
 

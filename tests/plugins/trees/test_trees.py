@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -5,6 +7,7 @@ from sklearn import ensemble
 
 from lcplug_core import UsageError
 from lcplug_trees import arrays
+from lcplug_trees.classifiers import Blend, Boosting, ExtraTrees, RandomForest
 
 
 def data(classes, seed):
@@ -47,3 +50,18 @@ def test_damaged_trees_are_refused_rather_than_walked(name, value):
     state[name][:] = value
     with pytest.raises(UsageError, match="damaged"):
         arrays.scores(state, features)
+
+
+@pytest.mark.parametrize("kind", [RandomForest, ExtraTrees, Boosting, Blend])
+@pytest.mark.parametrize("curves", [60, 400])
+def test_each_classifier_learns_and_gives_probabilities(kind, curves):
+    targets = np.arange(curves) % 3
+    table = np.random.default_rng(0).normal(targets[:, None], 0.2, (curves, 4))
+    table[:, 3] = np.nan
+    pipeline = SimpleNamespace(feature_names=list("abcd"))
+    batch = SimpleNamespace(features=lambda: table, pipeline=pipeline)
+    state = kind().fit(batch, targets, np.ones(curves))
+    shares = kind().predict(state, batch)
+    assert shares.sum(axis=1) == pytest.approx(1)
+    assert np.mean(shares.argmax(axis=1) == targets) > 0.95
+    assert ("boosting.roots" in state) == (kind is Blend and curves == 400)

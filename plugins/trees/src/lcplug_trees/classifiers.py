@@ -12,6 +12,7 @@ from lcplug_trees import arrays
 SHRINKAGE_PER_CURVE = 6e-4
 # At this mix, out-of-fold probabilities on space curves match how often they are right.
 BOOSTING_SHARE = 0.7
+BOOSTING_NEEDS_CURVES = 100
 
 
 def _features(batch: Batch) -> Array:
@@ -119,7 +120,10 @@ class Boosting:
 
 @dataclass(frozen=True)
 class Blend:
-    """Averages boosting, which is too sure of itself, with extra trees, which are too shy."""
+    """Averages boosting, which is too sure of itself, with extra trees, which are too shy.
+
+    Boosting neglects a class of few curves, so a training set with one gets extra trees alone.
+    """
 
     boosting: Boosting = Boosting()
     extra_trees: ExtraTrees = ExtraTrees(trees=80, leaf_curves=3)
@@ -127,15 +131,17 @@ class Blend:
     features_only: ClassVar = True
 
     def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
-        return {
-            f"{name}.{key}": array
-            for name, member in vars(self).items()
-            for key, array in member.fit(batch, targets, weights).items()
-        }
+        states = {"extra_trees": self.extra_trees.fit(batch, targets, weights)}
+        if np.bincount(targets).min() >= BOOSTING_NEEDS_CURVES:
+            states["boosting"] = self.boosting.fit(batch, targets, weights)
+        return {f"{name}.{key}": state[key] for name, state in states.items() for key in state}
 
     def predict(self, state: State, batch: Batch) -> Array:
-        answers = []
-        for name, member in vars(self).items():
-            own = {key.removeprefix(f"{name}."): array for key, array in state.items()}
-            answers.append(member.predict(own, batch))
-        return BOOSTING_SHARE * answers[0] + (1 - BOOSTING_SHARE) * answers[1]
+        votes = self.extra_trees.predict(_part(state, "extra_trees."), batch)
+        if not (boosted := _part(state, "boosting.")):
+            return votes
+        return BOOSTING_SHARE * self.boosting.predict(boosted, batch) + (1 - BOOSTING_SHARE) * votes
+
+
+def _part(state: State, prefix: str) -> State:
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
