@@ -6,9 +6,9 @@ import tomllib
 import pytest
 
 import lcplug_core
-from made import ROOT
+from made import PLUGINS, ROOT
 
-PACKAGES = [ROOT / "lcplug_core", *sorted((ROOT / "plugins").iterdir())]
+PACKAGES = [ROOT / "lcplug_core", *PLUGINS]
 DISTRIBUTION_OF = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 
 
@@ -35,7 +35,7 @@ def test_the_root_carries_exactly_what_the_packages_declare():
 def test_a_package_imports_only_the_cores_public_names_and_its_dependencies(folder):
     declared = {re.match(r"[\w-]+", line)[0] for line in project(folder)["project"]["dependencies"]}
     assert not any(name.startswith("lcplug") for name in declared)
-    [own] = (path.name for path in (folder / "src").iterdir())
+    [own] = (path.name for path in folder.glob("src/lcplug_*"))
     for file in (folder / "src").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []

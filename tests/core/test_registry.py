@@ -4,7 +4,7 @@ from lcplug_core import Registry, UsageError
 from lcplug_core.discovery import ROLES, installed_plugins
 from lcplug_core.registry import BUILT_IN
 from lcplug_core.settings import parse_yaml
-from made import ROOT
+from made import PLUGINS, ROOT
 
 CLEAN = """\
 pipelines:
@@ -30,7 +30,7 @@ def test_the_packaged_copy_equals_the_root_registry():
 
 def test_the_registry_knows_what_each_of_our_plugins_offers():
     listed = parse_yaml(BUILT_IN.read_bytes(), "")["plugins"]
-    for folder in (ROOT / "plugins").iterdir():
+    for folder in PLUGINS:
         offers = installed_plugins()[folder.name].offers
         named = {
             k: [o.name for o in found] for k, found in offers.items() if k in (*ROLES, "models")
