@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import namedtuple
 
 import numba
 import numpy as np
@@ -118,6 +119,22 @@ def test_options_that_would_have_no_effect_are_refused(cli, labelled):
     assert "apply to a pipeline" in cli("evaluate", *labelled, "-m", "space", "--folds", 3).err
     with pytest.raises(lcplug.UsageError, match="value_kind"):
         lcplug.classify(observe(quiet), value_kind="mag")
+
+
+@pytest.mark.parametrize("options", [(), ("--stitch",)])
+@pytest.mark.parametrize(("kind", "unit"), [*lcplug.FRACTION_PER_UNIT.items(), ("flux", None)])
+def test_value_kind_applies_to_files(cli, tmp_path, kind, unit, options):
+    curve = observe(eclipsing)
+    Table({"time": curve.time, "flux": curve.relative_flux / (unit or 1)}).write(tmp_path / "a.csv")
+    [row] = cli("classify", tmp_path, "--value-kind", kind, *options).rows
+    assert row["label"] == "eb_detached"
+    expected = 2.5 * np.log10(1 / 0.8) if unit else np.nan
+    assert float(row["amplitude_mag"] or "nan") == pytest.approx(expected, rel=0.02, nan_ok=True)
+
+
+def test_a_named_tuple_is_read_by_its_names():
+    [curve] = lcplug.read(namedtuple("Star", "mag mjd")([12, 13, 14], [5, 6, 7]))
+    assert (curve.kind, curve.time.tolist()) == ("mag", [5, 6, 7])
 
 
 def test_a_folder_that_cannot_be_listed_costs_one_row(folder, monkeypatch):

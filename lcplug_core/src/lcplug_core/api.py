@@ -162,8 +162,12 @@ class _Run:
 
     def over(self, inputs: Any, job: runner.Job[Row]) -> Iterator[Row]:
         sources = list_sources(inputs)
-        in_memory = all(isinstance(source, LightCurve) for source in sources)
-        reader = Reader([] if in_memory else self.registry.loaders(), self.options)
+        curves = [source for source in sources if isinstance(source, LightCurve)]
+        if any(self.options.value_kind not in (None, curve.kind) for curve in curves):
+            raise UsageError("value_kind cannot change a LightCurve: give it as its `kind`")
+        reader = Reader(
+            [] if len(curves) == len(sources) else self.registry.loaders(), self.options
+        )
         return runner.run(job, sources, reader, self.jobs, self.stitch)
 
 

@@ -40,7 +40,7 @@ def list_sources(inputs: Any) -> list[Any]:
         return [File(path, named=True)]
     # A tuple or list of columns is one star; lightkurve's collections hold many.
     if isinstance(inputs, list | tuple) and inputs and _is_numeric(inputs[0]):
-        return [tuple(inputs)]
+        return [inputs if isinstance(inputs, tuple) else tuple(inputs)]
     if isinstance(inputs, list | tuple | Iterator) or type(inputs).__name__.endswith("Collection"):
         return [source for entry in inputs for source in list_sources(entry)]
     return [inputs]
@@ -89,8 +89,6 @@ class Reader:
             yield source
             return
         if isinstance(source, LightCurve):
-            if self.options.value_kind not in (None, source.kind):
-                raise UsageError("value_kind cannot change a LightCurve: give it as its `kind`")
             yield self._labelled(source, "")
             return
         name = source.path if isinstance(source, File) else ""
