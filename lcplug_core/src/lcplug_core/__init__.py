@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     )
     from lcplug_core.model import Model
     from lcplug_core.modelfile import load_model, save_model
-    from lcplug_core.output import check_destination, replacing
+    from lcplug_core.output import LEADING_COLUMNS, check_destination, replacing
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
     from lcplug_core.settings import require_positive
@@ -52,7 +52,7 @@ _LAZY = {
     ),
     "model": ("Model",),
     "modelfile": ("load_model", "save_model"),
-    "output": ("check_destination", "replacing"),
+    "output": ("LEADING_COLUMNS", "check_destination", "replacing"),
     "registry": ("Registry",),
     "roles": ("Array", "ReadOptions", "State", "Summary", "Unread"),
     "settings": ("require_positive",),
@@ -61,7 +61,7 @@ _LAZY = {
 }
 
 __all__ = [
-    "FRACTION_PER_UNIT", "MAG_PER_FRACTION",
+    "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION",
     "MAX_POINTS", "Array", "Batch", "BundledModel", "Command", "CompanionFileError", "Component",
     "Example", "LcplugError", "LightCurve", "Model", "ReadOptions", "Registry", "SkipCurve",
     "State", "Summary", "Table", "Unread", "UnreadableError", "UsageError", "ValueKind",

@@ -20,6 +20,7 @@ from lcplug_core.labels import Labels, LabelSource
 from lcplug_core.lightcurve import LightCurve, ValueKind
 from lcplug_core.model import RESULT_COLUMNS, Model, status_row
 from lcplug_core.modelfile import load_model
+from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.registry import Registry
 from lcplug_core.roles import ReadOptions, Unread
@@ -83,7 +84,7 @@ def features(inputs: Any, pipeline: str, **reading: Unpack[Reading]) -> Table:
     built = run.registry.pipeline(pipeline)
     if not built.feature_names:
         raise UsageError(f"pipeline '{pipeline}' has no feature extractors")
-    columns = {"id": str, "source": str, "status": str} | dict.fromkeys(built.feature_names, float)
+    columns = dict.fromkeys(LEADING_COLUMNS, str) | dict.fromkeys(built.feature_names, float)
     return Table(columns, _logging_problems(run.over(inputs, partial(_features, built))))
 
 

@@ -113,7 +113,6 @@ class Batch:
         self.segments = segments
         self.stars = stars
         self.asked: set[str] = set()
-        self._columns: dict[str, Array] = {}
 
     @classmethod
     def of(
@@ -153,10 +152,9 @@ class Batch:
         start = 0
         # One extractor at a time keeps its code in the processor's cache.
         for step in steps if len(self) else ():
-            if step.name not in self._columns:
-                self._columns[step.name] = np.array([_extract(step, s) for s in self.segments])
             stop = start + len(step.component.meanings)
-            table[:, start:stop], start = self._columns[step.name], stop
+            table[:, start:stop] = [_extract(step, segment) for segment in self.segments]
+            start = stop
         table[np.isinf(table)] = np.nan
         place = {name: number for number, name in enumerate(columns)}
         return table if names is None else table[:, [place[name] for name in names]]

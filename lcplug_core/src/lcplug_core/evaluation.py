@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,18 +54,25 @@ def answers_of(model: Model, examples: Sequence[Example]) -> list[Answer]:
     ]
 
 
+def fitted_folds(
+    pipeline: Pipeline, examples: Sequence[Example], folds: int, seed: int
+) -> Iterator[tuple[Model, list[Example]]]:
+    """For each fold, the model trained without it and the examples to score in it."""
+    from tqdm import tqdm
+
+    fold_of = assign_folds(examples, folds, seed)
+    for fold in tqdm(range(folds), unit=" folds", delay=2, leave=False, file=sys.stderr):
+        pairs = list(zip(examples, fold_of == fold, strict=True))
+        held_out = [example for example, inside in pairs if inside and not example.train_only]
+        yield fit(pipeline, [e for e, inside in pairs if not inside], with_novelty=False), held_out
+
+
 def cross_validate(
     pipeline: Pipeline, examples: Sequence[Example], folds: int, seed: int
 ) -> list[Answer]:
     """Out-of-fold answers for the examples that are not `train_only`, in their order."""
-    from tqdm import tqdm
-
-    fold_of = assign_folds(examples, folds, seed)
     answers: dict[Example, Answer] = {}
-    for fold in tqdm(range(folds), unit=" folds", delay=2, leave=False, file=sys.stderr):
-        pairs = list(zip(examples, fold_of == fold, strict=True))
-        held_out = [example for example, inside in pairs if inside and not example.train_only]
-        model = fit(pipeline, [e for e, inside in pairs if not inside], with_novelty=False)
+    for model, held_out in fitted_folds(pipeline, examples, folds, seed):
         answers.update(zip(held_out, answers_of(model, held_out), strict=True))
     return [answers[example] for example in examples if not example.train_only]
 

@@ -12,13 +12,12 @@ import numpy as np
 from lcplug_core.batch import Batch, Prepared, Problem
 from lcplug_core.errors import UsageError
 from lcplug_core.novelty import novelty
+from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, State, Summary
 
 RESULT_COLUMNS = {
-    "id": str,
-    "source": str,
-    "status": str,
+    **dict.fromkeys(LEADING_COLUMNS, str),
     "label": str,
     "probability": float,
     "novelty": float,

@@ -16,6 +16,8 @@ from lcplug_core.errors import UsageError
 
 Columns = dict[str, NDArray[Any]]
 
+# Every table of results starts with these, and is known by them.
+LEADING_COLUMNS = ("id", "source", "status")
 TABLE_SUFFIXES = (".csv", ".parquet", ".ecsv", ".fits")
 # A spreadsheet would run a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -81,7 +83,7 @@ def is_result(path: Path) -> bool:
             names = Table.read(path).colnames
     except Exception:
         return False
-    return list(names[:3]) == ["id", "source", "status"]
+    return tuple(names[: len(LEADING_COLUMNS)]) == LEADING_COLUMNS
 
 
 def write_csv(columns: Columns, stream: TextIO) -> None:

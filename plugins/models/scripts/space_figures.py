@@ -10,11 +10,12 @@ from space_training import Member, read_rows, real_curves, weighted
 
 import lcplug_core as lcplug
 from lcplug_core import Example, LightCurve, Model
-from lcplug_core.evaluation import Answer, assign_folds
+from lcplug_core.api import FOLDS
+from lcplug_core.evaluation import Answer, fitted_folds
+from lcplug_core.numerics.fold import fold
 from lcplug_core.pipeline import Pipeline
 from lcplug_simulate.observing import simulate
 
-FOLDS = 5
 SIMULATED_PULSATORS = 200
 
 
@@ -24,14 +25,7 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
     real = [example for example in examples if not example.train_only]
     scored, answers, periods = [], [], []
     for seed in range(repeats):
-        fold_of = assign_folds(examples, FOLDS, seed)
-        for fold in range(FOLDS):
-            model = lcplug.fit(
-                pipeline, [e for e, f in zip(examples, fold_of, strict=True) if f != fold]
-            )
-            held = [
-                e for e, f in zip(examples, fold_of, strict=True) if f == fold and not e.train_only
-            ]
+        for model, held in fitted_folds(pipeline, examples, FOLDS, seed):
             table = lcplug.classify([curves[example.curve.id] for example in held], model)
             scored += held
             answers += lcplug.answers_of(model, held)
@@ -133,11 +127,9 @@ def _is_one_cycle(curve: LightCurve, period: float) -> bool:
         return False
     explained = []
     for bins, length in ((32, 2 * period), (16, period)):
-        index = (curve.time / length % 1 * bins).astype(int)
-        profile = np.bincount(index, curve.relative_flux, bins) / np.maximum(
-            np.bincount(index, None, bins), 1
-        )
-        explained.append(profile[index].var() / curve.relative_flux.var())
+        sums, counts = fold(curve.time, curve.relative_flux, length, bins)
+        profile = sums / np.maximum(counts, 1)
+        explained.append(np.repeat(profile, counts.astype(int)).var() / curve.relative_flux.var())
     bright = profile > (profile.min() + profile.max()) / 2
     return bool(
         np.sum(bright & ~np.roll(bright, 1)) == 1 and explained[1] > max(0.5, explained[0] - 0.05)

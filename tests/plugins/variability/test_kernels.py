@@ -47,7 +47,7 @@ def test_harmonics_match_least_squares(random):
 def test_running_mean_and_moments(random, half):
     cell, values = np.flatnonzero(random.random(150) < 0.7), random.lognormal(size=150)
     values = values[cell]
-    grid = EvenGrid(cell * 1.0, values, cell, 1.0, int(cell[-1]) + 1)
+    grid = EvenGrid(cell * 1.0, values, cell, 1.0)
     expected = [values[np.abs(cell - centre) <= half].mean() for centre in cell]
     assert series.running_mean(grid, values, half) == pytest.approx(expected)
     shape = values.std(), stats.skew(values), stats.kurtosis(values, fisher=False)
@@ -109,7 +109,7 @@ def test_dips_are_bridged_and_measured():
 def test_the_comb_sharpens_a_lag():
     lags = np.arange(1000.0)
     products = (1000 - lags) * np.cos(2 * np.pi * lags / 37.3)
-    assert repetition.lobes(products, 120).tolist() == [37, 75, 112]
+    assert repetition.lobes(products[:120]).tolist() == [37, 75, 112]
     lag, _, correlation = repetition.comb(products, 1000 - lags, 37.0)
     assert (lag, correlation) == pytest.approx((37.3, 1), abs=0.02)
 

@@ -38,7 +38,7 @@ def evaluate(parser: ArgumentParser) -> Run:
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument("--pipeline", metavar="NAME", help="train and test it in folds")
     subject.add_argument("-m", "--model", help="test this trained model")
-    parser.add_argument("--folds", type=int, metavar="K", help="default: 5")
+    parser.add_argument("--folds", type=int, metavar="K", help=f"default: {api.FOLDS}")
     parser.add_argument("--repeats", type=int, metavar="N", help="deal folds N times")
     parser.add_argument("--group", metavar="COLUMN", help="keep together (default: star, else id)")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")

@@ -25,7 +25,10 @@ class EvenGrid:
     flux: Array
     cell: Array
     step_days: float
-    size: int
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.cell[-1]) + 1
 
     @property
     def span_days(self) -> float:
@@ -118,7 +121,7 @@ def _grid(curve: LightCurve, cadences_per_cell: int) -> EvenGrid:
     time = curve.time - curve.time[0]
     count, cadence = _count_cadences(time, slowest_cadence(curve))
     time, flux, cell = _average_cells(time, curve.relative_flux, count, cadences_per_cell)
-    return EvenGrid(time, flux, cell, cadence * cadences_per_cell, int(cell[-1]) + 1)
+    return EvenGrid(time, flux, cell, cadence * cadences_per_cell)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from lcplug_core import CompanionFileError
+from lcplug_core import LEADING_COLUMNS, CompanionFileError
 from lcplug_formats.names import key, time_columns
 
 PAPERWORK = re.compile(r"(?i)(read_?me|index|manifest|licen[cs]e|md5sums?|checksums?)(\.\w+)?")
@@ -11,7 +11,7 @@ PAPERWORK = re.compile(r"(?i)(read_?me|index|manifest|licen[cs]e|md5sums?|checks
 
 def refuse_companion_table(names: Sequence[str]) -> None:
     keys = [key(name) for name in names if key(name)]
-    if keys[:3] == ["id", "source", "status"]:
+    if tuple(keys[: len(LEADING_COLUMNS)]) == LEADING_COLUMNS:
         raise CompanionFileError("it is a table of lcplug's results, not a light curve")
     is_labels = "label" in keys and ("id" in keys or "file" in keys)
     is_index = keys[:1] == ["file"] and len(keys) > 2 and not {"flux", "mag"} & set(keys)

@@ -1,8 +1,8 @@
 """Fitted trees as plain arrays, and the kernel that walks them.
 
 Nodes of all trees lie in one table. A split sends a row to `left` if its feature is at most
-`threshold`, to `right` if it is greater, and to `missing` if it is NaN. A leaf has feature -1,
-and adds `value[left:right]` to the scores of the classes `target[left:right]`.
+`threshold`, to `right` if it is greater, and where `missing_left` says if it is NaN. A leaf has
+feature -1, and adds `value[left:right]` to the scores of the classes `target[left:right]`.
 """
 
 from collections.abc import Iterable

@@ -69,7 +69,7 @@ def dip_spacing(curve: LightCurve) -> Spacing:
     grid, capped = fine_grid(curve), find_dips(curve).capped
     spectrum = amplitude_spectrum(grid, capped - capped.sum() / len(capped), 1.5)
     products, pairs = autocorrelation(grid, spectrum)
-    places = lobes(products, len(products))
+    places = lobes(products)
     heights = products[places]
     tall = places[heights >= 0.3 * heights.max()] if len(places) else places
     lags = {*tall[:4].tolist(), *places[heights.argsort()[-3:]].tolist()}
@@ -91,14 +91,14 @@ def folded_eclipses(curve: LightCurve, period_days: float) -> tuple[Eclipse, Ecl
     grid, dips = fine_grid(curve), find_dips(curve)
     bins = int(min(max(period_days / grid.step_days, 48), MOST_BINS))
     sums, counts = fold(grid.time, dips.flux, period_days, bins)
-    found = []
-    for _ in range(2):
-        centre, width, depth, strength = deepest_box(sums, counts)
-        found.append(Eclipse(centre / bins, width / bins, depth, strength / dips.sigma))
-        if len(found) == 1:
-            inside = np.arange(int(centre - 1.2 * width - 1), int(centre + 1.2 * width + 2)) % bins
-            sums[inside] = counts[inside] = 0
-    return found[0], found[1]
+    first = centre, width, *_ = deepest_box(sums, counts)
+    inside = np.arange(int(centre - 1.2 * width - 1), int(centre + 1.2 * width + 2)) % bins
+    sums[inside] = counts[inside] = 0
+    primary, secondary = (
+        Eclipse(centre / bins, width / bins, depth, strength / dips.sigma)
+        for centre, width, depth, strength in (first, deepest_box(sums, counts))
+    )
+    return primary, secondary
 
 
 def _without_trend(grid: EvenGrid) -> tuple[Array, float]:

@@ -2,22 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from lcplug_core import LightCurve
 from lcplug_core.numerics.grid import EvenGrid
-from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, decompose
+from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, Mode, decompose
 from lcplug_variability.series import TINY, log_ratio, log_size
 
 # Gravity modes lie between these, and pressure modes above.
 GRAVITY_PER_DAY = (0.3, 4.5)
 LEFT_AFTER = (1, 2, 4, 8)
-
-
-class Mode(NamedTuple):
-    frequency: float
-    amplitude: float
-    contrast: float
 
 
 @dataclass(frozen=True)
@@ -52,9 +46,7 @@ class Modes:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         parts = decompose(curve)
-        # A dozen numbers are handled faster in plain Python than in arrays.
-        columns = parts.frequency.tolist(), parts.amplitude.tolist(), parts.contrast.tolist()
-        modes, left = list(map(Mode, *columns)), parts.left.tolist()
+        modes, left = list(parts.modes), parts.left.tolist()
         top = modes.pop(parts.dominant)
         harmonic = [mode for mode in modes if _is_harmonic(mode, top.frequency / 2, parts.grid)]
         free = [m for m in modes if m not in harmonic and m.frequency * parts.grid.span_days > 2]
@@ -70,7 +62,7 @@ class Modes:
             "mode_amplitude": log_size(curve, top.amplitude),
             "mode_contrast": log_ratio(top.contrast, 1),
             "mode_share": own / 2 / (parts.scatter + TINY) ** 2,
-            "best_contrast": log_ratio(max(columns[2]), 1),
+            "best_contrast": log_ratio(max(mode.contrast for mode in parts.modes), 1),
             "left_after_all": log_ratio(left[-1], parts.scatter),
             "left_over_noise": log_ratio(left[-1], parts.white_scatter),
             "harmonic_power": _power(harmonic) / rest,
@@ -84,7 +76,7 @@ class Modes:
         }
         for count in LEFT_AFTER:
             found[f"left_after_{count}"] = log_ratio(left[:count][-1], parts.scatter)
-        free.sort(key=lambda mode: -mode.amplitude * min(mode.contrast / 6, 1) ** 2)
+        free.sort(key=lambda mode: -mode.merit)
         absent = Mode(top.frequency, 0.0, 0.0)
         for rank, mode in zip((2, 3), [*free, absent, absent], strict=False):
             found[f"mode_frequency_{rank}"] = math.log10(mode.frequency / top.frequency)

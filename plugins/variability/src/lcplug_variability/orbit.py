@@ -79,9 +79,9 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
 
 def contact_period(curve: LightCurve) -> float:
     """Twice the dominant period, unless that one already holds two unequal minima."""
-    dominant, fold = 1 / dominant_cycle(curve).frequency, eclipsing(curve)
+    dominant = 1 / dominant_cycle(curve).frequency
     same_spacing = abs(dip_spacing(curve).days / dominant - 1) < 0.02
-    return dominant if same_spacing and fold.has_secondary else 2 * dominant
+    return dominant if same_spacing and eclipsing(curve).has_secondary else 2 * dominant
 
 
 def _dips_per_orbit(fold: Eclipsing) -> int:

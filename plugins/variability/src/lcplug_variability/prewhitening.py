@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,17 @@ LEAST_BINS_PER_BAND = 3
 SIGNIFICANT_CONTRAST = 4.0
 LEAST_CYCLES = 2.5
 NEARBY = np.array([0.6, 0.8, 1.0, 1.25, 1.6])
+
+
+class Mode(NamedTuple):
+    frequency: float
+    amplitude: float
+    contrast: float
+
+    @property
+    def merit(self) -> float:
+        """The amplitude, discounted where it hardly stands above the noise."""
+        return self.amplitude * min(self.contrast / 6, 1) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +68,16 @@ class Decomposition:
     white_density: float
 
     @cached_property
+    def modes(self) -> list[Mode]:
+        # A dozen numbers are handled faster in plain Python than in arrays.
+        columns = self.frequency.tolist(), self.amplitude.tolist(), self.contrast.tolist()
+        return list(map(Mode, *columns))
+
+    @cached_property
     def dominant(self) -> int:
         """The strongest sinusoid, passing over those that are only part of a trend."""
-        modes = zip(
-            self.frequency.tolist(), self.amplitude.tolist(), self.contrast.tolist(), strict=True
-        )
         slowest = 1.5 / self.grid.span_days
-        merits = [a * min(c / 6, 1) ** 2 * (0.02 if f < slowest else 1) for f, a, c in modes]
+        merits = [mode.merit * (0.02 if mode.frequency < slowest else 1) for mode in self.modes]
         return merits.index(max(merits))
 
     def noise_amplitude(self, frequency: Array) -> Array:

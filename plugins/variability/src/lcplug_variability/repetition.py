@@ -27,7 +27,7 @@ def autocorrelation(grid: EvenGrid, spectrum: Spectrum) -> tuple[Array, Array]:
 def comb(products: Array, pairs: Array, lag: float) -> tuple[float, float, float]:
     """Sharpen a lag on its multiples. Returns it, its significance and the mean correlation."""
     multiple = 1
-    while multiple * lag < len(products) or multiple == 1:
+    while multiple * lag < len(products):
         index = int(multiple * lag + 0.5)
         if not 1 < index < len(products) - 2:
             break
@@ -53,10 +53,10 @@ def comb(products: Array, pairs: Array, lag: float) -> tuple[float, float, float
 
 
 @kernel
-def lobes(series: Array, longest: int) -> Array:
+def lobes(series: Array) -> Array:
     """The place of the maximum of each positive run, after the one at lag zero."""
-    places, found, best = np.zeros(longest // 2 + 1, np.int64), 0, -1
-    for index in range(1, longest):
+    places, found, best = np.zeros(len(series) // 2 + 1, np.int64), 0, -1
+    for index in range(1, len(series)):
         if series[index] > 0:
             if best == 0 or (best > 0 and series[index] > series[best]):
                 best = index
@@ -65,7 +65,7 @@ def lobes(series: Array, longest: int) -> Array:
                 places[found] = best
                 found += 1
             best = 0
-    if 0 < best < longest - 1:
+    if 0 < best < len(series) - 1:
         places[found] = best
         found += 1
     return places[:found]

@@ -7,6 +7,7 @@ import numpy as np
 from lcplug_core import Array, LightCurve, SkipCurve, once_per_curve
 from lcplug_core.numerics.grid import EvenGrid, even_grid
 from lcplug_core.numerics.jit import kernel
+from lcplug_variability.sinusoids import phasors
 
 # Six minutes keeps every delta Scuti mode; half an hour makes all missions look alike.
 FINE_DAYS = 6 / 1440
@@ -33,9 +34,14 @@ def coarse_grid(curve: LightCurve) -> EvenGrid:
         raise SkipCurve(f"too short: {len(curve)} points that cover {observed:.2g} d")
     if np.count_nonzero(curve.relative_flux) < LEAST_CHANGED:
         raise SkipCurve("constant: nearly every value is the same")
-    if len(grid.cell) < 0.8 * grid.size and abs(np.exp(2j * np.pi * grid.time).mean()) > NIGHTLY:
+    if len(grid.cell) < 0.8 * grid.size and _one_day_alias(grid) > NIGHTLY:
         raise SkipCurve("gaps recur daily, as from one site, so one-day aliases would mislead")
     return grid
+
+
+def _one_day_alias(grid: EvenGrid) -> float:
+    cosine, sine = phasors(grid.time, 1.0)
+    return math.hypot(cosine.mean(), sine.mean())
 
 
 def log_ratio(top: float, bottom: float) -> float:
