@@ -14,9 +14,30 @@ from lcplug_core.errors import (
 from lcplug_core.hookspecs import BundledModel, Command, Component, hookimpl, require_api
 
 if TYPE_CHECKING:
-    from lcplug_core.api import classify, evaluate, examples, features, inspect, read, train
-    from lcplug_core.batch import Batch
-    from lcplug_core.evaluation import answers_of, cross_validate, score
+    from lcplug_core.api import (
+        Reading,
+        classify,
+        evaluate,
+        examples,
+        features,
+        inspect,
+        map_curves,
+        read,
+        train,
+    )
+    from lcplug_core.batch import Batch, Prepared, prepare
+    from lcplug_core.catalogue import Catalogue
+    from lcplug_core.commands.options import (
+        Run,
+        add_inputs,
+        add_labels,
+        add_table_output,
+        check_output,
+        chosen_model,
+        deliver,
+        reading,
+    )
+    from lcplug_core.evaluation import answers_of, cross_validate, fitted_folds, score
     from lcplug_core.lightcurve import (
         FRACTION_PER_UNIT,
         MAG_PER_FRACTION,
@@ -26,9 +47,10 @@ if TYPE_CHECKING:
         once_per_curve,
         stitch,
     )
-    from lcplug_core.model import Model
+    from lcplug_core.model import Model, status_row
     from lcplug_core.modelfile import load_model, save_model
-    from lcplug_core.output import LEADING_COLUMNS, check_destination, replacing
+    from lcplug_core.output import LEADING_COLUMNS, TABLE_SUFFIXES, check_destination, replacing
+    from lcplug_core.pipeline import Pipeline
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
     from lcplug_core.settings import require_positive
@@ -38,42 +60,42 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _LAZY = {
-    "api": ("classify", "evaluate", "examples", "features", "inspect", "read", "train"),
-    "batch": ("Batch",),
-    "evaluation": ("answers_of", "cross_validate", "score"),
-    "lightcurve": (
-        "FRACTION_PER_UNIT",
-        "MAG_PER_FRACTION",
-        "MAX_POINTS",
-        "LightCurve",
-        "ValueKind",
-        "once_per_curve",
-        "stitch",
-    ),
-    "model": ("Model",),
-    "modelfile": ("load_model", "save_model"),
-    "output": ("LEADING_COLUMNS", "check_destination", "replacing"),
-    "registry": ("Registry",),
-    "roles": ("Array", "ReadOptions", "State", "Summary", "Unread"),
-    "settings": ("require_positive",),
-    "table": ("Table",),
-    "training": ("Example", "fit"),
+    "api": "Reading classify evaluate examples features inspect map_curves read train",
+    "batch": "Batch Prepared prepare",
+    "catalogue": "Catalogue",
+    "commands.options": "Run add_inputs add_labels add_table_output check_output chosen_model "
+    "deliver reading",
+    "evaluation": "answers_of cross_validate fitted_folds score",
+    "lightcurve": "FRACTION_PER_UNIT MAG_PER_FRACTION MAX_POINTS LightCurve ValueKind "
+    "once_per_curve stitch",
+    "model": "Model status_row",
+    "modelfile": "load_model save_model",
+    "output": "LEADING_COLUMNS TABLE_SUFFIXES check_destination replacing",
+    "pipeline": "Pipeline",
+    "registry": "Registry",
+    "roles": "Array ReadOptions State Summary Unread",
+    "settings": "require_positive",
+    "table": "Table",
+    "training": "Example fit",
 }
 
 __all__ = [
-    "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION",
-    "MAX_POINTS", "Array", "Batch", "BundledModel", "Command", "CompanionFileError", "Component",
-    "Example", "LcplugError", "LightCurve", "Model", "ReadOptions", "Registry", "SkipCurve",
-    "State", "Summary", "Table", "Unread", "UnreadableError", "UsageError", "ValueKind",
-    "answers_of", "check_destination", "classify", "cross_validate", "evaluate", "examples",
-    "features", "fit", "hookimpl", "inspect", "load_model", "once_per_curve", "read", "replacing",
-    "require_api", "require_positive", "save_model", "score", "stitch", "train", "unknown_name",
+    "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION", "MAX_POINTS", "TABLE_SUFFIXES",
+    "Array", "Batch", "BundledModel", "Catalogue", "Command", "CompanionFileError", "Component",
+    "Example", "LcplugError", "LightCurve", "Model", "Pipeline", "Prepared", "ReadOptions",
+    "Reading", "Registry", "Run", "SkipCurve", "State", "Summary", "Table", "Unread",
+    "UnreadableError", "UsageError", "ValueKind", "add_inputs", "add_labels", "add_table_output",
+    "answers_of", "check_destination", "check_output", "chosen_model", "classify", "cross_validate",
+    "deliver", "evaluate", "examples", "features", "fit", "fitted_folds", "hookimpl", "inspect",
+    "load_model", "map_curves", "once_per_curve", "prepare", "read", "reading", "replacing",
+    "require_api", "require_positive", "save_model", "score", "status_row", "stitch", "train",
+    "unknown_name",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
     for module, names in _LAZY.items():
-        if name in names:
+        if name in names.split():
             return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
 

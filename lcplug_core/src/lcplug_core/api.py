@@ -13,10 +13,11 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from lcplug_core import runner
 from lcplug_core.batch import Batch, prepare
+from lcplug_core.catalogue import TableSource
 from lcplug_core.errors import UnreadableError, UsageError, unknown_name
 from lcplug_core.evaluation import answers_of, cross_validate, score
 from lcplug_core.inputs import Reader, list_sources
-from lcplug_core.labels import Labels, LabelSource
+from lcplug_core.labels import Labels
 from lcplug_core.lightcurve import LightCurve, ValueKind
 from lcplug_core.model import RESULT_COLUMNS, Model, status_row
 from lcplug_core.modelfile import load_model
@@ -88,9 +89,14 @@ def features(inputs: Any, pipeline: str, **reading: Unpack[Reading]) -> Table:
     return Table(columns, _logging_problems(run.over(inputs, partial(_features, built))))
 
 
+def map_curves(inputs: Any, job: runner.Job[Row], **reading: Unpack[Reading]) -> Iterator[Row]:
+    """Run a plugin's own job on all cores. It takes a list of curves and returns a list of rows."""
+    return _Run.of(reading).over(inputs, job)
+
+
 def examples(
     inputs: Any,
-    labels: LabelSource,
+    labels: TableSource,
     pipeline: Pipeline,
     *,
     group: str | None = None,
@@ -102,7 +108,7 @@ def examples(
     return match_labels(list(run.over(inputs, partial(prepare_labelled, pipeline, rows))), rows)
 
 
-def train(inputs: Any, labels: LabelSource, pipeline: str, **reading: Unpack[Reading]) -> Model:
+def train(inputs: Any, labels: TableSource, pipeline: str, **reading: Unpack[Reading]) -> Model:
     """Train a pipeline on labelled curves. `save_model` stores the result."""
     built = _Run.of(reading).registry.pipeline(pipeline)
     return fit(built, examples(inputs, labels, built, **reading))
@@ -110,7 +116,7 @@ def train(inputs: Any, labels: LabelSource, pipeline: str, **reading: Unpack[Rea
 
 def evaluate(
     inputs: Any,
-    labels: LabelSource,
+    labels: TableSource,
     pipeline: str | None = None,
     *,
     model: ModelSource | None = None,

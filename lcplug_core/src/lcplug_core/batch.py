@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Segment:
 
     curve: LightCurve | None
     weight: float
-    results: dict[tuple[str, str], Array] = field(default_factory=dict)
+    results: dict[Hashable, Array] = field(default_factory=dict)
     problem: Problem | None = None
 
 
@@ -141,23 +142,20 @@ class Batch:
 
     def features(self, names: Sequence[str] | None = None) -> Array:
         """The feature table, with all columns or those named. Other extractors do not run."""
-        steps, known = self.pipeline.steps["features"], self.pipeline.feature_names
-        self.asked.update(known if names is None else names)
-        if names is not None:
-            for name in set(names).difference(known):
-                raise UsageError(unknown_name("feature", name, known))
-            steps = [step for step in steps if not set(names).isdisjoint(step.component.meanings)]
-        columns = [name for step in steps for name in step.component.meanings]
-        table = np.empty((len(self), len(columns)))
-        start = 0
+        known = self.pipeline.feature_names
+        names = known if names is None else names
+        wanted = set(names)
+        for name in wanted.difference(known):
+            raise UsageError(unknown_name("feature", name, known))
+        self.asked |= wanted
+        columns: dict[str, Array] = {}
         # One extractor at a time keeps its code in the processor's cache.
-        for step in steps if len(self) else ():
-            stop = start + len(step.component.meanings)
-            table[:, start:stop] = [_extract(step, segment) for segment in self.segments]
-            start = stop
+        for step in self.pipeline.steps["features"]:
+            if some := tuple(name for name in step.component.meanings if name in wanted):
+                columns.update(zip(some, _extract(step, some, self.segments).T, strict=True))
+        table = np.array([columns[name] for name in names]).reshape(len(names), len(self)).T.copy()
         table[np.isinf(table)] = np.nan
-        place = {name: number for number, name in enumerate(columns)}
-        return table if names is None else table[:, [place[name] for name in names]]
+        return table
 
     def images(self, imager: str) -> Array:
         """One image for each row, from the pipeline's imager of that name."""
@@ -176,12 +174,28 @@ class Batch:
         return np.array([segment.results[key] for segment in self.segments])
 
 
-def _extract(step: Step, segment: Segment) -> Array:
-    key, names = ("features", step.name), step.component.meanings
+def _extract(step: Step, some: tuple[str, ...], segments: Sequence[Segment]) -> Array:
+    """Some of an extractor's features, from all of them if those are known or cost no more."""
+    every, whole = tuple(step.component.meanings), ("features", step.name)
+    in_part = len(some) < len(every) and hasattr(step.component, "extract_only")
+    places = np.flatnonzero(np.isin(every, some)) if len(some) < len(every) else slice(None)
+    table = np.empty((len(segments), len(some)))
+    for row, segment in enumerate(segments):
+        if in_part and whole not in segment.results:
+            measure = partial(step.component.extract_only, names=some)
+            table[row] = _measured(step, segment, (whole, some), some, measure)
+        else:
+            table[row] = _measured(step, segment, whole, every, step.component.extract)[places]
+    return table
+
+
+def _measured(
+    step: Step, segment: Segment, key: Hashable, names: Sequence[str], measure: Callable[..., Any]
+) -> Array:
     if key not in segment.results:
         try:
             if segment.problem is None:
-                found = step.component.extract(segment.curve)
+                found = measure(segment.curve)
                 segment.results[key] = np.fromiter(map(found.__getitem__, names), float)
         except Exception as error:
             segment.problem = Problem.of(error, step)

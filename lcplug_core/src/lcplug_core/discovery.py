@@ -64,7 +64,10 @@ def import_component(role: str, name: str) -> Any:
         raise UsageError(f"'{name}' is claimed by the plugins {' and '.join(owners)}; remove one")
     component = offered(role)[name]
     if missing := [module for module in component.requires if find_spec(module) is None]:
-        raise NotInstalledError(f"'{name}' needs {', '.join(missing)}: reinstall {owners[0]}")
+        remedy = f"reinstall {owners[0]}"
+        if component.extra:
+            remedy = f'in a checkout of lcplug, run: pip install ".[{component.extra}]"'
+        raise NotInstalledError(f"'{name}' needs {', '.join(missing)}: {remedy}")
     try:
         return resolve_name(component.target)
     except Exception as error:

@@ -28,6 +28,10 @@ class Component:
 
     `target` is `"module:Class"`, and `requires` names the modules that it imports.
     Raise `revision` whenever its numbers change, so that older models are refused.
+    `extra` is the extra of the root distribution that brings those modules, if it takes one.
+
+    The class may name fields in two attributes. Those in `adjustable` can be changed on a trained
+    model. So can those in `local`, which describe the machine and are left out of the model file.
     """
 
     name: str
@@ -35,6 +39,7 @@ class Component:
     summary: str
     requires: tuple[str, ...] = ()
     revision: int = 1
+    extra: str = ""
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,8 @@ class Hooks:
 
         `meanings` gives each name a one-line meaning; NaN stands for "cannot be measured".
         One with a `summarise(curve, label)` method that returns a `Summary` also supplies
-        the period and amplitude, once the class is known.
+        the period and amplitude, once the class is known. One with an `extract_only(curve,
+        names)` method is called that way when only some of its features are wanted.
 
         >>> @dataclass(frozen=True)
         ... class Depth:
@@ -150,6 +156,9 @@ class Hooks:
         and returns named arrays: all that a model file keeps. `predict` returns a row of
         probabilities for each segment. A true `features_only` attribute lets training
         drop each curve once its features are known.
+
+        With a `columns(state, batch)` method, which gives a number for each segment under each
+        name, it adds to the output.
 
         >>> @dataclass(frozen=True)
         ... class Prior:

@@ -60,7 +60,10 @@ class Model:
         if self.novelty_state:
             names = self.novelty_state["features"].tolist()
             scores = novelty(self.novelty_state, batch.features(names))
-        novelty_of = dict(zip(batch.segments, scores[:, None], strict=True))
+        numbers = {"novelty": scores}
+        if len(batch) and hasattr(self.pipeline.classifier, "columns"):
+            numbers |= self.pipeline.classifier.columns(self.state, batch)
+        numbers_of = dict(zip(batch.segments, np.column_stack([*numbers.values()]), strict=True))
         rows = []
         for curve, shares in zip(curves, probabilities, strict=True):
             label = "" if shares is None else self.classes[shares.argmax()]
@@ -70,11 +73,13 @@ class Model:
                 row |= {
                     "label": label,
                     "probability": float(shares.max()),
-                    "novelty": float(curve.combine(novelty_of.__getitem__)[0]),
                     "period_days": summary.period_days,
                     "amplitude_mag": summary.amplitude_mag,
                 }
                 row |= {f"p_{c}": p for c, p in zip(self.classes, shares.tolist(), strict=True)}
+                row.update(
+                    zip(numbers, curve.combine(numbers_of.__getitem__).tolist(), strict=True)
+                )
             rows.append(row if row["status"] == "error" else row | {"model": self.name})
         return rows
 

@@ -14,7 +14,7 @@ from lcplug_core.discovery import offered
 from lcplug_core.errors import UsageError, explain
 from lcplug_core.model import Model
 from lcplug_core.output import replacing
-from lcplug_core.registry import build_pipeline, require_offered
+from lcplug_core.registry import adjust, build_pipeline, require_offered
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -44,17 +44,20 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
-def load_model(model: str | PathLike[str]) -> Model:
-    """Open a bundled model by name, or a model file."""
+def load_model(model: str | PathLike[str], **settings: Any) -> Model:
+    """Open a bundled model by name, or a model file.
+
+    `settings` change what needs no training, such as `device="cpu"`.
+    """
     if isinstance(model, str) and model in offered("models"):
-        return _read(offered("models")[model].path, model)
+        return _read(offered("models")[model].path, model, settings)
     path = Path(model)
     if not path.exists() and not path.suffix and len(path.parts) == 1:
         require_offered("models", str(model))
-    return _read(path, path.stem)
+    return _read(path, path.stem, settings)
 
 
-def _read(path: Path, name: str) -> Model:
+def _read(path: Path, name: str, settings: dict[str, Any]) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -77,9 +80,10 @@ def _read(path: Path, name: str) -> Model:
         if manifest["features"] != pipeline.feature_names:
             changed = sorted(set(manifest["features"]) ^ set(pipeline.feature_names))
             raise UsageError(f"was trained on other features ({changed}); train it again")
+        pipeline = adjust(pipeline, settings) if settings else pipeline
         classes, training = tuple(manifest["classes"]), manifest["training"]
         return Model(name, pipeline, classes, states["classifier"], states["novelty"], training)
     except UsageError as error:
-        raise UsageError(f"model {path}: {error}") from error
+        raise type(error)(f"model {path}: {error}") from error
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, MemoryError) as error:
         raise UsageError(f"{path} is damaged or not a model file ({explain(error)})") from error

@@ -1,6 +1,7 @@
 """A pipeline: a recipe whose components have been made."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -16,18 +17,24 @@ class Step:
     component: Any
     revision: int
 
+    def stored_parameters(self) -> dict[str, Any]:
+        local = getattr(self.component, "local", ())
+        return {name: value for name, value in asdict(self.component).items() if name not in local}
+
 
 class Pipeline:
-    """The steps under each of a recipe's keys, in order."""
+    """The steps under each of a recipe's keys, in order. Features not in `only` are left out."""
 
-    def __init__(self, name: str, steps: dict[str, list[Step]]) -> None:
+    def __init__(self, name: str, steps: dict[str, list[Step]], only: Sequence[str] = ()) -> None:
         self.name = name
         self.steps = steps
-        self.feature_names = [
-            name for step in steps["features"] for name in step.component.meanings
-        ]
-        if repeated := [name for name, times in Counter(self.feature_names).items() if times > 1]:
+        self.only = list(dict.fromkeys(map(str, only)))
+        offered = Counter(name for step in steps["features"] for name in step.component.meanings)
+        if repeated := [name for name, times in offered.items() if times > 1]:
             raise ValueError(f"two extractors give the feature '{repeated[0]}'")
+        if unknown := [name for name in self.only if name not in offered]:
+            raise ValueError(unknown_name("feature", unknown[0], offered))
+        self.feature_names = self.only or list(offered)
 
     @property
     def classifier(self) -> Classifier:
@@ -45,10 +52,11 @@ class Pipeline:
 
     def recipe(self) -> dict[str, Any]:
         """The recipe with every default written out, so that a later default cannot alter it."""
-        return {
-            key: [{step.name: asdict(step.component)} for step in steps]
+        recipe: dict[str, Any] = {
+            key: [{step.name: step.stored_parameters()} for step in steps]
             for key, steps in self.steps.items()
         }
+        return recipe | ({"only_features": self.only} if self.only else {})
 
     def revisions(self) -> dict[str, int]:
         return {f"{key}.{s.name}": s.revision for key, steps in self.steps.items() for s in steps}

@@ -1,6 +1,6 @@
 """The registry: built-in recipes, a user's file over them, and `--set` over both."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import cache
@@ -23,7 +23,7 @@ ROLE_OF_KEY = {
     "experts": "experts",
     "classifier": "classifiers",
 }
-PIPELINE_KEYS = ("summary", "extends", *ROLE_OF_KEY)
+PIPELINE_KEYS = ("summary", "extends", "only_features", *ROLE_OF_KEY)
 
 
 class Registry:
@@ -162,10 +162,24 @@ def build_pipeline(name: str, recipe: dict[str, Any]) -> Pipeline:
             raise UsageError(located(key, "a pipeline has one classifier"))
     if missing:
         raise missing[0]
+    only = [feature for feature, _ in _steps(recipe.get("only_features"), "only_features")]
     try:
-        return Pipeline(str(name), steps)
+        return Pipeline(str(name), steps, only)
     except ValueError as error:
         raise UsageError(located(name, f"in {name}: {error}")) from error
+
+
+def adjust(pipeline: Pipeline, settings: Mapping[str, Any]) -> Pipeline:
+    """A trained pipeline with new values for parameters that its components let change."""
+    recipe, changeable = pipeline.recipe(), set()
+    for key, steps in pipeline.steps.items():
+        for step, entry in zip(steps, recipe[key], strict=True):
+            names = {n for k in ("adjustable", "local") for n in getattr(step.component, k, ())}
+            entry[step.name] |= {name: settings[name] for name in names & settings.keys()}
+            changeable |= names
+    for name in settings.keys() - changeable:
+        raise UsageError(unknown_name("setting", name, changeable))
+    return build_pipeline(pipeline.name, recipe)
 
 
 def build_step(role: str, name: str, parameters: Any) -> Step:

@@ -6,14 +6,19 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from lcplug_core import api
-from lcplug_core.commands.options import Run, add_inputs, check_output, reading
+from lcplug_core.commands.options import (
+    Run,
+    add_inputs,
+    add_labels,
+    check_output,
+    chosen_model,
+    reading,
+)
 from lcplug_core.modelfile import save_model
-
-LABELS_HELP = "a table with a 'label' column, and an 'id' or 'file' column"
 
 
 def train(parser: ArgumentParser) -> Run:
-    parser.add_argument("--labels", required=True, metavar="CSV", help=LABELS_HELP)
+    add_labels(parser)
     parser.add_argument("--pipeline", required=True, metavar="NAME", help="see `lcplug pipelines`")
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="e.g. my.lcmodel")
     add_inputs(parser)
@@ -34,7 +39,7 @@ def train(parser: ArgumentParser) -> Run:
 
 
 def evaluate(parser: ArgumentParser) -> Run:
-    parser.add_argument("--labels", required=True, metavar="CSV", help=LABELS_HELP)
+    add_labels(parser)
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument("--pipeline", metavar="NAME", help="train and test it in folds")
     subject.add_argument("-m", "--model", help="test this trained model")
@@ -45,9 +50,11 @@ def evaluate(parser: ArgumentParser) -> Run:
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
-        names = ("pipeline", "model", "folds", "repeats", "group")
+        names = ("pipeline", "folds", "repeats", "group")
         options = {name: getattr(arguments, name) for name in names} | reading(arguments)
-        scores = api.evaluate(arguments.paths, arguments.labels, **options)
+        scores = api.evaluate(
+            arguments.paths, arguments.labels, model=chosen_model(arguments), **options
+        )
         print(json.dumps(scores, indent=1) if arguments.json else _readable(scores))
         return 0
 

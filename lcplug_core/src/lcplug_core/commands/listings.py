@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from lcplug_core.commands.options import Run, add_registry
 from lcplug_core.discovery import ROLES, Plugin, import_component, installed_plugins, offered
-from lcplug_core.errors import UsageError, unknown_name
+from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.modelfile import load_model
 from lcplug_core.registry import Registry, install_command, plugins_needed
 
@@ -51,7 +51,11 @@ def models(parser: ArgumentParser) -> Run:
         bundled = offered("models")
         for name in [arguments.model] if arguments.model else bundled:
             print(f"{name}: {bundled[name].summary}" if name in bundled else name)
-            model = load_model(name)
+            try:
+                model = load_model(name)
+            except NotInstalledError as error:
+                print(f"  not ready: {error}")
+                continue
             print(
                 f"  pipeline: {model.pipeline.name}, {len(model.pipeline.feature_names)} features"
             )

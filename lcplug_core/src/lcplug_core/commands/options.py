@@ -1,7 +1,10 @@
-"""Options that several commands share."""
+"""What commands share, the plugins' among them: their options, and delivering a table."""
 
+import logging
 import os
+import sys
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
@@ -10,10 +13,20 @@ from lcplug_core.api import Reading
 from lcplug_core.errors import UsageError
 from lcplug_core.inputs import File, list_sources
 from lcplug_core.lightcurve import VALUE_KINDS
-from lcplug_core.output import check_destination, is_result
+from lcplug_core.model import Model
+from lcplug_core.modelfile import load_model
+from lcplug_core.output import (
+    TABLE_SUFFIXES,
+    check_destination,
+    format_columns,
+    is_result,
+    write_csv,
+)
 from lcplug_core.registry import Registry
+from lcplug_core.table import Table
 
 Run = Callable[[Namespace], int]
+MODEL_SETTING = "model."
 
 
 def add_registry(parser: ArgumentParser) -> None:
@@ -40,15 +53,35 @@ def add_inputs(parser: ArgumentParser) -> None:
     add_registry(parser)
 
 
+def add_labels(parser: ArgumentParser) -> None:
+    what = "a table with a 'label' column, and an 'id' or 'file' column"
+    parser.add_argument("--labels", required=True, metavar="CSV", help=what)
+
+
+def add_table_output(parser: ArgumentParser) -> None:
+    what = f"write a table ({', '.join(TABLE_SUFFIXES)}) instead of printing"
+    parser.add_argument("-o", "--output", metavar="OUT", help=what)
+
+
+def chosen_model(arguments: Namespace) -> Model | None:
+    """The model of `-m`, with each `--set model.NAME=VALUE` applied."""
+    settings = [s.removeprefix(MODEL_SETTING) for s in arguments.set if s.startswith(MODEL_SETTING)]
+    values = dict(setting.partition("=")[::2] for setting in settings)
+    return None if arguments.model is None else load_model(arguments.model, **values)
+
+
 def reading(arguments: Namespace) -> Any:
     """The API's keywords for what `add_inputs` parsed."""
     if not any(os.path.lexists(path) for path in arguments.paths):
         raise UsageError(f"no such file or folder: {arguments.paths[0]}")
+    settings = [setting for setting in arguments.set if not setting.startswith(MODEL_SETTING)]
+    if settings != arguments.set and getattr(arguments, "model", None) is None:
+        raise UsageError("--set model.NAME=VALUE needs -m")
     registry, pipeline = (
-        Registry(arguments.registry, arguments.set),
+        Registry(arguments.registry, settings),
         getattr(arguments, "pipeline", None),
     )
-    for setting in arguments.set:
+    for setting in settings:
         section, name = setting.split(".")[:2]
         if section == "pipelines" and pipeline is None:
             raise UsageError(f"--set {setting} needs --pipeline: a model keeps its own recipe")
@@ -58,20 +91,38 @@ def reading(arguments: Namespace) -> Any:
     return given | {"registry": registry}
 
 
-def check_output(arguments: Namespace, suffixes: Collection[str] | None = None) -> None:
-    """Refuse an output that cannot be written, or that would replace an input."""
-    if arguments.output is None:
+def check_output(
+    arguments: Namespace, suffixes: Collection[str] | None = None, option: str = "output"
+) -> None:
+    """Refuse an option's file if it cannot be written, or would replace an input or another."""
+    if getattr(arguments, option) is None:
         return
-    output = Path(arguments.output)
+    output = Path(getattr(arguments, option))
     check_destination(output, suffixes)
+    others = [text for name, text in vars(arguments).items() if name != option]
+    if any(isinstance(text, str) and Path(text).resolve() == output.resolve() for text in others):
+        raise UsageError(f"cannot write {output}: it is one of the inputs, or another output")
     if not output.exists():
         return
 
-    def is_output(path: str | None) -> bool:
-        return path is not None and os.path.exists(path) and output.samefile(path)
+    def is_output(path: object) -> bool:
+        return isinstance(path, str) and os.path.exists(path) and output.samefile(path)
 
-    others = [getattr(arguments, name, None) for name in ("labels", "model", "registry")]
     files = [file.path for file in list_sources(arguments.paths) if isinstance(file, File)]
     # An earlier result in an input folder is no input.
     if any(map(is_output, others)) or (any(map(is_output, files)) and not is_result(output)):
         raise UsageError(f"cannot write {output}: it is one of the inputs")
+
+
+def deliver(table: Table, output: str | None) -> int:
+    """Write or print a table that has a `status` column, and give the exit status."""
+    statuses = Counter(table["status"])
+    if output is not None:
+        table.write(output)
+        tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+        logging.getLogger("lcplug").info("wrote %s: %s", output, tally or "no rows")
+    elif sys.stdout.isatty():
+        print(format_columns(table.to_dict()))
+    else:
+        write_csv(table.to_dict(), sys.stdout)
+    return int("error" in statuses)

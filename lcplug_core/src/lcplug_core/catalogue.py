@@ -1,0 +1,164 @@
+"""Reads a user's table that has a row for each star, and finds each curve's row in it."""
+
+import csv
+import math
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Mapping
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lcplug_core.errors import UsageError, unknown_name
+from lcplug_core.inputs import stem
+from lcplug_core.lightcurve import SOURCE_SEPARATOR
+from lcplug_core.output import FORMULA_STARTS
+from lcplug_core.roles import Array
+
+TableSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, Any]]
+HEADER_WITHIN_LINES = 100
+SEPARATORS = ",;\t| "
+BLANKS = ("", "nan", "--", "-", "null", "none", "na", "n/a", "#n/a", "<na>")
+
+
+class Catalogue:
+    """Rows from a text file, a data frame, an astropy table or a list of mappings.
+
+    Rows hold text, under names in lower case. `keys` are the columns of which one must be there
+    to say whose a row is, and `places` say where each came from, for messages.
+    """
+
+    def __init__(
+        self,
+        source: TableSource,
+        needed: Collection[str] = (),
+        keys: Collection[str] = ("id", "file"),
+    ) -> None:
+        self.name = str(source) if isinstance(source, str | PathLike) else "the table"
+        found = _rows(source, needed, keys)
+        self.places, self.rows = [place for place, _ in found], [row for _, row in found]
+        self.columns = list(self.rows[0]) if found else []
+        if not _is_header(self.columns, needed, keys):
+            wanted = [f"a '{name}' column" for name in needed]
+            wanted += ["an '" + "' or '".join(keys) + "' column"] if keys else []
+            raise UsageError(f"{self.name} needs rows with {' and '.join(wanted)}")
+        self._by_key: dict[tuple[str, str], list[int]] = {}
+        for number, row in enumerate(self.rows):
+            key = (_path_end(row.get("file", "")), _key(row.get("id", "")))
+            self._by_key.setdefault(key, []).append(number)
+        self._by_key.pop(("", ""), None)
+
+    def texts(self, column: str) -> list[str]:
+        if column.lower() not in self.columns:
+            raise UsageError(f"{self.name}: {unknown_name('column', column, self.columns)}")
+        return [row.get(column.lower(), "") for row in self.rows]
+
+    def numbers(self, column: str) -> Array:
+        """A column as numbers, with NaN for the cells left blank."""
+        numbers = []
+        for place, text in zip(self.places, self.texts(column), strict=True):
+            try:
+                blank = text.lower() in BLANKS
+                numbers.append(
+                    math.nan
+                    if blank
+                    else float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+                )
+            except ValueError:
+                raise UsageError(f"{place}: {column} must be a number, not '{text}'") from None
+        return np.array(numbers)
+
+    def repeats(self) -> list[list[int]]:
+        """The numbers of the rows, gathered by whose they are."""
+        return list(self._by_key.values())
+
+    def find(self, star_id: str, source: str) -> list[int]:
+        """The numbers of the rows for a curve's files, of which a stitched curve has several."""
+        found = (self._best(star_id, file) for file in source.split(SOURCE_SEPARATOR))
+        return list(dict.fromkeys(number for numbers in found for number in numbers))
+
+    def _best(self, star_id: str, file: str) -> list[int]:
+        """The longest end of the path wins, and with the id before without."""
+        parts = Path(os.path.abspath(file)).parts if file else ()
+        ends = [Path(*parts[start:]).as_posix() for start in range(len(parts))]
+        # Catalogues often leave the `KIC` out of `KIC 123`.
+        ids = [_key(star_id), *re.findall(r"^[A-Za-z]+ (\d+)$", star_id)]
+        keys = [(end, name) for end in ends for name in (*ids, "")]
+        keys += [("", name) for name in (*ids, _key(stem(file)))]
+        return next((self._by_key[key] for key in keys if key in self._by_key), [])
+
+
+def _path_end(file: str) -> str:
+    """A path without any leading `..`, which depends on where it was written from."""
+    return re.sub(r"^(\.\./)+", "", posixpath.normpath(file.replace("\\", "/"))) if file else ""
+
+
+def _key(star_id: str) -> str:
+    """Headers write `KIC 123` where tables write `KIC_123`."""
+    return "_".join(star_id.split())
+
+
+def _is_header(names: Collection[str], needed: Collection[str], keys: Collection[str]) -> bool:
+    return set(needed) <= set(names) and (not keys or not set(keys).isdisjoint(names))
+
+
+def _rows(
+    source: Any, needed: Collection[str], keys: Collection[str]
+) -> list[tuple[str, dict[str, str]]]:
+    if isinstance(source, str | PathLike):
+        return _csv_rows(Path(source), needed, keys)
+    if hasattr(source, "colnames"):
+        source = [dict(zip(source.colnames, row, strict=True)) for row in source]
+    elif isinstance(source, Mapping) or getattr(source, "ndim", 0) == 1:
+        source = [{"id": star_id, "label": label} for star_id, label in source.items()]
+    elif hasattr(source, "iloc"):
+        source = source.to_dict("records")
+    return [
+        (f"row {number}", {str(k).lower(): _cell(v) for k, v in dict(row).items()})
+        for number, row in enumerate(source, 1)
+    ]
+
+
+def _cell(value: Any) -> str:
+    text = "" if value is None or value != value else str(value).strip()
+    # Our own CSV output puts an apostrophe before what a spreadsheet would run.
+    return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
+
+
+def _csv_rows(
+    path: Path, needed: Collection[str], keys: Collection[str]
+) -> list[tuple[str, dict[str, str]]]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
+    # Spaces come last, so that a title which speaks of "id" and "label" is no header.
+    trials = product(SEPARATORS, range(min(len(lines), HEADER_WITHIN_LINES)))
+    for separator, start in trials:
+        names = next(
+            csv.reader([lines[start].lstrip("# ")], delimiter=separator, skipinitialspace=True), []
+        )
+        header = [name.strip().lower() for name in names]
+        if len(header) > 1 and _is_header(header, needed, keys):
+            break
+    else:
+        return []
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise UsageError(f"{path}:{start + 1}: two columns are called '{repeated[0]}'")
+    body = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
+    rows = []
+    for record in body:
+        place, cells = f"{path}:{start + 1 + body.line_num}", list(map(_cell, record))
+        if not any(cells) or record[0].startswith("#") or record == names:
+            continue
+        if any(cells[len(header) :]):
+            raise UsageError(f"{place}: more cells than the header has columns")
+        row = dict(zip(header, cells + [""] * len(header), strict=False))
+        if any("\n" in row.get(name, "") for name in ("id", "file", "label")):
+            raise UsageError(f"{place}: a cell runs over several lines; is a quote left open?")
+        rows.append((place, row))
+    return rows
