@@ -22,13 +22,14 @@ surveys:
 
 # Which of the project's plugins offers what, so that a missing one can be named.
 plugins:
+  detrend:
+    detrenders: [split_at_gaps, level_jumps, drop_spikes, bin, polynomial, median_highpass,
+      gaussian_highpass, savitzky_golay, single_outliers, fill_gaps, cosmic_rays, even_segments]
   formats:
     loaders: [tables]
-  detrend:
-    detrenders: [split_at_gaps, level_jumps, drop_spikes, bin, polynomial, median_highpass]
-  variability:
-    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
-  trees:
-    classifiers: [random_forest, extra_trees, boosting, blend]
   models:
     models: [space]
+  trees:
+    classifiers: [random_forest, extra_trees, boosting, blend]
+  variability:
+    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]

@@ -9,7 +9,7 @@ import lcplug_core
 from made import PLUGINS, ROOT
 
 PACKAGES = [ROOT / "lcplug_core", *PLUGINS]
-DISTRIBUTION_OF = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
+DISTRIBUTION_OF = {"sklearn": "scikit-learn", "yaml": "pyyaml", "pywt": "pywavelets"}
 
 
 def project(folder):
@@ -18,9 +18,8 @@ def project(folder):
 
 def test_the_root_carries_exactly_what_the_packages_declare():
     root, parts = project(ROOT), [project(folder)["project"] for folder in PACKAGES]
-    assert set(root["project"]["dependencies"]) == {
-        d for part in parts for d in part["dependencies"]
-    }
+    carried = root["project"]["dependencies"] + root["project"]["optional-dependencies"]["moe"]
+    assert set(carried) == {d for part in parts for d in part["dependencies"]}
     entries = {k: v for part in parts[1:] for k, v in part["entry-points"]["lcplug"].items()}
     assert root["project"]["entry-points"]["lcplug"] == entries
     assert {part["version"] for part in [root["project"], *parts]} == {lcplug_core.__version__}

@@ -10,7 +10,8 @@ import argparse
 from pathlib import Path
 
 from space_figures import measure
-from space_training import gather, weighted
+from space_training import drafts, weighted
+from training_sets import gather
 
 import lcplug_core as lcplug
 
@@ -26,7 +27,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5, help="deals of the five folds")
     arguments = parser.parse_args()
     pipeline = lcplug.Registry().pipeline("space")
-    members = gather(arguments.data, pipeline)
+    members = gather(drafts(arguments.data), pipeline)
     if arguments.measure:
         measure(arguments.data, pipeline, members, arguments.repeats)
     else:

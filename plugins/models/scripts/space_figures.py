@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from space_training import Member, read_rows, real_curves, weighted
+from space_training import weighted
+from training_sets import Member, read_rows, real_curves
 
 import lcplug_core as lcplug
 from lcplug_core import Example, LightCurve, Model
@@ -21,7 +22,7 @@ SIMULATED_PULSATORS = 200
 
 def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: int) -> None:
     rows = {row["id"]: row for row in read_rows(data / "space" / "labels.csv")}
-    curves, examples = real_curves(data), weighted(members)
+    curves, examples = real_curves(data, "space"), weighted(members)
     real = [example for example in examples if not example.train_only]
     scored, answers, periods = [], [], []
     for seed in range(repeats):

@@ -16,5 +16,11 @@ def lcplug_detrenders() -> list[Component]:
             ("bin", "filters:Bin", "average the points in bins of time"),
             ("polynomial", "filters:Polynomial", "remove a polynomial trend"),
             ("median_highpass", "filters:MedianHighpass", "remove a running median"),
+            ("gaussian_highpass", "gaussian:GaussianHighpass", "remove a Gaussian-smoothed trend"),
+            ("savitzky_golay", "savitzky_golay:SavitzkyGolay", "remove a Savitzky-Golay trend"),
+            ("single_outliers", "single_outliers:SingleOutliers", "drop outliers one point long"),
+            ("fill_gaps", "fill_gaps:FillGaps", "bring to an even grid, and fill its gaps"),
+            ("cosmic_rays", "cosmic_rays:CosmicRays", "drop spikes in the second difference"),
+            ("even_segments", "even_segments:EvenSegments", "cut equal segments on an even grid"),
         )
     ]

@@ -9,5 +9,9 @@ require_api(1)
 
 @hookimpl
 def lcplug_models() -> list[BundledModel]:
-    summary = "fourteen classes of variable star in Kepler, K2 and TESS curves"
-    return [BundledModel("space", Path(__file__).with_name("space.lcmodel"), summary)]
+    return [
+        BundledModel(name, Path(__file__).with_name(f"{name}.lcmodel"), summary)
+        for name, summary in (
+            ("space", "fourteen classes of variable star in Kepler, K2 and TESS curves"),
+        )
+    ]
