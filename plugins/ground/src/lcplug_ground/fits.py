@@ -1,0 +1,65 @@
+"""Fourier series fitted to a curve's points: one fit, and the ranking of many."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lcplug_core import Array
+from lcplug_ground.fourier import evaluate, evidence, series
+from lcplug_ground.points import Points
+
+# The prior variance of a first harmonic, over that of the noise.
+FREEDOM = 3.0
+HIGHEST_ORDER = 16
+PROFILE_POINTS = 256
+# A series with this share of its power in every k-th harmonic is a shorter cycle, k times over.
+REPEATING_SHARE = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`terms[h]` is the complex amplitude of harmonic `h`, in magnitudes."""
+
+    time: Array
+    frequency: float
+    terms: Array
+
+    @classmethod
+    def of(
+        cls, points: Points, mag: Array, frequency: float, order: int, freedom: float = FREEDOM
+    ) -> "Fit":
+        terms = series(points.time, mag, points.weight, float(frequency), int(order), freedom)
+        return cls(points.time, float(frequency), terms)
+
+    @cached_property
+    def model(self) -> Array:
+        return evaluate(self.terms, self.time * self.frequency)
+
+    @cached_property
+    def profile(self) -> Array:
+        """One cycle, evenly sampled from phase zero."""
+        return evaluate(self.terms, np.arange(PROFILE_POINTS) / PROFILE_POINTS)
+
+    @cached_property
+    def repeats(self) -> int:
+        """How often a shorter cycle nearly repeats within this one: twice, for most binaries."""
+        power = (np.abs(self.terms[1:]) ** 2).tolist()
+        enough = REPEATING_SHARE * sum(power)
+        return next(k for k in range(len(power), 0, -1) if sum(power[k - 1 :: k]) >= enough)
+
+
+def log_odds(points: Points, mag: Array, frequency: Array, order: Array) -> tuple[Array, Array]:
+    """Each frequency's log odds against a constant star, and its best order up to that given."""
+    return evidence(points.time, mag, points.weight, frequency, order, FREEDOM)
+
+
+def climb(points: Points, mag: Array, frequency: Array, order: Array) -> Array:
+    """One step towards the top of each peak, by a parabola through three exact fits."""
+    reach = 0.2 / (points.span_days * (1 + order / 2))
+    trials = (frequency + np.array([[-1], [0], [1]]) * reach).ravel()
+    odds = log_odds(points, mag, trials, np.tile(order, 3))[0]
+    # Near a peak it is the misfit, not its logarithm, that is a parabola.
+    left, here, right = np.exp(-2 * odds / points.independent).reshape(3, -1)
+    bend = np.maximum(left + right - 2 * here, 1e-12)
+    return frequency + reach * np.clip((left - right) / (2 * bend), -2, 2)
