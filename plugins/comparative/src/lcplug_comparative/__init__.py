@@ -1,8 +1,20 @@
 """A library of time-series features, their greedy selection and a Gaussian classifier."""
 
-from lcplug_core import Component, hookimpl, require_api
+from importlib import import_module
+from typing import Any
+
+from lcplug_core import Command, Component, hookimpl, require_api
 
 require_api(1)
+
+_LAZY = {"select": "selection", "compare": "comparison"}
+
+
+def __getattr__(name: str) -> Any:
+    """`select` and `compare` load on first use, so that discovery imports no NumPy."""
+    if name not in _LAZY:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
 def _component(name: str, target: str, summary: str, *requires: str) -> Component:
@@ -30,4 +42,15 @@ def lcplug_classifiers() -> list[Component]:
             "selected_gaussian", "classifiers:SelectedGaussian", "the same, on features it selects"
         ),
         _component("linear_svm", "classifiers:LinearSvm", "a linear SVM", "sklearn"),
+    ]
+
+
+@hookimpl
+def lcplug_commands() -> list[Command]:
+    return [
+        Command(name, f"lcplug_comparative.commands:{name}", summary)
+        for name, summary in (
+            ("select", "choose the few features that tell labelled stars apart"),
+            ("compare", "compare the classes of two catalogues, and list the disagreements"),
+        )
     ]

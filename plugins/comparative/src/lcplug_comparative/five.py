@@ -24,7 +24,9 @@ def _cubic_autocorrelation(y: Array) -> float:
 def _forecast_error(y: Array) -> float:
     fitted, orders = len(y) - HIGHEST_ORDER, np.arange(1, HIGHEST_ORDER + 1)
     schwarz = np.log(residual_variances(y, HIGHEST_ORDER)) + orders * math.log(fitted) / fitted
-    errors = forecast_errors(y, coefficients(y, orders[schwarz.argmin()]), AHEAD)
+    weights = coefficients(y, orders[schwarz.argmin()])
+    # The first forecasts take the mean for the values that they lack.
+    errors = forecast_errors(np.r_[np.zeros(len(weights) - 1), y], weights, AHEAD)
     smoothed = (21 * y[1:-AHEAD] + 11 * y[: -AHEAD - 1]) / 32
     naive = min(np.abs(e).mean() for e in (y, y[AHEAD:] - y[:-AHEAD], y[AHEAD + 1 :] - smoothed))
     return float(np.abs(errors).mean() / naive) if naive else math.nan

@@ -5,7 +5,7 @@ import numpy as np
 from lcplug_core import Array, State
 
 # Added to each variance, for a class whose stars all lie where the sigmoid is flat.
-LEAST_VARIANCE = 1e-4
+LEAST_VARIANCE = 1e-3
 
 
 def class_weights(targets: Array, weights: Array, classes: int) -> Array:

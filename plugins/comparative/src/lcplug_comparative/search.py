@@ -12,8 +12,6 @@ from lcplug_core.numerics.jit import kernel
 
 # The candidates that are scored together, whose factors stay in the processor's cache.
 BLOCK = 256
-# Equal accuracies, summed over different stars, differ in their last digits.
-DIGITS = 10
 
 
 def deal_folds(targets: Array, stars: Array, folds: int) -> Array:
@@ -65,11 +63,16 @@ class Search:
         _add_rows(sums, table, scale * self.weights, self.fold_of, self.targets)
         return (sums.sum(axis=0) - sums) / self.totals
 
-    def accuracies(self) -> Array:
-        """The balanced accuracy, out of fold, with each feature in turn added."""
+    def accuracies(self, credit_log_odds: float = 0.0) -> Array:
+        """The balanced accuracy, out of fold, with each feature in turn added.
+
+        A star's credit rises from none to full as the log odds of its class against its nearest
+        rival go from minus to plus `credit_log_odds`.
+        """
+        slope = 0.5 / max(credit_log_odds, 1e-12)
         gaussians = (self.means, self.factors, 0.5 / self.variances, 0.5 * np.log(self.variances))
         rows = (self.fold_of, self.targets, self.credit, self.whitened, self.log_densities)
-        return _credit_earned(self.table, *rows, *gaussians)
+        return _credit_earned(self.table, *rows, *gaussians, slope)
 
     def add(self, feature: int) -> None:
         column, own = self.table[:, feature], self.factors[..., feature]
@@ -83,28 +86,6 @@ class Search:
         self.whitened = np.concatenate([self.whitened, whitened[..., None]], axis=2)
         self.factors = np.concatenate([self.factors, factor[:, :, None]], axis=2)
         self.variances = np.maximum(self.variances - factor**2, LEAST_VARIANCE)
-
-
-def forward_selection(
-    search: Search, costs: Array, margin: float, least_gain: float, most: int
-) -> tuple[list[int], list[float]]:
-    """The features in order, and the accuracy after each; then the best that one more could give.
-
-    Of those within `margin` of the best that gain `least_gain`, the cheapest is taken, and of
-    equally cheap ones the most accurate. The first is taken whatever it gains.
-    """
-    chosen, reached = list[int](), list[float]()
-    while len(chosen) < len(costs):
-        accuracies = search.accuracies().round(DIGITS)
-        accuracies[chosen] = -np.inf
-        best, needed = accuracies.max(), reached[-1] + least_gain if chosen else 0.0
-        [eligible] = (accuracies >= round(max(best - margin, needed), DIGITS)).nonzero()
-        if not len(eligible) or len(chosen) == most:
-            return chosen, [*reached, float(best)]
-        chosen.append(int(eligible[np.lexsort([-accuracies[eligible], costs[eligible]])[0]]))
-        reached.append(float(accuracies[chosen[-1]]))
-        search.add(chosen[-1])
-    return chosen, reached
 
 
 @kernel
@@ -127,6 +108,7 @@ def _credit_earned(
     factors: Array,
     sharpness: Array,
     log_widths: Array,
+    slope: float,
 ) -> Array:
     earned, classes = np.zeros(table.shape[1]), log_densities.shape[1]
     residual, own, rival = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
@@ -154,5 +136,6 @@ def _credit_earned(
                     best[index] = density if density > best[index] else best[index]
             gained, worth = earned[start:stop], credit[row]
             for index in range(len(values)):
-                gained[index] += worth if own[index] > rival[index] else 0.0
+                share = 0.5 + slope * (own[index] - rival[index])
+                gained[index] += worth * (1.0 if share > 1 else share if share > 0 else 0.0)
     return earned

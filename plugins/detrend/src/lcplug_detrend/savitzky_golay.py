@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array, LightCurve, SkipCurve, require_positive
-from lcplug_core.numerics.grid import slowest_cadence
+from lcplug_core.numerics.grid import COARSEST_CADENCE_DAYS, slowest_cadence
 from lcplug_core.numerics.jit import kernel
 from lcplug_detrend.filters import without_trend
 from lcplug_detrend.segments import pieces_between_gaps
@@ -34,9 +34,8 @@ class SavitzkyGolay:
 
     def detrend(self, curve: LightCurve) -> LightCurve:
         cadence = slowest_cadence(curve)
-        if cadence * LEAST_POINTS_PER_TERM * (self.order + 1) > min(
-            self.window_days, 10 * self.gap_days
-        ):
+        widest = self.window_days / (LEAST_POINTS_PER_TERM * (self.order + 1))
+        if cadence > min(widest, COARSEST_CADENCE_DAYS):
             raise SkipCurve(
                 f"too sparse for a Savitzky-Golay filter: points are {cadence:.2g} d apart"
             )
@@ -51,56 +50,79 @@ class SavitzkyGolay:
 
 @kernel
 def _local_fits(time: Array, flux: Array, terms: int) -> Array:
-    """Slide a window one unit of time wide, keeping the sums of its normal equations."""
-    trend, system = np.empty(len(time)), np.empty((terms, terms + 1))
-    powers, moments = np.zeros(2 * terms - 1), np.zeros(terms)
+    """Fit a window one unit of time wide about each point, or the nearest that the ends allow."""
+    starts, stops = np.empty(len(time), np.int64), np.empty(len(time), np.int64)
     start = stop = 0
-    origin = -1.0
     for point in range(len(time)):
         centre = max(min(time[point], time[-1] - 0.5), min(0.5, time[-1] / 2))
-        # Powers of a distant origin would swamp the fit with rounding.
-        if centre - origin > 0.5:
-            origin, stop = centre, start
-            powers[:], moments[:] = 0.0, 0.0
         while stop < len(time) and time[stop] <= centre + 0.5 * WIDENING:
-            _tally(powers, moments, time[stop] - origin, flux[stop], 1.0)
             stop += 1
         while time[start] < centre - 0.5 * WIDENING:
-            _tally(powers, moments, time[start] - origin, flux[start], -1.0)
             start += 1
-        for row in range(terms):
-            for column in range(terms):
-                system[row, column] = powers[row + column]
-            system[row, terms] = moments[row]
-        trend[point] = _solved_at(system, time[point] - origin)
+        starts[point], stops[point] = start, stop
+    trend, first = np.empty(len(time)), 0
+    # Powers of a distant origin would swamp the fit with rounding, so each block has its own.
+    while first < len(time):
+        last = first
+        while last < len(time) and time[last] <= time[first] + 1:
+            last += 1
+        start, stop, origin = starts[first], stops[last - 1], (time[first] + time[last - 1]) / 2
+        windows = starts[first:last] - start, stops[first:last] - start
+        systems = _normal_equations(time[start:stop] - origin, flux[start:stop], terms, *windows)
+        _solve_at(systems, time[first:last] - origin, trend[first:last])
+        first = last
     return trend
 
 
 @kernel
-def _tally(powers: Array, moments: Array, time: float, flux: float, term: float) -> None:
-    for power in range(len(powers)):
-        powers[power] += term
-        if power < len(moments):
-            moments[power] += term * flux
-        term *= time
+def _normal_equations(time: Array, flux: Array, terms: int, starts: Array, stops: Array) -> Array:
+    """Rows, columns (the last is the right-hand side) and windows. Only the upper part is set."""
+    systems, powers = np.empty((terms, terms + 1, len(starts))), np.ones(len(time))
+    plain, weighted = np.zeros(len(time) + 1), np.zeros(len(time) + 1)
+    for power in range(2 * terms - 1):
+        total = moment = 0.0
+        for point in range(len(time)):
+            total, moment = total + powers[point], moment + powers[point] * flux[point]
+            plain[point + 1], weighted[point + 1] = total, moment
+            powers[point] *= time[point]
+        for row in range(max(0, power - terms + 1), power // 2 + 1):
+            _window_sums(plain, starts, stops, systems[row, power - row])
+        if power < terms:
+            _window_sums(weighted, starts, stops, systems[power, terms])
+    return systems
 
 
 @kernel
-def _solved_at(system: Array, time: float) -> float:
-    """The fitted polynomial's value, less any terms that too few points leave undetermined."""
-    terms = usable = len(system)
+def _window_sums(running: Array, starts: Array, stops: Array, sums: Array) -> None:
+    for window in range(len(sums)):
+        sums[window] = running[np.uint64(stops[window])] - running[np.uint64(starts[window])]
+
+
+@kernel
+def _solve_at(systems: Array, time: Array, values: Array) -> None:
+    """Each fitted polynomial's value, less any terms that too few points leave undetermined.
+
+    Elimination turns the powers into orthogonal polynomials, whose shares simply add up.
+    """
+    terms = len(systems)
+    basis, inverse = np.ones((terms, len(time))), np.empty(len(time))
+    for power in range(1, terms):
+        for point in range(len(time)):
+            basis[power, point] = basis[power - 1, point] * time[point]
+    values[:] = 0.0
     for pivot in range(terms):
-        if system[pivot, pivot] <= 1e-11 * system[0, 0]:
-            usable = pivot
-            break
+        for point in range(len(time)):
+            size = systems[pivot, pivot, point]
+            inverse[point] = 1 / size if size > 1e-10 * systems[0, 0, point] else 0.0
+            values[point] += basis[pivot, point] * systems[pivot, terms, point] * inverse[point]
         for row in range(pivot + 1, terms):
-            ratio = system[pivot, row] / system[pivot, pivot]
+            ratios = systems[pivot, row] * inverse
+            _take_away(basis[row], ratios, basis[pivot])
             for column in range(row, terms + 1):
-                system[row, column] -= ratio * system[pivot, column]
-    value = 0.0
-    for row in range(usable - 1, -1, -1):
-        for column in range(row + 1, usable):
-            system[row, terms] -= system[row, column] * system[column, terms]
-        system[row, terms] /= system[row, row]
-        value = value * time + system[row, terms]
-    return value
+                _take_away(systems[row, column], ratios, systems[pivot, column])
+
+
+@kernel
+def _take_away(values: Array, ratios: Array, others: Array) -> None:
+    for point in range(len(values)):
+        values[point] -= ratios[point] * others[point]

@@ -1,5 +1,6 @@
 """The library's operations, one family to a module. Lags and widths count a series' own steps."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
@@ -41,6 +42,8 @@ def each(parameters: Iterable[Any], **meanings: str) -> dict[str, str]:
     """The meanings for each parameter in turn, which ends the name and fills each `{}`."""
     spread = [part if isinstance(part, tuple) else (part,) for part in parameters]
     return {
-        "_".join([name, *(f"{number:g}" for number in numbers)]): meaning.format(*numbers)
+        "_".join([name, *(f"{number:g}" for number in numbers)]): re.sub(
+            r"(?<= 1 )(step|main period)s", r"\1", meaning.format(*numbers)
+        )
         for numbers, (name, meaning) in product(spread, meanings.items())
     }

@@ -17,7 +17,7 @@ WORDS = (2, 4, 7)
 TOLERANCES = (0.15, 0.5)
 # Sample entropy compares all pairs, so it keeps to blocks of this many points.
 BLOCK = 128
-LEVELS = (1, 4, 7)
+LEVELS = (2, 4, 7)
 
 
 def _entropy(counts: Array) -> float:
