@@ -2,7 +2,9 @@ import argparse
 import doctest
 import subprocess
 import sys
+from dataclasses import dataclass
 from importlib.metadata import EntryPoint
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import pytest
 import lcplug_core as lcplug
 import toys
 from lcplug_core import discovery, hookspecs
-from made import eclipsing, observe, two_classes
+from made import ROOT, eclipsing, observe, two_classes
 
 
 @pytest.fixture
@@ -93,3 +95,48 @@ def test_a_broken_plugin_is_listed_and_stops_nothing(monkeypatch, tmp_path, cli)
     monkeypatch.setitem(discovery.installed_plugins(), "late", late)
     assert "late: broken: ImportError: written for plugin API 99" in cli("plugins").out
     assert lcplug.classify(observe(eclipsing))[0]["label"] == "eb_detached"
+
+
+@dataclass(frozen=True)
+class Moments:
+    scale: float = 1.0
+    device: str = "cpu"
+    meanings: ClassVar = {f"moment_{n}": "a moment" for n in range(2, 6)}
+    adjustable: ClassVar = ("scale",)
+    local: ClassVar = ("device",)
+
+    def extract(self, curve):
+        return self.extract_only(curve, self.meanings)
+
+    def extract_only(self, curve, names):
+        toys.WORK.update(list(names))
+        return {name: self.scale * np.mean(curve.relative_flux ** int(name[-1])) for name in names}
+
+
+@pytest.fixture
+def moments(install, monkeypatch):
+    monkeypatch.setattr(toys, "Moments", Moments, raising=False)
+    install("moments", features=toys.described(Moments))
+    toys.WORK.clear()
+    recipe = ["features=[{moments: {device: cuda}}]", "only_features=[moment_5, moment_2]"]
+    return [f"pipelines.space_forest.{line}" for line in recipe]
+
+
+def test_only_the_kept_features_are_computed(moments):
+    registry = lcplug.Registry(settings=moments)
+    table = lcplug.features(observe(eclipsing), "space_forest", registry=registry)
+    assert table.columns[3:] == ["moment_5", "moment_2"]
+    assert table[0]["moment_5"] < 0 < table[0]["moment_2"]
+    assert toys.WORK == {"moment_5": 1, "moment_2": 1}
+    with pytest.raises(lcplug.UsageError, match="did you mean 'moment_2'"):
+        lcplug.Registry(settings=[*moments, "pipelines.space_forest.only_features=[moment2]"])
+
+
+def test_a_model_takes_settings_and_forgets_its_machine(moments, tmp_path, cli):
+    model = lcplug.train(*two_classes(), "space_forest", registry=lcplug.Registry(settings=moments))
+    lcplug.save_model(model, file := tmp_path / "m.lcmodel")
+    opened = lcplug.load_model(file, scale="2").pipeline
+    assert opened.component("features", "moments") == Moments(2.0, "cpu")
+    assert opened.feature_names == ["moment_5", "moment_2"]
+    outcome = cli("classify", ROOT / "examples", "-m", file, "--set", "model.devise=cpu")
+    assert (outcome.status, "did you mean 'device'" in outcome.err) == (2, True)

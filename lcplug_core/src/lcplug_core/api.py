@@ -5,7 +5,7 @@ function also takes the keywords of `Reading`.
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from os import PathLike
@@ -13,32 +13,32 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from lcplug_core import runner
 from lcplug_core.batch import Batch, prepare
-from lcplug_core.catalogue import TableSource
+from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.errors import UnreadableError, UsageError, unknown_name
 from lcplug_core.evaluation import answers_of, cross_validate, score
+from lcplug_core.example import Example, match_labels, prepare_for_training
 from lcplug_core.inputs import Reader, list_sources
 from lcplug_core.labels import Labels
 from lcplug_core.lightcurve import LightCurve, ValueKind
 from lcplug_core.model import RESULT_COLUMNS, Model, status_row
-from lcplug_core.modelfile import load_model
 from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.registry import Registry
 from lcplug_core.roles import ReadOptions, Unread
+from lcplug_core.routing import CONTINUOUS, SPARSE, ModelSource, Router, opened
 from lcplug_core.table import Table
-from lcplug_core.training import Example, fit, match_labels, prepare_labelled
+from lcplug_core.training import fit
 
 Row = TypeVar("Row")
 Curves = Sequence[LightCurve | Unread]
-ModelSource = Model | str | PathLike[str]
-OTHER_SURVEYS = "other"
 FOLDS = 5
 
 
 class Reading(TypedDict, total=False):
-    """How to read and run: a registry, the number of processes, and `ReadOptions`' fields."""
+    """How to read and run: a registry, a table of the stars, processes, `ReadOptions`' fields."""
 
     registry: Registry | str | PathLike[str] | None
+    catalogue: TableSource | None
     jobs: int | None
     stitch: bool
     time_column: str | None
@@ -65,18 +65,22 @@ def inspect(inputs: Any, **reading: Unpack[Reading]) -> list[dict[str, Any]]:
     return list(_Run.of(reading).over(inputs, _inspect))
 
 
-def classify(inputs: Any, model: ModelSource | None = None, **reading: Unpack[Reading]) -> Table:
-    """Give one row for each curve. With no `model`, the registry's `surveys` choose."""
+def classify(
+    inputs: Any,
+    model: ModelSource | None = None,
+    *,
+    priors: Mapping[str, float] | None = None,
+    **reading: Unpack[Reading],
+) -> Table:
+    """Give one row for each curve. With no `model`, the registry's `surveys` choose.
+
+    `priors` are the shares of the classes that are expected among these stars.
+    """
     if not isinstance(model, Model | str | PathLike | None):
         raise UsageError("the second argument is the model; give arrays as one tuple, (time, flux)")
     run = _Run.of(reading)
-    chosen = run.registry.survey_models if model is None else {OTHER_SURVEYS: model}
-    opened = {source: _model(source) for source in dict.fromkeys(chosen.values())}
-    models = {survey: opened[source] for survey, source in chosen.items()}
-    columns = dict(RESULT_COLUMNS)
-    if len(opened) == 1:
-        columns |= {f"p_{label}": float for label in models[OTHER_SURVEYS].classes}
-    return Table(columns, run.over(inputs, partial(_classify, models)))
+    sources = run.registry.survey_models if model is None else {CONTINUOUS: model, SPARSE: model}
+    return Table(RESULT_COLUMNS, run.over(inputs, Router(sources, priors or {})))
 
 
 def features(inputs: Any, pipeline: str, **reading: Unpack[Reading]) -> Table:
@@ -87,6 +91,11 @@ def features(inputs: Any, pipeline: str, **reading: Unpack[Reading]) -> Table:
         raise UsageError(f"pipeline '{pipeline}' has no feature extractors")
     columns = dict.fromkeys(LEADING_COLUMNS, str) | dict.fromkeys(built.feature_names, float)
     return Table(columns, _logging_problems(run.over(inputs, partial(_features, built))))
+
+
+def pipeline_named(name: str, **reading: Unpack[Reading]) -> Pipeline:
+    """A pipeline of the registry that `reading` gives."""
+    return _Run.of(reading).registry.pipeline(name)
 
 
 def map_curves(inputs: Any, job: runner.Job[Row], **reading: Unpack[Reading]) -> Iterator[Row]:
@@ -104,13 +113,15 @@ def examples(
 ) -> list[Example]:
     """Prepare labelled curves once, for `fit` and `cross_validate` to use many times."""
     run, rows = _Run.of(reading), Labels(labels, group)
-    pipeline.classifier  # noqa: B018  A pipeline without one is refused before any reading.
-    return match_labels(list(run.over(inputs, partial(prepare_labelled, pipeline, rows))), rows)
+    return match_labels(
+        list(run.over(inputs, partial(prepare_for_training, pipeline, labels=rows))), rows
+    )
 
 
 def train(inputs: Any, labels: TableSource, pipeline: str, **reading: Unpack[Reading]) -> Model:
     """Train a pipeline on labelled curves. `save_model` stores the result."""
-    built = _Run.of(reading).registry.pipeline(pipeline)
+    built = pipeline_named(pipeline, **reading)
+    built.classifier  # noqa: B018  A pipeline without one is refused before any reading.
     return fit(built, examples(inputs, labels, built, **reading))
 
 
@@ -133,8 +144,9 @@ def evaluate(
     folds, repeats = FOLDS if folds is None else folds, 1 if repeats is None else repeats
     if folds < 2 or repeats < 1:
         raise UsageError("evaluate needs at least two folds and one repeat")
-    trained = None if model is None else _model(model)
-    built = trained.pipeline if trained else _Run.of(reading).registry.pipeline(str(pipeline))
+    trained = None if model is None else opened(model)
+    built = trained.pipeline if trained else pipeline_named(str(pipeline), **reading)
+    built.classifier  # noqa: B018
     labelled = examples(inputs, labels, built, group=group, **reading)
     scored = [example for example in labelled if not example.train_only]
     if not scored:
@@ -149,6 +161,7 @@ def evaluate(
 class _Run:
     registry: Registry
     options: ReadOptions
+    catalogue: TableSource | None
     jobs: int | None
     stitch: bool
 
@@ -163,6 +176,7 @@ class _Run:
         return cls(
             registry if isinstance(registry, Registry) else Registry(registry),
             ReadOptions(**given),
+            reading.get("catalogue"),
             jobs,
             reading.get("stitch", False),
         )
@@ -172,32 +186,13 @@ class _Run:
         curves = [source for source in sources if isinstance(source, LightCurve)]
         if any(self.options.value_kind not in (None, curve.kind) for curve in curves):
             raise UsageError("value_kind cannot change a LightCurve: give it as its `kind`")
-        reader = Reader(
-            [] if len(curves) == len(sources) else self.registry.loaders(), self.options
-        )
-        return runner.run(job, sources, reader, self.jobs, self.stitch)
+        loaders = [] if len(curves) == len(sources) else self.registry.loaders()
+        job = job if self.catalogue is None else partial(_with_rows, Catalogue(self.catalogue), job)
+        return runner.run(job, sources, Reader(loaders, self.options), self.jobs, self.stitch)
 
 
-def _model(source: ModelSource) -> Model:
-    return source if isinstance(source, Model) else load_model(source)
-
-
-def _classify(models: dict[str, Model], curves: Curves) -> list[dict[str, Any]]:
-    surveys = [getattr(curve, "survey", "").lower() for curve in curves]
-    chosen = [models.get(survey, models[OTHER_SURVEYS]) for survey in surveys]
-    rows = {
-        model: iter(
-            model.rows(
-                [
-                    prepare(model.pipeline, c)
-                    for c, m in zip(curves, chosen, strict=True)
-                    if m is model
-                ]
-            )
-        )
-        for model in dict.fromkeys(chosen)
-    }
-    return [next(rows[model]) for model in chosen]
+def _with_rows(catalogue: Catalogue, job: runner.Job[Row], curves: Curves) -> list[Row]:
+    return job([catalogue.attach(c) if isinstance(c, LightCurve) else c for c in curves])
 
 
 def _features(pipeline: Pipeline, curves: Curves) -> list[dict[str, Any]]:

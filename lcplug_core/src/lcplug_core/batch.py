@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lcplug_core.conditions import Conditions, conditions_of
 from lcplug_core.errors import SkipCurve, UsageError, explain, unknown_name
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Pipeline, Step
@@ -27,6 +28,8 @@ class Problem:
 
     @classmethod
     def of(cls, error: Exception, step: Step) -> Problem:
+        if isinstance(error, UsageError):
+            raise error
         if isinstance(error, SkipCurve):
             return cls("skipped", str(error))
         logging.getLogger("lcplug").debug("%s failed", step.name, exc_info=error)
@@ -52,10 +55,15 @@ class Prepared:
     notes: tuple[str, ...] = ()
     segments: list[Segment] = field(default_factory=list)
     refusal: Problem | None = None
+    conditions: Conditions = field(default_factory=dict)
 
     @property
     def usable(self) -> list[Segment]:
         return [segment for segment in self.segments if segment.problem is None]
+
+    @property
+    def curves(self) -> list[LightCurve]:
+        return [segment.curve for segment in self.usable if segment.curve is not None]
 
     @property
     def problem(self) -> Problem | None:
@@ -98,6 +106,7 @@ def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
             break
     if prepared.refusal is None:
         prepared.segments = [Segment(piece, piece.span_days or 1.0) for piece in pieces]
+        prepared.conditions = conditions_of(curve)
         prepared.notes = tuple(dict.fromkeys(note for piece in pieces for note in piece.notes))
     return prepared
 

@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -15,7 +16,7 @@ import numpy as np
 
 from lcplug_core.errors import UsageError, unknown_name
 from lcplug_core.inputs import stem
-from lcplug_core.lightcurve import SOURCE_SEPARATOR
+from lcplug_core.lightcurve import SOURCE_SEPARATOR, LightCurve
 from lcplug_core.output import FORMULA_STARTS
 from lcplug_core.roles import Array
 
@@ -23,13 +24,16 @@ TableSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, An
 HEADER_WITHIN_LINES = 100
 SEPARATORS = ",;\t| "
 BLANKS = ("", "nan", "--", "-", "null", "none", "na", "n/a", "#n/a", "<na>")
+_TYPED = str.maketrans(",\N{MINUS SIGN}", ".-")
+ASTROPY_SUFFIXES = (".ecsv", ".fits", ".fit", ".vot", ".xml")
 
 
 class Catalogue:
-    """Rows from a text file, a data frame, an astropy table or a list of mappings.
+    """Rows from a file, a data frame, an astropy table or a list of mappings.
 
     Rows hold text, under names in lower case. `keys` are the columns of which one must be there
-    to say whose a row is, and `places` say where each came from, for messages.
+    to say whose a row is, and `places` say where each came from, for messages. A row that
+    leaves a `needed` column empty is never found.
     """
 
     def __init__(
@@ -49,8 +53,8 @@ class Catalogue:
         self._by_key: dict[tuple[str, str], list[int]] = {}
         for number, row in enumerate(self.rows):
             key = (_path_end(row.get("file", "")), _key(row.get("id", "")))
-            self._by_key.setdefault(key, []).append(number)
-        self._by_key.pop(("", ""), None)
+            if any(key) and all(row.get(name) for name in needed):
+                self._by_key.setdefault(key, []).append(number)
 
     def texts(self, column: str) -> list[str]:
         if column.lower() not in self.columns:
@@ -59,18 +63,16 @@ class Catalogue:
 
     def numbers(self, column: str) -> Array:
         """A column as numbers, with NaN for the cells left blank."""
-        numbers = []
-        for place, text in zip(self.places, self.texts(column), strict=True):
-            try:
-                blank = text.lower() in BLANKS
-                numbers.append(
-                    math.nan
-                    if blank
-                    else float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-                )
-            except ValueError:
-                raise UsageError(f"{place}: {column} must be a number, not '{text}'") from None
-        return np.array(numbers)
+        cells = zip(self.places, self.texts(column), strict=True)
+        return np.array([as_number(text, f"{place}: {column}") for place, text in cells])
+
+    def attach(self, curve: LightCurve) -> LightCurve:
+        """The curve with its row in `meta["catalogue"]`; the cells are empty if it has none."""
+        rows = [self.rows[number] for number in self.find(curve.id, curve.source)]
+        if any(row | {"file": ""} != rows[0] | {"file": ""} for row in rows):
+            raise UsageError(f"{self.name} has rows for {curve.id} that differ")
+        row = dict.fromkeys(self.columns, "") | (rows[0] if rows else {})
+        return replace(curve, meta={**curve.meta, "catalogue": row})
 
     def repeats(self) -> list[list[int]]:
         """The numbers of the rows, gathered by whose they are."""
@@ -86,10 +88,18 @@ class Catalogue:
         parts = Path(os.path.abspath(file)).parts if file else ()
         ends = [Path(*parts[start:]).as_posix() for start in range(len(parts))]
         # Catalogues often leave the `KIC` out of `KIC 123`.
-        ids = [_key(star_id), *re.findall(r"^[A-Za-z]+ (\d+)$", star_id)]
+        ids = [_key(star_id), *re.findall(r"^[A-Za-z]+[ _](\d+)$", star_id)]
         keys = [(end, name) for end in ends for name in (*ids, "")]
         keys += [("", name) for name in (*ids, _key(stem(file)))]
         return next((self._by_key[key] for key in keys if key in self._by_key), [])
+
+
+def as_number(text: str, what: str) -> float:
+    """A cell as a number; NaN if it is blank."""
+    try:
+        return math.nan if text.lower() in BLANKS else float(text.translate(_TYPED))
+    except ValueError:
+        raise UsageError(f"{what} must be a number, not '{text}'") from None
 
 
 def _path_end(file: str) -> str:
@@ -110,7 +120,17 @@ def _rows(
     source: Any, needed: Collection[str], keys: Collection[str]
 ) -> list[tuple[str, dict[str, str]]]:
     if isinstance(source, str | PathLike):
-        return _csv_rows(Path(source), needed, keys)
+        path = Path(source).expanduser()
+        if path.suffix.lower() == ".parquet":
+            import pyarrow.parquet as pq
+
+            source = pq.read_table(path).to_pylist()
+        elif path.suffix.lower() in ASTROPY_SUFFIXES:
+            from astropy.table import Table
+
+            source = Table.read(path)
+        else:
+            return _csv_rows(path, needed, keys)
     if hasattr(source, "colnames"):
         source = [dict(zip(source.colnames, row, strict=True)) for row in source]
     elif isinstance(source, Mapping) or getattr(source, "ndim", 0) == 1:
@@ -124,7 +144,7 @@ def _rows(
 
 
 def _cell(value: Any) -> str:
-    text = "" if value is None or value != value else str(value).strip()
+    text = "" if value is None or value is np.ma.masked or value != value else str(value).strip()
     # Our own CSV output puts an apostrophe before what a spreadsheet would run.
     return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
 

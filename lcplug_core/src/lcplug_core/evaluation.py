@@ -1,49 +1,20 @@
 """Stratified folds grouped by star, and the scores of their predictions."""
 
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from lcplug_core.errors import UsageError
+from lcplug_core.example import Example, assign_folds
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
-from lcplug_core.roles import Array
-from lcplug_core.training import Example, fit
+from lcplug_core.training import fit
 
 NO_ANSWER = "(none)"
 BOOTSTRAP_DRAWS = 1000
 Answer = dict[str, float]
-
-
-def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> Array:
-    """A fold for each example, the same for all of a star; -1 if the star is never scored.
-
-    Stars go, largest first and otherwise at random, to the fold with least of their classes.
-    """
-    members: dict[str, Counter[str]] = defaultdict(Counter)
-    for example in examples:
-        if not example.train_only:
-            members[example.star][example.label] += 1
-    if not 2 <= folds <= len(members):
-        raise UsageError(
-            f"cannot make {folds} folds of {len(members)} stars or groups; curves are grouped by "
-            "the --group column, else by 'star', else by id"
-        )
-    stars_of_class = Counter(label for labels in members.values() for label in labels)
-    if sum(count > 1 for count in stars_of_class.values()) < 2:
-        raise UsageError(f"folds need two classes of two stars or more, not {dict(stars_of_class)}")
-    names = sorted(members)
-    shuffled = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
-    held: list[Counter[str]] = [Counter() for _ in range(folds)]
-    fold_of = {}
-    for star in sorted(shuffled, key=lambda star: -members[star].total()):
-        loads = [(sum(fold[label] for label in members[star]), fold.total()) for fold in held]
-        fold_of[star] = loads.index(min(loads))
-        held[fold_of[star]] += members[star]
-    return np.array([fold_of.get(example.star, -1) for example in examples])
 
 
 def answers_of(model: Model, examples: Sequence[Example]) -> list[Answer]:
@@ -55,16 +26,19 @@ def answers_of(model: Model, examples: Sequence[Example]) -> list[Answer]:
 
 
 def fitted_folds(
-    pipeline: Pipeline, examples: Sequence[Example], folds: int, seed: int
+    pipeline: Pipeline, examples: Sequence[Example], folds: int, seed: int, *, final: bool = False
 ) -> Iterator[tuple[Model, list[Example]]]:
-    """For each fold, the model trained without it and the examples to score in it."""
+    """For each fold, the model trained without it and the examples to score in it.
+
+    `final` is as for `fit`. It changes no label, so accuracy can be measured without it.
+    """
     from tqdm import tqdm
 
     fold_of = assign_folds(examples, folds, seed)
     for fold in tqdm(range(folds), unit=" folds", delay=2, leave=False, file=sys.stderr):
         pairs = list(zip(examples, fold_of == fold, strict=True))
         held_out = [example for example, inside in pairs if inside and not example.train_only]
-        yield fit(pipeline, [e for e, inside in pairs if not inside], with_novelty=False), held_out
+        yield fit(pipeline, [e for e, inside in pairs if not inside], final=final), held_out
 
 
 def cross_validate(

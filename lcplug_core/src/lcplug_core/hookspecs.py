@@ -87,7 +87,7 @@ class Hooks:
     def lcplug_detrenders(self) -> Iterable[Component]:
         """Announce detrenders, which turn a curve into a new curve or a list of segments.
 
-        Raising `SkipCurve` gives the curve a `skipped` row.
+        Raising `SkipCurve` gives the curve a `skipped` row, and `UsageError` stops the run.
 
         >>> @dataclass(frozen=True)
         ... class DropStart:
@@ -158,7 +158,10 @@ class Hooks:
         drop each curve once its features are known.
 
         With a `columns(state, batch)` method, which gives a number for each segment under each
-        name, it adds to the output.
+        name, it adds to the output. `novelty` is judged from the features that `predict` asks
+        for, or from the short vectors of a `coordinates(state, batch)` method. For calibration,
+        `fit` is called again on folds, unless it returns `held_out`: probabilities for whole stars
+        that it kept out of training, and rows of NaN for the rest.
 
         >>> @dataclass(frozen=True)
         ... class Prior:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lcplug_core.catalogue import Catalogue, TableSource
+from lcplug_core.catalogue import Catalogue, TableSource, as_number
 from lcplug_core.errors import UsageError
 
 
@@ -45,10 +45,9 @@ class Labels:
                 _weight(row["weight"], place) if "weight" in row else None,
                 _is_true(row.get("train_only", ""), place),
             )
-        for numbers in table.repeats():
-            labelled = [number for number in numbers if number in self._of_row]
-            for number in labelled[1:]:
-                if (again := self._of_row.pop(number)).label != self._of_row[labelled[0]].label:
+        for first, *later in table.repeats():
+            for number in later:
+                if (again := self._of_row.pop(number)).label != self._of_row[first].label:
                     place = table.places[number]
                     raise UsageError(f"{place}: {again.key} already has another label")
         if not self._of_row:
@@ -63,10 +62,7 @@ class Labels:
 
 
 def _weight(text: str, place: str) -> float:
-    try:
-        weight = float(text.replace(",", "."))
-    except ValueError:
-        weight = math.nan
+    weight = as_number(text, f"{place}: weight")
     if not 0 < weight < math.inf:
         raise UsageError(f"{place}: weight must be a positive number, not '{text}'")
     return weight

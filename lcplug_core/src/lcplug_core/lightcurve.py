@@ -119,6 +119,11 @@ class LightCurve:
         flux.flags.writeable = False
         return flux
 
+    @property
+    def relative_error(self) -> Floats | None:
+        """The errors on the scale of `relative_flux`."""
+        return self._levelled[1]
+
     @cached_property
     def _levelled(self) -> tuple[Floats, Floats | None]:
         if self.band is None:
@@ -133,7 +138,7 @@ class LightCurve:
     def with_relative_flux(self, relative_flux: Floats) -> LightCurve:
         """The same points with new values, given as `relative_flux` gives them."""
         kind: ValueKind = "difference" if self.kind == "difference" else "relative"
-        return replace(self, value=relative_flux, error=self._levelled[1], kind=kind)
+        return replace(self, value=relative_flux, error=self.relative_error, kind=kind)
 
     def select(self, points: Any) -> LightCurve:
         """The curve at a mask, slice or array of indices."""
@@ -153,6 +158,15 @@ class LightCurve:
         twin = object.__new__(LightCurve)
         vars(twin).update(self.__getstate__(), **changes)
         return twin
+
+
+def magnitudes(relative_flux: Floats) -> Floats:
+    """Relative flux in magnitudes: zero is usual, and up is fainter.
+
+    If any flux is not positive, none is taken to be under a hundredth of the usual.
+    """
+    positive = (relative_flux > -1).all()
+    return -MAG_PER_FRACTION * np.log1p(np.maximum(relative_flux, -1 if positive else -0.99))
 
 
 def once_per_curve(measure: Measure) -> Measure:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from lcplug_core.batch import Batch, Prepared, Problem
+from lcplug_core.calibration import Calibration, prior_odds
+from lcplug_core.conditions import Conditions, complaint
 from lcplug_core.errors import UsageError
 from lcplug_core.novelty import novelty
 from lcplug_core.output import LEADING_COLUMNS
@@ -26,18 +28,31 @@ RESULT_COLUMNS = {
     "model": str,
     "note": str,
 }
+# The weight of an answer for a curve unlike the training curves; the rest is spread evenly.
+TRUST_OUTSIDE = 1 / 3
+NEVER_CERTAIN = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`state` and `novelty_state` are plain named arrays; `training` is a JSON summary."""
+    """`state` and `novelty_state` are plain named arrays; `training` is a JSON summary.
+
+    `extremes` are the worst conditions that it learnt from, and `odds` are set by `expecting`.
+    """
 
     name: str
     pipeline: Pipeline = field(repr=False)
     classes: tuple[str, ...]
     state: State = field(repr=False)
-    novelty_state: State = field(repr=False)
     training: dict[str, Any] = field(repr=False)
+    calibration: Calibration = field(default=Calibration(), repr=False)
+    extremes: Conditions = field(default_factory=dict, repr=False)
+    novelty_state: State = field(default_factory=dict, repr=False)
+    odds: Array | float = field(default=1.0, repr=False)
+
+    def expecting(self, priors: Mapping[str, float]) -> Model:
+        """The model for a field that has these shares of its classes."""
+        return replace(self, odds=prior_odds(self.training["class_mix"], priors))
 
     def probabilities(self, curves: Sequence[Prepared]) -> list[Array | None]:
         """Each curve's class probabilities, or `None` where it has a problem."""
@@ -50,17 +65,32 @@ class Model:
         if predicted.shape != (len(batch), len(self.classes)):
             raise UsageError(f"model {self.name}: its classifier gave shape {predicted.shape}")
         of_segment = dict(zip(batch.segments, predicted, strict=True))
-        return [None if c.problem else c.combine(of_segment.__getitem__) for c in curves]
+        return [
+            None if curve.problem else self._trusted(curve, curve.combine(of_segment.__getitem__))
+            for curve in curves
+        ]
+
+    def _trusted(self, curve: Prepared, shares: Array) -> Array:
+        shares = (self.calibration(shares) + NEVER_CERTAIN) * self.odds
+        shares /= shares.sum()
+        if complaint(curve.conditions, self.extremes):
+            possible = np.sign(shares)
+            return TRUST_OUTSIDE * shares + (1 - TRUST_OUTSIDE) * possible / possible.sum()
+        return shares
+
+    def _novelty(self, batch: Batch) -> Array:
+        if not self.novelty_state or not len(batch):
+            return np.full(len(batch), np.nan)
+        if hasattr(classifier := self.pipeline.classifier, "coordinates"):
+            return novelty(self.novelty_state, classifier.coordinates(self.state, batch))
+        return novelty(self.novelty_state, batch.features(self.novelty_state["features"].tolist()))
 
     def rows(self, curves: Sequence[Prepared]) -> list[dict[str, Any]]:
         """The output of `classify`, with a row for each curve."""
         batch = Batch.of(self.pipeline, curves)
         probabilities = self._probabilities(curves, batch)
-        scores = np.full(len(batch), np.nan)
-        if self.novelty_state:
-            names = self.novelty_state["features"].tolist()
-            scores = novelty(self.novelty_state, batch.features(names))
-        numbers = {"novelty": scores}
+        numbers = {"novelty": self._novelty(batch)}
+        class_columns = [f"p_{label}" for label in self.classes]
         if len(batch) and hasattr(self.pipeline.classifier, "columns"):
             numbers |= self.pipeline.classifier.columns(self.state, batch)
         numbers_of = dict(zip(batch.segments, np.column_stack([*numbers.values()]), strict=True))
@@ -68,7 +98,8 @@ class Model:
         for curve, shares in zip(curves, probabilities, strict=True):
             label = "" if shares is None else self.classes[shares.argmax()]
             summary = self._summarise(curve, label) if label else Summary()
-            row = status_row(curve, summary.note)
+            outside = complaint(curve.conditions, self.extremes) if label else ""
+            row = status_row(curve, outside, summary.note) | dict.fromkeys(class_columns, math.nan)
             if shares is not None and not curve.problem:
                 row |= {
                     "label": label,
@@ -76,7 +107,7 @@ class Model:
                     "period_days": summary.period_days,
                     "amplitude_mag": summary.amplitude_mag,
                 }
-                row |= {f"p_{c}": p for c, p in zip(self.classes, shares.tolist(), strict=True)}
+                row.update(zip(class_columns, shares.tolist(), strict=True))
                 row.update(
                     zip(numbers, curve.combine(numbers_of.__getitem__).tolist(), strict=True)
                 )
@@ -97,9 +128,9 @@ class Model:
         return Summary()
 
 
-def status_row(curve: Prepared, remark: str = "") -> dict[str, Any]:
+def status_row(curve: Prepared, *remarks: str) -> dict[str, Any]:
     problem = curve.problem
-    notes = [problem.reason] if problem else [remark, *curve.notes]
+    notes = [problem.reason] if problem else [*remarks, *curve.notes]
     return {
         "id": curve.id,
         "source": curve.source,

@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from dataclasses import asdict
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from lcplug_core.calibration import Calibration
 from lcplug_core.discovery import offered
 from lcplug_core.errors import UsageError, explain
 from lcplug_core.model import Model
@@ -31,6 +33,8 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "classes": model.classes,
         "features": model.pipeline.feature_names,
         "training": model.training,
+        "calibration": asdict(model.calibration),
+        "extremes": model.extremes,
     }
     members = {MANIFEST: json.dumps(manifest, indent=1).encode()}
     for folder, state in (("classifier", model.state), ("novelty", model.novelty_state)):
@@ -81,8 +85,16 @@ def _read(path: Path, name: str, settings: dict[str, Any]) -> Model:
             changed = sorted(set(manifest["features"]) ^ set(pipeline.feature_names))
             raise UsageError(f"was trained on other features ({changed}); train it again")
         pipeline = adjust(pipeline, settings) if settings else pipeline
-        classes, training = tuple(manifest["classes"]), manifest["training"]
-        return Model(name, pipeline, classes, states["classifier"], states["novelty"], training)
+        return Model(
+            name,
+            pipeline,
+            tuple(manifest["classes"]),
+            states["classifier"],
+            manifest["training"],
+            Calibration(**manifest["calibration"]),
+            manifest["extremes"],
+            states["novelty"],
+        )
     except UsageError as error:
         raise type(error)(f"model {path}: {error}") from error
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, MemoryError) as error:

@@ -3,6 +3,8 @@
 import csv
 import math
 import os
+import re
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcplug_core.errors import UsageError
+from lcplug_core.lightcurve import LightCurve
 
 Columns = dict[str, NDArray[Any]]
 
@@ -68,7 +71,7 @@ def write_columns(columns: Columns, path: Path) -> None:
 
 
 def is_result(path: Path) -> bool:
-    """Whether a file is a table that `classify` or `features` wrote."""
+    """Whether a file is a table that one of our commands wrote."""
     try:
         if path.suffix.lower() == ".csv":
             with path.open(encoding="utf-8") as stream:
@@ -117,10 +120,21 @@ def _encodable(columns: Columns, encoding: str) -> Columns:
 def _csv_cell(cell: str | float) -> str:
     if isinstance(cell, str):
         return "'" + cell if cell.startswith(FORMULA_STARTS) else cell
-    return "" if math.isnan(cell) else f"{cell:.8g}"
+    return "" if math.isnan(cell) else _digits(cell, 8)
 
 
 def screen_cell(cell: str | float) -> str:
     if isinstance(cell, str):
         return cell if cell.isprintable() else ascii(cell)[1:-1]
-    return str(cell) if isinstance(cell, int) else "" if math.isnan(cell) else f"{cell:.5g}"
+    return str(cell) if isinstance(cell, int) else "" if math.isnan(cell) else _digits(cell, 5)
+
+
+def _digits(number: float, count: int) -> str:
+    """Large numbers keep their decimals, since they may be Julian dates."""
+    return f"{number:.{count + len(str(int(number))) - 1 if 100 <= abs(number) < 1e8 else count}g}"
+
+
+def file_stem(curve: LightCurve) -> str:
+    """A name for a curve's own output: its id made safe, and a mark that tells sectors apart."""
+    mark = zlib.crc32(ascii((curve.id, curve.source, curve.time[:1].tolist())).encode())
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', curve.id).strip('_')[:80] or 'curve'}_{mark:08x}"

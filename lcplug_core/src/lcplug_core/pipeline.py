@@ -37,6 +37,10 @@ class Pipeline:
         self.feature_names = self.only or list(offered)
 
     @property
+    def meanings(self) -> dict[str, str]:
+        return {n: m for step in self.steps["features"] for n, m in step.component.meanings.items()}
+
+    @property
     def classifier(self) -> Classifier:
         if not self.steps["classifier"]:
             raise UsageError(f"pipeline '{self.name}' has no classifier")

@@ -13,23 +13,171 @@ pipelines:
     summary: the same features with a plain random forest
     classifier: random_forest
 
+  ground:
+    summary: the recipe of the bundled model for sparse, ground-based curves
+    features: [scatter, fourier_terms, folded_shape, eclipse_shape, residuals, sparse_periods]
+    classifier:
+      boosting: {rounds: 100, leaves: 8, feature_share: 0.15}
+
+  hedges2018:
+    summary: Hedges et al. 2018 as published
+    detrenders:
+      - split_at_gaps
+      - gaussian_highpass: {width_days: 30}
+    features: [hedges25]
+    classifier:
+      random_forest: {trees: 200, feature_share: 0.2}
+  dips:
+    summary: what `lcplug dips` measures events with
+    detrenders: [split_at_gaps, level_jumps, gaussian_highpass]
+    features: [dip_summary]
+  dippers:
+    summary: the recipe of the bundled model for young stars
+    detrenders: [split_at_gaps, level_jumps, drop_spikes, gaussian_highpass]
+    features:
+      - hedges25
+      - cody
+      - distribution
+      - timescales
+      - spectrum
+      - modes
+      - harmonics
+      - eclipses
+      - periods: {if_recurrent: [dipper, burster, quasi_periodic]}
+    classifier:
+      extra_trees: {trees: 200, leaf_curves: 4, feature_share: 0.15}
+
+  barbara2022:
+    summary: Barbara et al. 2022 as published, with five features and a Gaussian for each class
+    detrenders:
+      - split_at_gaps
+      - level_jumps
+      - regrid
+      - savitzky_golay
+      - single_outliers
+      - fill_gaps: {magnitudes: true}
+    features: [barbara5]
+    classifier: gaussian
+  barbara2022_select:
+    extends: barbara2022
+    summary: selects a few features from the library when it is trained, and computes only those
+    features: [barbara5, library]
+    classifier:
+      selected_gaussian: {credit_log_odds: 6}
+  barbara2022_svm:
+    extends: barbara2022_select
+    summary: a linear support vector machine on the whole library
+    classifier: linear_svm
+
+  moe_five:
+    summary: the five image experts of LightCurve MoE, on segments placed between the gaps
+    detrenders: [split_at_gaps, level_jumps, drop_spikes, even_segments]
+    imagers:
+      - series
+      - cwt: {pixels: 128}
+      - gasf: {pixels: 128}
+      - gadf: {pixels: 128}
+      - recurrence: {pixels: 128}
+      - wavelet_spectrum: {pixels: 128}
+      - trace: {pixels: 128}
+    experts: [cwt, gaf, recurrence, spectral, temporal]
+    classifier: mixture
+  moe:
+    extends: moe_five
+    summary: the recipe of the bundled mixture, with a sixth expert on physical features
+    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
+    experts: [cwt, gaf, recurrence, spectral, temporal, physics]
+  moe_paper:
+    extends: moe_five
+    summary: LightCurve MoE with its preparation as published, which allows no gap over six hours
+    detrenders:
+      - split_at_gaps
+      - level_jumps
+      - polynomial
+      - even_segments: {gaps: reject}
+  transfer:
+    summary: a new last layer on a small frozen backbone, which sees the wavelet transform
+    detrenders: [split_at_gaps, level_jumps, drop_spikes, even_segments]
+    imagers:
+      - cwt: {pixels: 128}
+    classifier:
+      transfer: {learning_rate: 0.01}
+  vgg19:
+    extends: transfer
+    summary: VGG-19, fine-tuned on the wavelet transform as in the LightCurve MoE paper
+    imagers: [cwt]
+    classifier:
+      transfer: {backbone: vgg19.tv_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+  resnet101:
+    extends: vgg19
+    summary: the same with ResNet-101
+    classifier:
+      transfer:
+        {backbone: resnet101.tv_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+  inception_v3:
+    extends: vgg19
+    summary: the same with Inception-v3
+    imagers:
+      - cwt: {pixels: 299}
+    classifier:
+      transfer:
+        {backbone: inception_v3.tv_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+  xception:
+    extends: inception_v3
+    summary: the same with Xception
+    classifier:
+      transfer:
+        {backbone: legacy_xception.tf_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+  resnet1d:
+    summary: a 1-D ResNet of fifteen blocks on ten-day segments
+    detrenders: [split_at_gaps, level_jumps, drop_spikes, even_segments]
+    imagers: [series]
+    classifier: resnet1d
+  bilstm:
+    extends: resnet1d
+    summary: a bidirectional LSTM with attention on ten-day segments
+    classifier: bilstm
+  conv_transformer:
+    extends: resnet1d
+    summary: Conv1D with a Transformer on ten-day segments
+    classifier: conv_transformer
+  images:
+    summary: what `lcplug images` draws, which needs no torch
+    detrenders: [split_at_gaps, level_jumps, drop_spikes, even_segments]
+    imagers: [cwt, gasf, gadf, recurrence]
+
 # The model that `classify` uses for each survey that a loader reports.
 surveys:
   kepler: {model: space}
   k2: {model: space}
   tess: {model: space}
-  other: {model: space}
+  # Any other survey goes by its sampling.
+  continuous: {model: space}
+  sparse: {model: ground}
 
 # Which of the project's plugins offers what, so that a missing one can be named.
 plugins:
+  comparative:
+    detrenders: [regrid]
+    features: [barbara5, library]
+    classifiers: [gaussian, selected_gaussian, linear_svm]
   detrend:
     detrenders: [split_at_gaps, level_jumps, drop_spikes, bin, polynomial, median_highpass,
       gaussian_highpass, savitzky_golay, single_outliers, fill_gaps, cosmic_rays, even_segments]
+  dippers:
+    features: [hedges25, cody, dip_summary, catalogue_columns]
   formats:
     loaders: [tables]
+  ground:
+    features: [scatter, fourier_terms, folded_shape, eclipse_shape, residuals, sparse_periods]
+  imaging:
+    imagers: [cwt, gasf, gadf, recurrence, mtf, wavelet_spectrum, trace, series]
   models:
-    models: [space]
+    models: [space, ground, dippers, moe]
+  moe:
+    experts: [cwt, gaf, recurrence, spectral, temporal, physics]
+    classifiers: [mixture, transfer, resnet1d, bilstm, conv_transformer]
   trees:
-    classifiers: [random_forest, extra_trees, boosting, blend]
+    classifiers: [random_forest, extra_trees, boosting, blend, pruned_forest]
   variability:
     features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]

@@ -8,16 +8,29 @@ from pathlib import Path
 import numpy as np
 from space_training import weighted
 from training_sets import Member, read_rows, real_curves
+from trust_figures import report_calibration, report_field, report_novelty
 
 import lcplug_core as lcplug
-from lcplug_core import Example, LightCurve, Model
+from lcplug_core import Example, LightCurve, Model, Pipeline, fitted_folds
 from lcplug_core.api import FOLDS
-from lcplug_core.evaluation import Answer, fitted_folds
+from lcplug_core.evaluation import Answer
 from lcplug_core.numerics.fold import fold
-from lcplug_core.pipeline import Pipeline
 from lcplug_simulate.observing import simulate
 
 SIMULATED_PULSATORS = 200
+# An assumed mix, like that of a blind sample of a mission's targets.
+FIELD = {
+    "non_variable": 0.55,
+    "rotational": 0.3,
+    "solar_like": 0.1,
+    "delta_scuti": 0.015,
+    "gamma_dor": 0.015,
+    "eb_detached": 0.01,
+    "eb_contact": 0.006,
+    "rr_lyrae": 0.002,
+    "dipper": 0.001,
+    "burster": 0.001,
+}
 
 
 def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: int) -> None:
@@ -26,13 +39,16 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
     real = [example for example in examples if not example.train_only]
     scored, answers, periods = [], [], []
     for seed in range(repeats):
-        for model, held in fitted_folds(pipeline, examples, FOLDS, seed):
+        for model, held in fitted_folds(pipeline, examples, FOLDS, seed, final=not seed):
             table = lcplug.classify([curves[example.curve.id] for example in held], model)
             scored += held
             answers += lcplug.answers_of(model, held)
             periods += table["period_days"].tolist()
         _report(f"deal {seed}", scored[-len(real) :], answers[-len(real) :])
     _accuracy(rows, scored, answers)
+    report_calibration(scored[: len(real)], answers[: len(real)])
+    report_field(scored[: len(real)], answers[: len(real)], model.training["class_mix"], FIELD)
+    report_novelty(pipeline, examples)
     _periods(rows, curves, scored, np.array(periods))
 
     alone = [replace(example, weight=None) for example in real]
@@ -44,7 +60,7 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
     _report(
         "simulated stars alone in training",
         real,
-        lcplug.answers_of(lcplug.fit(pipeline, simulated), real),
+        lcplug.answers_of(lcplug.fit(pipeline, simulated, final=False), real),
     )
     tess = [example for example in real if rows[example.curve.id]["mission"] == "TESS"]
     seen_by_tess = {member.example.star for member in members if member.mission == "TESS"}
@@ -52,7 +68,7 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
     _report(
         "no star of TESS in training",
         tess,
-        lcplug.answers_of(lcplug.fit(pipeline, others), tess),
+        lcplug.answers_of(lcplug.fit(pipeline, others, final=False), tess),
         recall=True,
     )
 
@@ -87,18 +103,6 @@ def _accuracy(
     for name, chosen in subsets.items():
         picks = [n for n, example in enumerate(scored) if chosen(rows[example.curve.id])]
         _report(name, [scored[n] for n in picks], [answers[n] for n in picks], recall=True)
-    sure = np.array([max(answer.values()) for answer in answers])
-    right = np.array([a[e.label] == max(a.values()) for e, a in zip(scored, answers, strict=True)])
-    error = np.abs(np.bincount(np.minimum(sure * 10, 9).astype(int), sure - right)).sum() / len(
-        sure
-    )
-    print(f"expected calibration error, in ten bins: {error:.3f}")
-    for low, high in ((0, 0.6), (0.6, 0.9), (0.9, 1.01)):
-        inside = (low <= sure) & (sure < high)
-        print(
-            f"    probability from {low}: {inside.mean():.0%} of curves, "
-            f"{right[inside].mean():.2f} right"
-        )
 
 
 def _periods(

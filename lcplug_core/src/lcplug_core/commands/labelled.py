@@ -55,13 +55,13 @@ def evaluate(parser: ArgumentParser) -> Run:
         scores = api.evaluate(
             arguments.paths, arguments.labels, model=chosen_model(arguments), **options
         )
-        print(json.dumps(scores, indent=1) if arguments.json else _readable(scores))
+        print(json.dumps(scores, indent=1) if arguments.json else describe_scores(scores))
         return 0
 
     return run
 
 
-def _readable(scores: dict[str, Any]) -> str:
+def describe_scores(scores: dict[str, Any]) -> str:
     low, high = scores["balanced_accuracy_interval"]
     lines = [
         f"balanced accuracy  {scores['balanced_accuracy']:.3f} (95%: {low:.3f} to {high:.3f})",

@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder of them")
     parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: all cores)")
     parser.add_argument("--stitch", action="store_true", help="join the curves of each star")
+    parser.add_argument("--catalogue", metavar="TABLE", help="your own columns for each star")
     group = parser.add_argument_group(
         "reading",
         "Needed only where a file does not say. Columns go by name or by number from 1; "
@@ -70,23 +71,25 @@ def chosen_model(arguments: Namespace) -> Model | None:
     return None if arguments.model is None else load_model(arguments.model, **values)
 
 
-def reading(arguments: Namespace) -> Any:
-    """The API's keywords for what `add_inputs` parsed."""
+def reading(arguments: Namespace, pipelines: Collection[str] = ()) -> Any:
+    """The API's keywords for what `add_inputs` parsed.
+
+    `pipelines` are those that the command uses, if not just that of `--pipeline`.
+    """
     if not any(os.path.lexists(path) for path in arguments.paths):
         raise UsageError(f"no such file or folder: {arguments.paths[0]}")
     settings = [setting for setting in arguments.set if not setting.startswith(MODEL_SETTING)]
     if settings != arguments.set and getattr(arguments, "model", None) is None:
         raise UsageError("--set model.NAME=VALUE needs -m")
-    registry, pipeline = (
-        Registry(arguments.registry, settings),
-        getattr(arguments, "pipeline", None),
-    )
+    registry = Registry(arguments.registry, settings)
+    pipelines = pipelines or [name for name in [getattr(arguments, "pipeline", None)] if name]
     for setting in settings:
         section, name = setting.split(".")[:2]
-        if section == "pipelines" and pipeline is None:
+        if section == "pipelines" and not pipelines:
             raise UsageError(f"--set {setting} needs --pipeline: a model keeps its own recipe")
-        if section == "pipelines" and pipeline and name not in registry.lineage(pipeline):
-            raise UsageError(f"--set {setting} does not affect the pipeline '{pipeline}'")
+        if section == "pipelines" and all(name not in registry.lineage(p) for p in pipelines):
+            used = "' or '".join(pipelines)
+            raise UsageError(f"--set {setting} does not affect the pipeline '{used}'")
     given = {name: getattr(arguments, name) for name in Reading.__annotations__}
     return given | {"registry": registry}
 
@@ -99,24 +102,34 @@ def check_output(
         return
     output = Path(getattr(arguments, option))
     check_destination(output, suffixes)
-    others = [text for name, text in vars(arguments).items() if name != option]
-    if any(isinstance(text, str) and Path(text).resolve() == output.resolve() for text in others):
+    others = list(
+        _texts([v for name, v in vars(arguments).items() if name not in (option, "paths")])
+    )
+    if any(Path(text).resolve() == output.resolve() for text in others):
         raise UsageError(f"cannot write {output}: it is one of the inputs, or another output")
     if not output.exists():
         return
 
-    def is_output(path: object) -> bool:
-        return isinstance(path, str) and os.path.exists(path) and output.samefile(path)
+    def is_output(path: str) -> bool:
+        return os.path.exists(path) and output.samefile(path)
 
-    files = [file.path for file in list_sources(arguments.paths) if isinstance(file, File)]
+    paths = getattr(arguments, "paths", [])
+    files = [file.path for file in list_sources(paths) if isinstance(file, File)]
     # An earlier result in an input folder is no input.
     if any(map(is_output, others)) or (any(map(is_output, files)) and not is_result(output)):
         raise UsageError(f"cannot write {output}: it is one of the inputs")
 
 
+def _texts(given: object) -> Iterator[str]:
+    if isinstance(given, str):
+        yield given
+    for part in given if isinstance(given, list) else ():
+        yield from _texts(part)
+
+
 def deliver(table: Table, output: str | None) -> int:
-    """Write or print a table that has a `status` column, and give the exit status."""
-    statuses = Counter(table["status"])
+    """Write or print a table, and give the exit status that its `status` column calls for."""
+    statuses = Counter(table["status"] if "status" in table.columns else ["rows"] * len(table))
     if output is not None:
         table.write(output)
         tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items())

@@ -30,9 +30,14 @@ class Spectrum:
         return vertex(self.amplitude, index) * self.step_per_day
 
 
+def fast_length(least: float) -> int:
+    """The next even length that transforms quickly."""
+    return _FAST_LENGTHS[bisect_left(_FAST_LENGTHS, least)]
+
+
 def amplitude_spectrum(grid: EvenGrid, values: Array, oversampling: float = 2) -> Spectrum:
     """The spectrum of one value for each filled cell. Subtract their mean first."""
-    length = _FAST_LENGTHS[bisect_left(_FAST_LENGTHS, oversampling * grid.size)]
+    length = fast_length(oversampling * grid.size)
     series = grid.spread(values, length=length)
     amplitude = _moduli(np.fft.rfft(series).view(np.float64), 2 / len(values))
     return Spectrum(amplitude, 1 / (length * grid.step_days), length / grid.size)

@@ -16,6 +16,7 @@ from lcplug_core import (
 from lcplug_core.numerics.robust import median
 from lcplug_formats import cells
 from lcplug_formats.frame import MALFORMED, Columns, Frame
+from lcplug_formats.keywords import catalogue_mag
 from lcplug_formats.names import per_day
 from lcplug_formats.plan import Plan
 from lcplug_formats.products import Flag, Series
@@ -75,6 +76,7 @@ class Star:
                 "time_column": first.time,
                 "value_column": f"{first.value} + {plan.trend}" if plan.trend else first.value,
                 "error_column": first.error or first.signal_to_noise,
+                **catalogue_mag(self.frame.keywords),
             },
         )
         return _in_days(curve, first.time)

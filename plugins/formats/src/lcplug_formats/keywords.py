@@ -24,6 +24,12 @@ def mission(keywords: Keywords) -> str:
     return "kepler" if keywords.get("KIC") and keywords.get("KOI") else ""
 
 
+def catalogue_mag(keywords: Keywords) -> dict[str, float]:
+    """The star's magnitude in the mission's band, under "mag", if the header gives it."""
+    stated = (keywords.get(keyword) for keyword in ("KEPMAG", "TESSMAG"))
+    return next(({"mag": float(mag)} for mag in stated if isinstance(mag, int | float)), {})
+
+
 def star_name(keywords: Keywords, survey: str) -> str:
     catalogue, numbers = CATALOGUE_NUMBERS.get(survey, ("", ()))
     for keyword in numbers:

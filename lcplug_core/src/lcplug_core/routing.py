@@ -1,0 +1,68 @@
+"""Gives each curve to the model for its survey, or for its sampling."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from lcplug_core.batch import Prepared, Problem, prepare
+from lcplug_core.conditions import is_continuous
+from lcplug_core.discovery import offered
+from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
+from lcplug_core.lightcurve import LightCurve
+from lcplug_core.model import Model, status_row
+from lcplug_core.modelfile import load_model
+from lcplug_core.roles import Unread
+
+ModelSource = Model | str | PathLike[str]
+CONTINUOUS, SPARSE = "continuous", "sparse"
+
+
+def opened(source: ModelSource) -> Model:
+    return source if isinstance(source, Model) else load_model(source)
+
+
+class Router:
+    """The job of `classify`. Of several models, a bundled one is opened when a curve needs it."""
+
+    def __init__(self, sources: Mapping[str, ModelSource], priors: Mapping[str, float]) -> None:
+        self._sources = sources
+        distinct = list(dict.fromkeys(sources.values()))
+        waiting = offered("models") if len(distinct) > 1 and not priors else {}
+        models = {source: opened(source) for source in distinct if source not in waiting}
+        classes = {label for model in models.values() for label in model.classes}
+        for label in priors.keys() - classes:
+            raise UsageError(f"in the priors: {unknown_name('class', label, classes)}")
+        self._models = {s: m.expecting(priors) if priors else m for s, m in models.items()}
+
+    def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[dict[str, Any]]:
+        chosen = [self._source(curve) for curve in curves]
+        rows = {
+            source: iter(
+                self._rows(source, [c for c, s in zip(curves, chosen, strict=True) if s == source])
+            )
+            for source in dict.fromkeys(chosen)
+        }
+        return [next(rows[source]) for source in chosen]
+
+    def _source(self, curve: LightCurve | Unread) -> ModelSource | None:
+        if isinstance(curve, Unread):
+            return None
+        if (survey := curve.survey.lower()) not in self._sources:
+            alike = self._sources[CONTINUOUS] == self._sources[SPARSE]
+            survey = CONTINUOUS if alike or is_continuous(curve) else SPARSE
+        return self._sources[survey]
+
+    def _rows(self, source: ModelSource | None, curves: list[Any]) -> list[dict[str, Any]]:
+        if source is None:
+            return [_error_row(curve, curve.reason) for curve in curves]
+        try:
+            if source not in self._models:
+                self._models[source] = opened(source)
+        except NotInstalledError as error:
+            return [_error_row(curve, str(error)) for curve in curves]
+        model = self._models[source]
+        return model.rows([prepare(model.pipeline, curve) for curve in curves])
+
+
+def _error_row(curve: LightCurve | Unread, reason: str) -> dict[str, Any]:
+    return status_row(Prepared(curve.id, curve.source, refusal=Problem("error", reason)))
