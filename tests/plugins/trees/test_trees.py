@@ -1,13 +1,19 @@
+from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import ClassVar
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 from sklearn import ensemble
 
+import lcplug_core as lcplug
+import toys
 from lcplug_core import UsageError
 from lcplug_trees import arrays
 from lcplug_trees.classifiers import Blend, Boosting, ExtraTrees, RandomForest
+from lcplug_trees.ranking import rank
+from made import two_classes
 
 
 def data(classes, seed):
@@ -59,9 +65,42 @@ def test_each_classifier_learns_and_gives_probabilities(kind, curves):
     table = np.random.default_rng(0).normal(targets[:, None], 0.2, (curves, 4))
     table[:, 3] = np.nan
     pipeline = SimpleNamespace(feature_names=list("abcd"))
-    batch = SimpleNamespace(features=lambda: table, pipeline=pipeline)
+    batch = SimpleNamespace(features=lambda names: table, pipeline=pipeline)
     state = kind().fit(batch, targets, np.ones(curves))
     shares = kind().predict(state, batch)
     assert shares.sum(axis=1) == pytest.approx(1)
     assert np.mean(shares.argmax(axis=1) == targets) > 0.95
     assert ("boosting.roots" in state) == (kind is Blend and curves == 400)
+
+
+@dataclass(frozen=True)
+class Three:
+    meanings: ClassVar = {"signal": "the class", "echo": "its cube, upside down", "noise": "chance"}
+
+    def extract(self, curve):
+        signal = curve.relative_flux.min()
+        return {"signal": signal, "echo": -(signal**3), "noise": curve.value[7] * 1e6 % 1}
+
+
+@pytest.fixture
+def three(install, monkeypatch):
+    monkeypatch.setattr(toys, "Three", Three, raising=False)
+    install("three", features=toys.described(Three))
+    forest = "{pruned_forest: {features: 1, forest: {trees: 10}}}"
+    settings = ["pipelines.space.features=[three]", f"pipelines.space.classifier={forest}"]
+    return {"registry": lcplug.Registry(settings=settings)}
+
+
+def test_ranking_prunes_a_feature_that_repeats_a_better_one(three):
+    best, repeat, last = rank(*two_classes(15), "space", **three)
+    assert {best["feature"], repeat["feature"]} == {"signal", "echo"}
+    assert (repeat["repeats"], repeat["correlation"]) == (best["feature"], pytest.approx(-1))
+    assert (best["repeats"], last["repeats"], last["feature"]) == ("", "", "noise")
+    assert best["importance"] + repeat["importance"] + last["importance"] == pytest.approx(1)
+
+
+def test_a_pruned_forest_asks_only_for_what_it_kept(three):
+    curves, labels = two_classes()
+    model = lcplug.train(curves, labels, "space", **three)
+    assert model.novelty_state["features"].tolist() in (["signal"], ["echo"])
+    assert lcplug.classify(curves, model)["label"].tolist() == list(labels.values())

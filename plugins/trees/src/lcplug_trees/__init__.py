@@ -1,6 +1,6 @@
 """Forests and boosting: scikit-learn to fit, plain arrays to predict."""
 
-from lcplug_core import Component, hookimpl, require_api
+from lcplug_core import Command, Component, hookimpl, require_api
 
 require_api(1)
 
@@ -8,11 +8,18 @@ require_api(1)
 @hookimpl
 def lcplug_classifiers() -> list[Component]:
     return [
-        Component(name, f"lcplug_trees.classifiers:{target}", summary, ("numba", "sklearn"))
+        Component(name, f"lcplug_trees.{target}", summary, ("numba", "sklearn"))
         for name, target, summary in (
-            ("random_forest", "RandomForest", "a random forest"),
-            ("extra_trees", "ExtraTrees", "extremely randomised trees"),
-            ("boosting", "Boosting", "histogram gradient boosting"),
-            ("blend", "Blend", "boosting and extra trees together"),
+            ("random_forest", "classifiers:RandomForest", "a random forest"),
+            ("extra_trees", "classifiers:ExtraTrees", "extremely randomised trees"),
+            ("boosting", "classifiers:Boosting", "histogram gradient boosting"),
+            ("blend", "classifiers:Blend", "boosting and extra trees together"),
+            ("pruned_forest", "ranking:PrunedForest", "a forest on the best unlike features"),
         )
     ]
+
+
+@hookimpl
+def lcplug_commands() -> list[Command]:
+    summary = "rank a pipeline's features by extra trees, and prune the correlated"
+    return [Command("rank", "lcplug_trees.ranking:command", summary)]

@@ -13,16 +13,16 @@ SHRINKAGE_PER_CURVE = 6e-4
 # At this mix, out-of-fold probabilities on space curves match how often they are right.
 BOOSTING_SHARE = 0.7
 BOOSTING_NEEDS_CURVES = 100
+Names = list[str] | None
 
 
-def _features(batch: Batch) -> Array:
+def _features(batch: Batch, names: Names = None) -> Array:
     if not batch.pipeline.feature_names:
         raise UsageError(f"pipeline '{batch.pipeline.name}' has no features for its trees")
-    return np.clip(batch.features(), -1e30, 1e30).astype(np.float32)
+    return np.clip(batch.features(names), -1e30, 1e30).astype(np.float32)
 
 
-def _fitted(estimator: Any, batch: Batch, targets: Array, weights: Array) -> Any:
-    features = _features(batch)
+def _fitted(estimator: Any, features: Array, targets: Array, weights: Array) -> Any:
     # Boosting cannot bin a column that holds no number at all.
     features[:, np.isnan(features).all(axis=0)] = 0
     return estimator.fit(features, targets, sample_weight=weights)
@@ -33,7 +33,7 @@ def _softmax(logits: Array) -> Array:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def _require_share(name: str, share: float) -> None:
+def require_share(name: str, share: float) -> None:
     if not 0 < share <= 1:
         raise ValueError(f"{name} must be above 0 and at most 1, not {share}")
 
@@ -52,9 +52,13 @@ class RandomForest:
 
     def __post_init__(self) -> None:
         require_positive(self, "trees", "leaf_curves")
-        _require_share("feature_share", self.feature_share)
+        require_share("feature_share", self.feature_share)
 
-    def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
+    def fit(self, batch: Batch, targets: Array, weights: Array, names: Names = None) -> State:
+        return arrays.from_forest(self.forest(batch, targets, weights, names))
+
+    def forest(self, batch: Batch, targets: Array, weights: Array, names: Names = None) -> Any:
+        """scikit-learn's estimator, fitted on all the features or on those named."""
         from sklearn import ensemble
 
         forest = getattr(ensemble, self.estimator)(
@@ -64,10 +68,10 @@ class RandomForest:
             random_state=self.seed,
             n_jobs=-1,
         )
-        return arrays.from_forest(_fitted(forest, batch, targets, weights))
+        return _fitted(forest, _features(batch, names), targets, weights)
 
-    def predict(self, state: State, batch: Batch) -> Array:
-        votes = arrays.scores(state, _features(batch))
+    def predict(self, state: State, batch: Batch, names: Names = None) -> Array:
+        votes = arrays.scores(state, _features(batch, names))
         return votes / votes.sum(axis=1, keepdims=True)
 
 
@@ -93,7 +97,7 @@ class Boosting:
 
     def __post_init__(self) -> None:
         require_positive(self, "rounds", "learning_rate", "leaf_curves")
-        _require_share("feature_share", self.feature_share)
+        require_share("feature_share", self.feature_share)
         if self.leaves < 2:
             raise ValueError(f"leaves must be at least 2, not {self.leaves}")
 
@@ -112,7 +116,7 @@ class Boosting:
             early_stopping=False,
             random_state=self.seed,
         )
-        return arrays.from_boosting(_fitted(boosting, batch, targets, weights))
+        return arrays.from_boosting(_fitted(boosting, _features(batch), targets, weights))
 
     def predict(self, state: State, batch: Batch) -> Array:
         return _softmax(arrays.scores(state, _features(batch)))
