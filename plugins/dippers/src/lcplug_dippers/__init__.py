@@ -1,5 +1,34 @@
-"""Dips, bursts and the discs of young stars."""
+"""Dips, bursts and the discs of young stars, after Hedges et al. 2018."""
 
-from lcplug_core import require_api
+from lcplug_core import Command, Component, hookimpl, require_api
 
 require_api(1)
+
+
+@hookimpl
+def lcplug_features() -> list[Component]:
+    return [
+        Component(name, f"lcplug_dippers.{target}", summary, ("numba", "scipy"))
+        for name, target, summary in (
+            ("hedges25", "hedges25:Hedges25", "the 25 features of Hedges et al. 2018"),
+            ("cody", "indices:Cody", "Cody's index of quasi-periodicity"),
+            (
+                "dip_summary",
+                "summary:DipSummary",
+                "the number, depth and length of dips and bursts",
+            ),
+            ("catalogue_columns", "catalogue_features:CatalogueColumns", "columns of --catalogue"),
+        )
+    ]
+
+
+@hookimpl
+def lcplug_commands() -> list[Command]:
+    return [
+        Command(name, f"lcplug_dippers.{name}:command", summary)
+        for name, summary in (
+            ("dips", "measure every dip and burst, and give each star a morphology"),
+            ("candidates", "find the dippers of a field, in tiers and with cuts"),
+            ("population", "give dipper fractions by region, and the dippers' inner discs"),
+        )
+    ]

@@ -1,0 +1,31 @@
+"""A user's own numbers, such as infrared colours, as features."""
+
+from dataclasses import dataclass
+
+from lcplug_core import LightCurve, UsageError, as_number, unknown_name
+
+
+@dataclass(frozen=True)
+class CatalogueColumns:
+    """`names` are columns of `--catalogue`, or differences of two, as in `w1-w3`.
+
+    A star that the catalogue lacks gets NaN, which the tree classifiers accept.
+    """
+
+    names: tuple[str, ...] = ()
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        return dict.fromkeys(self.names, "from the catalogue")
+
+    def extract(self, curve: LightCurve) -> dict[str, float]:
+        if (row := curve.meta.get("catalogue")) is None:
+            raise UsageError(f"give --catalogue, with the columns for {', '.join(self.names)}")
+        found = {}
+        for name in self.names:
+            terms = [name.lower()] if name.lower() in row else name.lower().split("-", 1)
+            for term in {term.strip() for term in terms} - row.keys():
+                raise UsageError(f"in the catalogue: {unknown_name('column', term, row)}")
+            first, *rest = (as_number(row[term.strip()], term) for term in terms)
+            found[name] = first - sum(rest)
+        return found

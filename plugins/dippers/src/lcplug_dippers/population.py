@@ -1,0 +1,187 @@
+"""`lcplug population`: dipper and burster fractions by region, and each dipper's inner disc."""
+
+import logging
+import math
+from argparse import ArgumentParser, Namespace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import lcplug_core as lcplug
+from lcplug_core import Array, Catalogue, Run, Table, UsageError
+from lcplug_dippers import columns
+from lcplug_dippers.options import add_fields
+
+KINDS = ("dipper", "burster")
+UNKNOWN, EVERY_REGION = "unknown", "all members"
+STAR_COLUMNS = {
+    **dict.fromkeys((*lcplug.LEADING_COLUMNS, "label", "region", "disc"), str),
+    **dict.fromkeys(("alpha", "period_days", "inner_radius_au", "inner_temperature_k"), float),
+    "note": str,
+}
+FRACTION_COLUMNS = {
+    **dict.fromkeys(("region", "kind", "among"), str),
+    **dict.fromkeys(("count", "of", "fraction", "low", "high"), float),
+}
+log = logging.getLogger("lcplug")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The paper's radii and its least slope of a disc; and the binomial intervals' confidence."""
+
+    neighbour_arcsec: float = 20.0
+    member_arcsec: float = 1.0
+    disc_alpha: float = -1.6
+    confidence: float = 0.6827
+
+    def __post_init__(self) -> None:
+        if not (self.neighbour_arcsec >= 0 and self.member_arcsec > 0 and 0 < self.confidence < 1):
+            raise UsageError("the radii must be positive, and the confidence between 0 and 1")
+
+
+@dataclass(frozen=True)
+class Population:
+    fractions: Table
+    stars: Table
+
+
+def population(
+    classes: Any,
+    catalogue: Any,
+    members: Mapping[str, Any] | None = None,
+    rules: Rules | None = None,
+) -> Population:
+    """Join a table of `classes` to a `catalogue` of the same stars, and count.
+
+    `members` maps each region to a table of positions; a star in two belongs to the first.
+    """
+    from lcplug_dippers import discs
+
+    rules, table = rules or Rules(), Catalogue(catalogue, keys=["id"])
+    for _, again, *_ in (rows for rows in table.repeats() if len(rows) > 1):
+        raise UsageError(f"{table.places[again]}: {table.rows[again]['id']} is listed twice")
+    labels, periods = _answers(Catalogue(classes, ["label"], ["id"]), table)
+    regions = np.array([row.get("region", "").strip("-") for row in table.rows], object)
+    crowded = np.zeros(len(regions), bool)
+    if members or not set(columns.RA).isdisjoint(table.columns):
+        sky = columns.positions(table)
+        crowded = discs.outshone(
+            sky, columns.mags(table, columns.BRIGHTNESS), rules.neighbour_arcsec
+        )
+        for region, listed in (members or {}).items():
+            others = columns.positions(Catalogue(listed, keys=columns.RA))
+            regions[(regions == "") & discs.is_member(sky, others, rules.member_arcsec)] = region
+    else:
+        log.warning("%s has no 'ra' and 'dec', so close neighbours are all kept", table.name)
+    regions[regions == ""] = UNKNOWN
+    alpha = discs.disc_slope(columns.mags(table, columns.KS), columns.mags(table, columns.W4))
+    if np.isnan(alpha).all():
+        log.warning("%s has no 'ks' and 'w4', so no star is known to have a disc", table.name)
+    mass, luminosity = (_positive(table, name) for name in ("mass_msun", "luminosity_lsun"))
+    radius = discs.inner_radius_au(np.where(labels == "dipper", periods, np.nan), mass)
+    notes = np.select(
+        [crowded, labels == ""], ["a brighter star is close by", "it has no class"], ""
+    )
+    stars = {
+        "id": table.texts("id"),
+        "source": table.places,
+        "status": np.where(notes == "", "ok", "skipped").tolist(),
+        "label": labels,
+        "region": regions,
+        "disc": np.select(
+            [alpha > rules.disc_alpha, np.isfinite(alpha)], ["true", "false"], ""
+        ).tolist(),
+        "alpha": alpha,
+        "period_days": periods,
+        "inner_radius_au": radius,
+        "inner_temperature_k": discs.temperature_k(radius, luminosity),
+        "note": notes.tolist(),
+    }
+    rows = (dict(zip(stars, row, strict=True)) for row in zip(*stars.values(), strict=True))
+    joined = Table(STAR_COLUMNS, rows)
+    counted = joined[joined["status"] == "ok"]
+    return Population(Table(FRACTION_COLUMNS, _fractions(counted, rules.confidence)), joined)
+
+
+def _positive(table: Catalogue, name: str) -> Array:
+    values = columns.numbers(table, [name])
+    return np.where(values > 0, values, np.nan)
+
+
+def _answers(classes: Catalogue, catalogue: Catalogue) -> tuple[Array, Array]:
+    """A label and a period for each star. Of several curves, the commonest label stands."""
+    found: dict[int, list[tuple[str, float]]] = defaultdict(list)
+    absent = []
+    for row, period in zip(classes.rows, columns.numbers(classes, ["period_days"]), strict=True):
+        stars = catalogue.find(row["id"], row.get("source", ""))
+        absent += [] if stars else [row["id"]]
+        if stars and row["label"]:
+            # The morphology classes have two kinds of dipper.
+            label = "dipper" if row["label"].lower().endswith("dipper") else row["label"].lower()
+            found[stars[0]].append((label, period))
+    if not found:
+        raise UsageError(f"no classified star of {classes.name} is in {catalogue.name}")
+    if absent:
+        log.warning(
+            "left out %d curves that the catalogue lacks, such as %s", len(absent), absent[0]
+        )
+    labels, periods = np.full(len(catalogue.rows), "", object), np.full(len(catalogue.rows), np.nan)
+    for star, answers in found.items():
+        votes = Counter(label for label, _ in answers)
+        labels[star] = max(sorted(votes), key=lambda label: (votes[label], label in KINDS))
+        known = sorted(period for label, period in answers if label == labels[star] and period > 0)
+        periods[star] = known[len(known) // 2] if known else math.nan
+    return labels, periods
+
+
+def _fractions(stars: Table, confidence: float) -> Iterator[dict[str, Any]]:
+    from astropy.stats import binom_conf_interval
+
+    regions = sorted(set(stars["region"]), key=lambda region: (region == UNKNOWN, region))
+    groups = {region: stars["region"] == region for region in regions}
+    if len(set(regions) - {UNKNOWN}) > 1:
+        groups[EVERY_REGION] = stars["region"] != UNKNOWN
+    has_disc = stars["disc"] == "true"
+    for region, inside in groups.items():
+        counts = [("disc", has_disc, "stars with alpha", stars["disc"] != "")]
+        for kind in KINDS:
+            counts += [
+                (kind, stars["label"] == kind, *among)
+                for among in (("stars", inside), ("discs", has_disc))
+            ]
+        for kind, chosen, among, parent in counts:
+            if total := int(np.sum(inside & parent)):
+                count = int(np.sum(inside & parent & chosen))
+                low, high = binom_conf_interval(count, total, confidence, "wilson")
+                cells = (region, kind, among, count, total, count / total, low, high)
+                yield dict(zip(FRACTION_COLUMNS, cells, strict=True))
+
+
+def command(parser: ArgumentParser) -> Run:
+    parser.add_argument(
+        "classes", metavar="CLASSES", help="a table from `candidates` or `classify`"
+    )
+    parser.add_argument("--catalogue", required=True, metavar="TABLE", help="a row for each star")
+    parser.add_argument(
+        "--members", nargs=2, action="append", default=[], metavar=("REGION", "TABLE"),
+        help="the positions of a region's members; may be repeated",
+    )  # fmt: skip
+    lcplug.add_table_output(parser)
+    parser.add_argument("--stars", metavar="OUT", help="also write each star's region and disc")
+    chosen_rules = add_fields(parser, "rules", Rules)
+
+    def run(arguments: Namespace) -> int:
+        for option in ("output", "stars"):
+            lcplug.check_output(arguments, lcplug.TABLE_SUFFIXES, option)
+        if len(members := dict(arguments.members)) < len(arguments.members):
+            raise UsageError("--members names a region twice; join its lists in one table")
+        found = population(arguments.classes, arguments.catalogue, members, chosen_rules(arguments))
+        if arguments.stars is not None:
+            lcplug.deliver(found.stars, arguments.stars)
+        return lcplug.deliver(found.fractions, arguments.output)
+
+    return run

@@ -1,0 +1,187 @@
+"""From a field of stars to candidates and fractions."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import lcplug_core as lcplug
+from lcplug_dippers import discs
+from lcplug_dippers.candidates import Cuts, candidates
+from lcplug_dippers.population import population
+from made import observe, spotted, write_curve
+
+QUICK = {
+    "registry": lcplug.Registry(settings=["pipelines.hedges2018.classifier.random_forest.trees=15"])
+}
+
+
+def dipping(name, seed, depth=0.3, count=8):
+    centres = np.linspace(2, 25, count) + np.random.default_rng(seed).uniform(-0.5, 0.5, count)
+    star = lambda t: 1 - depth * np.exp(-(((t[:, None] - centres) / 0.25) ** 2)).sum(axis=1)  # noqa: E731
+    return observe(star, seed=seed, id=name)
+
+
+@pytest.fixture(scope="module")
+def known():
+    curves = [dipping(f"dipper_{n}", n, 0.05 * (n + 1)) for n in range(6)]
+    curves += [observe(lambda t, n=n: spotted(t, 2 + n), seed=n, id=f"spots_{n}") for n in range(6)]
+    return curves, {curve.id: curve.id.partition("_")[0] for curve in curves}
+
+
+def test_splits_give_tiers_cuts_and_a_confusion_matrix(known):
+    curves, labels = known
+    field = [
+        dipping("good", 10),
+        dipping("shallow", 11, 0.06),
+        dipping("faint", 12),
+        observe(spotted, id="spotted"),
+    ]
+    catalogue = [{"id": "faint", "kepmag": 18.2}, {"id": "good", "kepmag": 99.99}]
+    found = candidates(field + curves, labels, splits=10, catalogue=catalogue, **QUICK)
+    assert found.stars["label"][:4].tolist() == ["dipper", "fringe", "fringe", "spots"]
+    assert found.stars["cut"][:4].tolist() == ["", "shallow", "faint", ""]
+    assert found.stars["known_label"].tolist() == [""] * 4 + list(labels.values())
+    assert sum(found.scores["confusion"]["dipper"].values()) == 2 * 6
+
+
+def test_a_labelled_star_is_judged_only_by_models_that_never_saw_it(known):
+    curves, labels = known
+    found = candidates(curves, labels | {"spots_0": "loner"}, splits=5, **QUICK)
+    assert found.stars["p_loner"][6] == 0 < found.stars["p_loner"][7:].max()
+
+
+@pytest.mark.parametrize(
+    ("probability", "tier"), [(0.4, "candidate"), (0.2, "possible"), (0.19, "")]
+)
+def test_tiers(probability, tier):
+    assert Cuts().tier(probability) == tier
+
+
+def test_labels_without_dippers_are_refused_with_the_remedy(known, cli, tmp_path):
+    (tmp_path / "l.csv").write_text("id,label\na,dippers\nb,spots\n")
+    outcome = cli(
+        "candidates", write_curve(tmp_path / "a.csv", known[0][0]), "--labels", tmp_path / "l.csv"
+    )
+    assert (outcome.status, "did you mean 'dippers'" in outcome.err) == (2, True)
+
+
+def test_a_catalogues_colours_are_features(tmp_path):
+    registry = lcplug.Registry(
+        settings=["pipelines.hedges2018.features=[{catalogue_columns: {names: [W1-W3, age]}}]"]
+    )
+    (tmp_path / "c.csv").write_text("ID;W1;W3;age\n007;9,5;7,25;\n")
+    curves = [observe(spotted, id=name) for name in ("EPIC 007", "absent")]
+    table = lcplug.features(curves, "hedges2018", registry=registry, catalogue=tmp_path / "c.csv")
+    assert np.array_equal(
+        [table["W1-W3"], table["age"]], [[2.25, np.nan], [np.nan] * 2], equal_nan=True
+    )
+    with pytest.raises(lcplug.UsageError, match="give --catalogue"):
+        lcplug.features(curves, "hedges2018", registry=registry)
+
+
+def test_the_earths_orbit_and_temperature():
+    radius = discs.inner_radius_au(np.array([365.25]), np.array([1.0]))
+    assert [*radius, *discs.temperature_k(radius, np.array([1.0]))] == pytest.approx(
+        [1, 278.3], rel=1e-3
+    )
+
+
+def test_a_bare_photosphere_has_a_slope_near_minus_three():
+    assert discs.disc_slope(np.array([10, 10]), np.array([10, 5])) == pytest.approx(
+        [-2.883, -0.903], abs=2e-3
+    )
+
+
+ARCSEC = 1 / 3600
+CATALOGUE = f"""id,RA,Dec,KepMag,Ks,W4,mass_msun,luminosity_lsun
+1,240,-20,12,10,5,0.5,0.1
+2,240,{-20 + 19 * ARCSEC},13,10,5,,
+3,240,{-20 - 21 * ARCSEC},13,10,5,,
+4,241,-20,12,10,9.9,,
+5,242,-20,12,10,,,
+6,243,-20,12,10,5,,
+7,244,-20,12,10,5,,
+8,245,-20,12,10,5,,
+"""
+LABELS = [
+    "dipper",
+    "dipper",
+    "burster",
+    "rotational",
+    "rotational",
+    "aperiodic_dipper",
+    "dipper",
+    "",
+]
+
+
+@pytest.fixture
+def field(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "field.csv").write_text(CATALOGUE)
+    rows = [f"EPIC {n},{label},4" for n, label in enumerate(LABELS, 1)]
+    (tmp_path / "classes.csv").write_text("\n".join(["id,label,period_days", *rows]))
+    places = [
+        (240, -20),
+        (240, -20 - 21.9 * ARCSEC),
+        (241, -20),
+        (242, -20),
+        (244, -20 + 1.1 * ARCSEC),
+        (245, -20),
+    ]
+    (tmp_path / "sco.csv").write_text("ra,dec\n" + "\n".join(f"{a},{d}" for a, d in places))
+    (tmp_path / "oph.csv").write_text("RAJ2000,DEJ2000\n16:00:00,-20:00:00\n16 12 00,-20 00 00\n")
+
+
+def test_fractions_by_region(field):
+    found = population("classes.csv", "field.csv", {"Sco": "sco.csv", "Oph": "oph.csv"})
+    assert found.stars["region"].tolist() == [
+        "Sco",
+        "unknown",
+        "Sco",
+        "Sco",
+        "Sco",
+        "Oph",
+        "unknown",
+        "Sco",
+    ]
+    assert [star["id"] for star in found.stars if star["status"] == "skipped"] == ["2", "8"]
+    assert found.stars["inner_radius_au"][0] == pytest.approx(
+        (0.5 * (4 / 365.25) ** 2) ** (1 / 3), rel=1e-3
+    )
+    rows = {(row["region"], row["kind"], row["among"]): row for row in found.fractions}
+    counts = {key: (row["count"], row["of"]) for key, row in rows.items()}
+    assert counts["Sco", "dipper", "stars"] == (1, 4)
+    assert counts["Sco", "burster", "discs"] == (1, 2)
+    assert counts["Sco", "disc", "stars with alpha"] == (2, 3)
+    row = rows["all members", "dipper", "discs"]
+    assert (row["low"], row["high"]) == pytest.approx(
+        stats.binomtest(2, 3).proportion_ci(0.6827, "wilson")
+    )
+
+
+def test_the_command_writes_both_tables_and_never_over_an_input(field, cli):
+    call = ("population", "classes.csv", "--catalogue", "field.csv", "--members", "Sco", "sco.csv")
+    outcome = cli(*call, "--stars", "stars.ecsv", "--neighbour-arcsec", "5")
+    assert (outcome.status, "7 ok, 1 skipped" in outcome.err, outcome.rows[0]["region"]) == (
+        0,
+        True,
+        "Sco",
+    )
+    assert {cli(*call, "-o", name).status for name in ("classes.csv", "field.csv", "sco.csv")} == {
+        2
+    }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("4,241,-20", "4,241,-95", "field.csv:5: '-95'"),
+        ("4,241", "3,241", "3 is listed twice"),
+        (",9.9,", ",bright,", "field.csv:5: w4 must be"),
+    ],
+)
+def test_a_faulty_catalogue_is_refused_by_line(field, tmp_path, old, new, message):
+    (tmp_path / "field.csv").write_text(CATALOGUE.replace(old, new))
+    with pytest.raises(lcplug.UsageError, match=message):
+        population("classes.csv", "field.csv")
