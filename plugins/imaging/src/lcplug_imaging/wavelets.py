@@ -1,0 +1,102 @@
+"""The continuous wavelet transform with a Morse wavelet, by a bank of filters on the FFT."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from lcplug_core import Array, require_positive
+from lcplug_imaging.arrays import Values, averaged, averaging, bars, beside, library, windows
+from lcplug_imaging.series import Square
+
+NYQUIST = 0.5
+# A filter's band ends where its response falls below this.
+FAINTEST = 1e-4
+MOST_SCALES = 2048
+
+
+@dataclass(frozen=True)
+class Cwt(Square):
+    """The modulus of the transform: time runs to the right, and frequency falls from the top.
+
+    The scales go down `octaves` from the Nyquist frequency, with `voices` in each. A sine has its
+    own amplitude on its ridge. The series is mirrored at its ends.
+    """
+
+    voices: int = 12
+    octaves: int = 8
+    gamma: float = 3.0
+    time_bandwidth: float = 60.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive(self, "voices", "octaves", "gamma", "time_bandwidth")
+        if self.voices * self.octaves > MOST_SCALES:
+            raise ValueError(f"voices times octaves must be at most {MOST_SCALES}")
+
+    def frequencies_per_day(self, step_days: float) -> Array:
+        """The frequency of each row of the image."""
+        peaks = self._peaks()
+        return np.exp(np.log(peaks) @ averaging(len(peaks), self.pixels)) / step_days
+
+    def transform(self, series: Values) -> Values:
+        moduli = self._moduli(series)
+        if (scales := moduli.shape[1]) < self.pixels:
+            return moduli[:, beside(series, windows, scales, self.pixels)[0]]
+        return averaged(moduli.mT, self.pixels).mT
+
+    def _peaks(self) -> Array:
+        return NYQUIST * 2.0 ** -(np.arange(1, self.voices * self.octaves + 1) / self.voices)
+
+    def _moduli(self, series: Values) -> Values:
+        """A row for each scale, and a column for each pixel."""
+        xp, (count, size) = library(series), series.shape
+        spectrum = xp.fft.rfft(xp.concatenate((series, xp.flip(series, (1,))), axis=1))
+        parts = []
+        for bins, filters in beside(series, _bank, self, size):
+            waves = xp.fft.ifft(spectrum[:, bins] * filters)
+            moduli = xp.abs(waves[..., : len(bins[0]) // 2])
+            if moduli.shape[2] > self.pixels:
+                moduli = moduli.reshape(count, len(bins), self.pixels, -1).mean(axis=3)
+            parts.append(moduli)
+        return xp.concatenate(parts, axis=1)
+
+
+@dataclass(frozen=True)
+class WaveletSpectrum(Cwt):
+    """The transform's root mean square over time, drawn as a bar for each frequency."""
+
+    def transform(self, series: Values) -> Values:
+        xp = library(series)
+        strength = xp.sqrt(averaged((self._moduli(series) ** 2).mean(axis=2), self.pixels))
+        strength = strength / xp.amax(strength, axis=1, keepdims=True).clip(min=1e-30)
+        return bars(xp.zeros_like(strength), xp.sqrt(strength), self.pixels)
+
+
+def morse(ratio: Array, gamma: float, time_bandwidth: float) -> Array:
+    """The wavelet's response at a `ratio` to its peak frequency, where it is one."""
+    beta = time_bandwidth / gamma
+    with np.errstate(divide="ignore"):
+        return np.exp(beta * np.log(ratio) + beta / gamma * (1 - ratio**gamma))
+
+
+def _bank(cwt: Cwt, size: int) -> list[list[Array]]:
+    """Groups of scales, each as its filters' bins in the spectrum and their responses.
+
+    Moving a band down to zero frequency leaves its modulus as it was. So a scale needs an inverse
+    transform only as long as its band is wide, and most need just one point for each pixel.
+    """
+    frequency = np.arange(size + 1) / (2 * size)
+    responses = morse(frequency / cwt._peaks()[:, None], cwt.gamma, cwt.time_bandwidth)
+    passed = responses > FAINTEST
+    points_per_pixel = np.ceil(passed.sum(axis=1).clip(min=1) / (2 * cwt.pixels)).astype(int)
+    groups = []
+    for points, members in groupby(range(len(passed)), points_per_pixel.__getitem__):
+        scales, length = np.array(list(members)), 2 * cwt.pixels * points
+        bins = passed[scales].argmax(axis=1)[:, None] + np.arange(length)
+        inside, bins = bins <= size, np.minimum(bins, size)
+        # This delay puts each point at the middle of the stretch that it stands for.
+        delay = np.exp(2j * np.pi * frequency[bins] * (size / length - 0.5))
+        filters = (responses * passed)[scales[:, None], bins] * inside * delay * length / size
+        groups.append([bins, filters.astype(np.complex64)])
+    return groups
