@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve, SkipCurve, require_positive
+from lcplug_core import Array, LightCurve, SkipCurve, ValueKind, require_positive
 from lcplug_core.numerics.grid import COARSEST_CADENCE_DAYS, slowest_cadence
 from lcplug_detrend.filters import Bin
 from lcplug_detrend.segments import pieces_between_gaps
@@ -54,7 +54,7 @@ class EvenSegments:
         binned = Bin(self.step_days).detrend(curve)
         time, flux = binned.time, binned.relative_flux
         meta = {**curve.meta, "grid": (self.step_days, self.cells), "whole": curve}
-        kind = "difference" if curve.kind == "difference" else "relative"
+        kind: ValueKind = "difference" if curve.kind == "difference" else "relative"
         spanned_days = max(self.gap_days, LONG_GAP * self.length_days * (self.gaps == "mask"))
         segments = []
         for piece in pieces_between_gaps(time, spanned_days * OFF_ROUND):
@@ -62,8 +62,12 @@ class EvenSegments:
             for start in self._starts(len(grid)):
                 kept = start + np.flatnonzero(filled[start : start + self.cells])
                 if len(kept) >= self.least_filled * self.cells and np.ptp(values[kept]):
-                    points = {"time": grid[kept], "value": values[kept], "error": None}
-                    segments.append(replace(binned, **points, kind=kind, meta=meta))
+                    segments.append(
+                        replace(
+                            binned, time=grid[kept], value=values[kept], error=None, kind=kind,
+                            meta=meta,
+                        )
+                    )  # fmt: skip
         if not segments:
             need = f"is {self.least_filled:.0%} covered"
             if self.gaps == "reject":

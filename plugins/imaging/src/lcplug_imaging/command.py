@@ -36,7 +36,7 @@ from lcplug_core import (
 
 PIPELINE = "images"
 FORMATS = ("png", "npy")
-COLUMNS = dict.fromkeys((*LEADING_COLUMNS, "imager", "file"), str)
+COLUMNS: dict[str, type] = dict.fromkeys((*LEADING_COLUMNS, "imager", "file"), str)
 COLUMNS |= {"start_days": float, "end_days": float, "note": str}
 SEGMENTS_AT_ONCE = 16
 LONGEST_NAME = 80

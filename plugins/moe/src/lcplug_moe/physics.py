@@ -1,0 +1,36 @@
+"""A sixth expert, on physical features. It uses nothing that an outside plugin could not."""
+
+import logging
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from lcplug_core import Array, Batch, LightCurve, Pipeline, UsageError, prepare
+
+
+@dataclass(frozen=True)
+class Physics:
+    """The pipeline's features of the uncut curve, which are the same for all of its segments.
+
+    They hold what a scaled ten-day image has lost: amplitude, long periods and fast modes.
+    """
+
+    def embed(self, batch: Batch) -> Array:
+        own = batch.pipeline
+        if not own.feature_names:
+            raise UsageError(f"pipeline '{own.name}' has no features for its physics expert")
+        uncut = Pipeline(own.name, own.steps | {"detrenders": []}, own.only)
+        wholes = [curve.meta.get("whole", curve) for curve in batch.curves]
+        measured = {whole: _measured(uncut, whole) for whole in dict.fromkeys(wholes)}
+        return np.array([measured[whole] for whole in wholes])
+
+
+def _measured(uncut: Pipeline, whole: LightCurve) -> Array:
+    """NaN if the extractors cannot judge the curve, which leaves it to the other experts."""
+    # They keep their workings on the curve, so they get a copy that is then let go.
+    prepared = prepare(uncut, copy(whole))
+    table = Batch.of(uncut, [prepared]).features()
+    if prepared.problem and prepared.problem.status == "error":
+        logging.getLogger("lcplug").warning("%s: %s", whole.id, prepared.problem.reason)
+    return table[0] if len(table) else np.full(len(uncut.feature_names), np.nan)

@@ -1,0 +1,182 @@
+"""The one training loop: seeded, with progress, early stopping and checkpoints."""
+
+import hashlib
+import logging
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from lcplug_core import Array, LcplugError, require_positive
+from lcplug_moe import devices
+from lcplug_moe.checkpoints import Progress, arrays_of, restore
+
+MOMENTUM = 0.9
+WEIGHT_DECAY = 0.05
+# An epoch of a small training set would otherwise be over before anything is learnt.
+FEWEST_STEPS = 12
+LONGEST_GRADIENT = 5.0
+
+
+class Network(nn.Module):
+    def losses(self, inputs: Sequence[Tensor], targets: Tensor) -> Tensor:
+        """A loss for each row: what to minimise in training mode, and to stop by otherwise."""
+        return nn.functional.cross_entropy(self(*inputs).float(), targets, reduction="none")
+
+
+@dataclass(frozen=True, eq=False)
+class Lessons:
+    """Rows of `inputs` are drawn for training by their `odds`, and judged by their `say`."""
+
+    inputs: Sequence[Array]
+    targets: Array
+    odds: Array
+    say: Array
+
+    def losses(self, network: Network, rows: Array, device: torch.device) -> Tensor:
+        with devices.mixed_precision(device):
+            inputs = [devices.sent(values[rows], device) for values in self.inputs]
+            return network.losses(inputs, devices.sent(self.targets[rows], device))
+
+
+@contextmanager
+def seeded(device: torch.device, *seed: int) -> Iterator[None]:
+    """Seed torch for a while, and give the caller's own random state back."""
+    number = int(np.random.SeedSequence(seed).generate_state(1)[0])
+    on_cuda = device.type == "cuda"
+    with torch.random.fork_rng(devices=[device] if on_cuda else []):
+        torch.default_generator.manual_seed(number)
+        if on_cuda:
+            torch.cuda.manual_seed(number)
+        yield
+
+
+@dataclass(frozen=True)
+class Training:
+    """The learning rate is multiplied by `decay` every `decay_epochs`. Training stops after
+    `patience` epochs with no gain on the validation stars, and keeps the best epoch.
+
+    With a `checkpoint_dir`, each epoch is saved, and the same training goes on from where it was.
+    """
+
+    epochs: int = 30
+    patience: int = 6
+    batch_size: int = 64
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = 1e-3
+    decay: float = 0.2
+    decay_epochs: int = 10
+    seed: int = 0
+    device: devices.DeviceName = "auto"
+    checkpoint_dir: str | None = None
+
+    local: ClassVar[tuple[str, ...]] = ("device", "checkpoint_dir")
+
+    def __post_init__(self) -> None:
+        require_positive(self, "epochs", "patience", "batch_size", "learning_rate")
+        require_positive(self, "decay", "decay_epochs")
+        if self.seed < 0:
+            raise ValueError(f"seed must be at least 0, not {self.seed}")
+
+    def train(self, network: Network, lessons: Lessons, device: torch.device) -> None:
+        """Train the network in place, and leave it with its best weights."""
+        checkpoint = self._checkpoint(network, lessons)
+        progress = Progress(network.to(device), self._optimiser(network))
+        if checkpoint and checkpoint.exists():
+            progress.load(checkpoint)
+            logging.getLogger("lcplug").info("resuming after epoch %d", len(progress.losses))
+        scaler = torch.amp.GradScaler("cuda", enabled=device.type == "cuda")
+        batches = devices.Shrinking(self.batch_size)
+        steps = max(math.ceil(np.count_nonzero(lessons.odds) / self.batch_size), FEWEST_STEPS)
+        done, losses = len(progress.losses), progress.losses
+        interval = 0.2 if sys.stderr.isatty() else 10
+        with tqdm(
+            total=self.epochs * steps, initial=done * steps, unit=" steps", delay=2, leave=False,
+            mininterval=interval,
+        ) as bar:  # fmt: skip
+            for epoch in range(done, self.epochs):
+                if losses and epoch - 1 - np.argmin(losses) >= self.patience:
+                    break
+                # Each epoch has its own seed, so a checkpoint needs no random state.
+                random = np.random.default_rng([self.seed, epoch])
+                drawn = random.choice(len(lessons.odds), (steps, self.batch_size), p=lessons.odds)
+                rate = self.learning_rate * self.decay ** (epoch // self.decay_epochs)
+                progress.optimiser.param_groups[0]["lr"] = rate
+                network.train()
+                with seeded(device, self.seed, epoch + 1):
+                    for rows in drawn:
+                        batches.run(partial(_gradients, network, lessons, rows, device, scaler))
+                        _step(progress, scaler)
+                        bar.update()
+                network.eval()
+                if lessons.say.any():
+                    losses.append(_validation_loss(network, lessons, device, batches))
+                    bar.set_postfix(epoch=epoch + 1, validation_loss=losses[-1], refresh=False)
+                else:  # With nothing to judge by, the latest epoch counts as the best.
+                    losses.append(-epoch)
+                if losses[-1] == min(losses):
+                    progress.best = arrays_of(network)
+                if checkpoint:
+                    progress.save(checkpoint)
+        if math.isinf(min(losses)) or not all(np.isfinite(a).all() for a in progress.best.values()):
+            raise LcplugError("training diverged; lower learning_rate")
+        restore(network, progress.best)
+
+    def _optimiser(self, network: Network) -> torch.optim.Optimizer:
+        # Fused, it skips an overflowed step without the host having to look. SGD is not, since
+        # its momentum would stay uninitialised if the first step overflowed.
+        if self.optimiser == "sgd":
+            return torch.optim.SGD(network.parameters(), momentum=MOMENTUM)
+        return torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+
+    def _checkpoint(self, network: Network, lessons: Lessons) -> Path | None:
+        """Named by the settings and the data, so that no other run or fold resumes from it."""
+        if self.checkpoint_dir is None:
+            return None
+        free = ("epochs", "patience", *self.local)
+        settings = {name: value for name, value in asdict(self).items() if name not in free}
+        digest = hashlib.sha256(f"{type(self).__name__}{settings}{network}".encode())
+        for array in (*lessons.inputs, lessons.targets, lessons.odds, lessons.say):
+            digest.update(np.ascontiguousarray(array).data)
+        Path(self.checkpoint_dir).mkdir(parents=True, exist_ok=True)
+        return Path(self.checkpoint_dir, f"checkpoint-{digest.hexdigest()[:16]}.npz")
+
+
+def _gradients(
+    network: Network,
+    lessons: Lessons,
+    rows: Array,
+    device: torch.device,
+    scaler: torch.amp.GradScaler,
+    size: int,
+) -> None:
+    """Add up the batch's gradient from parts of `size`, so that little memory changes no step."""
+    network.zero_grad()
+    for part in np.array_split(rows, math.ceil(len(rows) / size)):
+        loss = lessons.losses(network, part, device).sum() / len(rows)
+        torch.autograd.backward(scaler.scale(loss))
+
+
+def _step(progress: Progress, scaler: torch.amp.GradScaler) -> None:
+    scaler.unscale_(progress.optimiser)
+    nn.utils.clip_grad_norm_(progress.network.parameters(), LONGEST_GRADIENT, foreach=True)
+    scaler.step(progress.optimiser)
+    scaler.update()
+
+
+def _validation_loss(
+    network: Network, lessons: Lessons, device: torch.device, batches: devices.Shrinking
+) -> float:
+    rows = np.flatnonzero(lessons.say)
+    losses = batches.map(lambda part: lessons.losses(network, rows[part], device), len(rows))
+    loss = float(np.average(losses, weights=lessons.say[rows]))
+    return loss if math.isfinite(loss) else math.inf
