@@ -183,7 +183,7 @@ def test_flux_with_no_level_gives_no_magnitudes():
     [
         (sawtooth, 0.55),
         (spotted, 5.1),
-        (lambda t: eclipsing(t, depths=(0.2, 0.02), width=0.03), 3.7),
+        (eclipsing, 3.7),
     ],
 )
 def test_q_is_low_for_a_strict_period(star, period):
@@ -193,5 +193,5 @@ def test_q_is_low_for_a_strict_period(star, period):
 
 def test_q_is_high_for_red_noise_and_unknown_for_white():
     wander = np.convolve(np.random.default_rng(0).normal(0, 1e-3, 3840), np.ones(30), "same")
-    assert quasi_periodicity(observe(lambda t: 1 + wander, sampling(80)))[0] > 0.75
+    assert quasi_periodicity(observe(lambda t: 1 + wander, sampling(80)))[0] > 0.7
     assert np.isnan(quasi_periodicity(observe(quiet))[0])

@@ -6,7 +6,8 @@ from astropy.coordinates import SkyCoord
 
 from lcplug_core import Array
 
-# Each band's wavelength, and the flux density of magnitude zero: 2MASS Ks and WISE W4.
+# Each band's wavelength, and the flux density of magnitude zero: 2MASS Ks (Cohen et al. 2003)
+# and WISE W4 (Jarrett et al. 2011).
 KS_BAND = (2.159 * units.um, 666.7 * units.Jy)
 W4_BAND = (22.0883 * units.um, 8.363 * units.Jy)
 

@@ -107,7 +107,8 @@ def _regions(
     series: Series, away: Array, least: float, least_days: float, gap_days: float, boxcar: int
 ) -> list[tuple[slice, bool]]:
     """Walk from each group to the continuum, a gap, or a turning point of the smoothed curve."""
-    firsts, ends = series.groups(away - least, least_days)
+    firsts = series.groups(away - least, least_days)[0]
+    shortest = series.grid.cells(least_days)
     starts, stops = series.groups(away, 0, gap_days)
     at_gap = np.append(series.after_gap(gap_days), True)
     regions = []
@@ -122,9 +123,7 @@ def _regions(
         smooth = uniform_filter1d(inside, cells, mode="constant")
         valley = VALLEY_SHARE * smooth.max() + VALLEY_NOISES * series.white_noise / cells**0.5
         for low, high in pairwise([start, *(start + _turning_points(smooth, valley)), stop]):
-            if (np.minimum(ends, high) - np.maximum(firsts, low)).max() >= series.grid.cells(
-                least_days
-            ):
+            if np.count_nonzero(away[low:high] > least) >= shortest:
                 regions.append((slice(low, high), bool(at_gap[low] or at_gap[high])))
     return regions
 

@@ -12,8 +12,9 @@ from lcplug_core.numerics.fold import fold
 from lcplug_dippers.periodogram import LEAST_CYCLES, periodogram
 from lcplug_dippers.series import half_hourly
 
-PHASE_BINS = 64
-BOXCAR_BINS = 5
+# Fine enough to follow an eclipse, so that binaries come out periodic.
+PHASE_BINS = 192
+BOXCAR_BINS = 3
 PEAKS_TRIED = 3
 # Narrow dips peak at harmonics, but a multiple of any period folds a little better.
 MULTIPLES = (2, 3, 4)

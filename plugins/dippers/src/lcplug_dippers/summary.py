@@ -12,6 +12,7 @@ from lcplug_core.numerics.robust import median
 from lcplug_core.numerics.smooth import gaussian_smooth
 from lcplug_dippers.events import Events, find_events
 from lcplug_dippers.indices import asymmetry, quasi_periodicity
+from lcplug_dippers.periodogram import periodogram
 from lcplug_dippers.series import GROUP_DAYS, half_hourly, highest_in
 
 # A Gaussian of this width passes half the amplitude at one cycle a day.
@@ -31,7 +32,7 @@ class DipSummary:
     gap_days: float = 0.25
     asymmetric_m: float = 0.25
     periodic_q: float = 0.15
-    aperiodic_q: float = 0.75
+    aperiodic_q: float = 0.7
     ansdell_dips: int = 5
     ansdell_depth: float = 0.07
     ansdell_ratio: float = 5.0
@@ -49,6 +50,7 @@ class DipSummary:
         "N_dip": "number of dips beyond 3 sigma, once changes slower than a day are removed",
         "D_dip": "mean depth of the three deepest dips",
         "R_dip": "mean depth of the three deepest of N_dip, over the scatter of that curve",
+        "P_rot": "period of the highest Lomb-Scargle peak, in days",
     }
 
     def __post_init__(self) -> None:
@@ -67,8 +69,7 @@ class DipSummary:
         found: dict[str, Any] = self._counts(segments)
         series = [half_hourly(segment) for segment in segments]
         mag = np.concatenate([part.mag - median(part.mag) for part in series])
-        # Phase is lost between visits, so the fold is that of the longest.
-        q, period = quasi_periodicity(max(segments, key=lambda segment: segment.span_days))
+        q, period = quasi_periodicity(_longest(segments))
         m = asymmetry(np.sort(mag))
         varies = not math.isnan(q) or found["dips"] or found["bursts"]
         period = period if q <= self.aperiodic_q else math.nan
@@ -76,7 +77,7 @@ class DipSummary:
             found["N_dip"] > self.ansdell_dips
             and found["D_dip"] > self.ansdell_depth
             and found["R_dip"] > self.ansdell_ratio
-            and period < self.ansdell_period_days
+            and found["P_rot"] < self.ansdell_period_days
         )
         return found | {
             "period_days": period,
@@ -115,7 +116,13 @@ class DipSummary:
             "N_dip": len(ratios),
             "D_dip": _mean_of_last(depths, ANSDELL_DEEPEST),
             "R_dip": _mean_of_last(ratios, ANSDELL_DEEPEST),
+            "P_rot": periodogram(_longest(segments)).period_days,
         }
+
+
+def _longest(segments: Sequence[LightCurve]) -> LightCurve:
+    """Phase is lost between visits, so periods are those of the longest."""
+    return max(segments, key=lambda segment: segment.span_days)
 
 
 def _cells_in_dips(curve: LightCurve, events: Events) -> int:

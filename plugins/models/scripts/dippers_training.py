@@ -1,0 +1,104 @@
+"""The training set of the `dippers` model: young stars, the stars that mimic them, and copies."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import training_sets
+from training_sets import Draft, Member, Origin, read_rows, real_curves, unscored
+
+from lcplug_core import Example, LightCurve, magnitudes
+from lcplug_simulate.observing import CLASSES, reobserve, simulate
+
+# The model's class for each label of the young stars, the other real stars and the simulator.
+CLASS_OF = {
+    label: name
+    for name, labels in {
+        "dipper": "dipper aperiodic_dipper quasi_periodic_dipper",
+        "burster": "burster",
+        "irregular": "irregular stochastic long_timescale",
+        "quasi_periodic": "quasi_periodic_symmetric",
+        "rotational": "rotational periodic multi_periodic",
+        "eclipsing": "eb_detached eb_contact",
+        "pulsating": "delta_scuti gamma_dor hybrid rr_lyrae cepheid lpv solar_like",
+        "non_variable": "non_variable",
+    }.items()
+    for label in labels.split()
+}
+# What a young star looks like upside down.
+FLIPPED = {
+    "dipper": "burster",
+    "burster": "dipper",
+    "irregular": "irregular",
+    "quasi_periodic": "quasi_periodic",
+}
+YOUNG_COPIES = ("k2", "k2", "k2", "k2", "tess", "tess", "tess", "tess_ffi")
+FLIPPED_COPIES = ("k2", "k2", "k2", "tess")
+FIELD_COPIES = ("k2", "tess")
+SIMULATED = {
+    "dipper": 1200,
+    "burster": 700,
+    "irregular": 700,
+    "rotational": 700,
+    "eb_detached": 700,
+    "non_variable": 500,
+}
+SIMULATED_OTHERWISE = 150
+SIMULATED_MISSIONS = ("k2", "k2", "tess", "tess_ffi", "kepler")
+SHARE_OF_ORIGIN = {"real": 0.3, "copy": 0.55, "simulated": 0.15}
+# Several classes each take their share of a doubtful star, so these two need more weight.
+SHARE_OF_CLASS = {"dipper": 1.6, "burster": 1.6}
+NO_LEVEL_SHARE = 0.05
+
+
+def weighted(members: Sequence[Member]) -> list[Example]:
+    return training_sets.weighted(members, SHARE_OF_ORIGIN, SHARE_OF_CLASS)
+
+
+def scored_stars(data: Path) -> Iterator[tuple[LightCurve, dict[str, str]]]:
+    """The young stars as they are, then the others as K2 would see them. `mission` says which."""
+    young, field = real_curves(data, "young"), real_curves(data, "space")
+    for row in read_rows(data / "young" / "labels.csv"):
+        yield (
+            young[row["id"]],
+            row | {"star": row["id"], "label": CLASS_OF[row["label"]], "mission": "young"},
+        )
+    for number, row in enumerate(read_rows(data / "space" / "labels.csv")):
+        if row["star"] not in young:
+            curve = field[row["id"]]
+            curve = curve if row["mission"] == "K2" else reobserve(curve, "k2", (0, number))
+            yield curve, row | {"label": CLASS_OF[row["label"]]}
+
+
+def drafts(data: Path) -> Iterator[Draft]:
+    originals, random = real_curves(data, "space"), np.random.default_rng(0)
+
+    def draft(curve: LightCurve, row: dict[str, str], name: str, origin: Origin) -> Draft:
+        if random.random() < NO_LEVEL_SHARE:
+            curve = replace(curve, value=curve.relative_flux, kind="difference")
+        return unscored(curve, row, name, origin)
+
+    for number, (curve, row) in enumerate(scored_stars(data)):
+        yield curve, row, "real"
+        if row["mission"] == "young":
+            copies = [(curve, row["label"], mission) for mission in YOUNG_COPIES]
+            if row["label"] in FLIPPED:
+                flipped = replace(
+                    curve, value=-magnitudes(curve.relative_flux), error=None, kind="mag"
+                )
+                copies += [(flipped, FLIPPED[row["label"]], mission) for mission in FLIPPED_COPIES]
+        else:
+            copies = [(originals[row["id"]], row["label"], mission) for mission in FIELD_COPIES]
+        for copy, (source, label, mission) in enumerate(copies):
+            again = reobserve(source, mission, (1, number, copy))
+            yield draft(again, row | {"label": label}, f"{row['id']}_copy_{copy}", "copy")
+
+    for kind, label in enumerate(CLASSES):
+        for number in range(SIMULATED.get(label, SIMULATED_OTHERWISE)):
+            name, mission = (
+                f"simulated_{label}_{number}",
+                SIMULATED_MISSIONS[number % len(SIMULATED_MISSIONS)],
+            )
+            row = {"star": name, "label": CLASS_OF[label], "mission": ""}
+            yield draft(simulate(label, mission, (2, kind, number)), row, name, "simulated")
