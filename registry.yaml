@@ -85,7 +85,9 @@ pipelines:
   moe:
     extends: moe_five
     summary: the recipe of the bundled mixture, with a sixth expert on physical features
-    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
+    features:
+      [distribution, timescales, spectrum, modes, harmonics, eclipses, humps,
+       periods: {detached: [eb, eb_detached]}]
     experts: [cwt, gaf, recurrence, spectral, temporal, physics]
   moe_paper:
     extends: moe_five
@@ -107,13 +109,16 @@ pipelines:
     summary: VGG-19, fine-tuned on the wavelet transform as in the LightCurve MoE paper
     imagers: [cwt]
     classifier:
-      transfer: {backbone: vgg19.tv_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+      transfer:
+        {backbone: vgg19.tv_in1k, frozen: false,
+         optimiser: sgd, learning_rate: 1e-4, decay: 1}
   resnet101:
     extends: vgg19
     summary: the same with ResNet-101
     classifier:
       transfer:
-        {backbone: resnet101.tv_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+        {backbone: resnet101.tv_in1k, frozen: false,
+         optimiser: sgd, learning_rate: 1e-4, decay: 1}
   inception_v3:
     extends: vgg19
     summary: the same with Inception-v3
@@ -121,13 +126,15 @@ pipelines:
       - cwt: {pixels: 299}
     classifier:
       transfer:
-        {backbone: inception_v3.tv_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+        {backbone: inception_v3.tv_in1k, frozen: false,
+         optimiser: sgd, learning_rate: 1e-4, decay: 1}
   xception:
     extends: inception_v3
     summary: the same with Xception
     classifier:
       transfer:
-        {backbone: legacy_xception.tf_in1k, frozen: false, optimiser: sgd, learning_rate: 1e-4, decay: 1}
+        {backbone: legacy_xception.tf_in1k, frozen: false,
+         optimiser: sgd, learning_rate: 1e-4, decay: 1}
   resnet1d:
     summary: a 1-D ResNet of fifteen blocks on ten-day segments
     detrenders: [split_at_gaps, level_jumps, drop_spikes, even_segments]
@@ -178,6 +185,7 @@ plugins:
     experts: [cwt, gaf, recurrence, spectral, temporal, physics]
     classifiers: [mixture, transfer, resnet1d, bilstm, conv_transformer]
   trees:
-    classifiers: [random_forest, extra_trees, boosting, blend, pruned_forest]
+    experts: [pooled_pixels]
+    classifiers: [random_forest, extra_trees, boosting, blend, pruned_forest, scikit_learn]
   variability:
     features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]

@@ -18,10 +18,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import lcplug_core as lcplug
+from lcplug_core.kit.scaffold import new_plugin
 
 ROUNDS = 9
 COPIES = 10
 MANY_FILES = 10_000
+MORE_PLUGINS = 20
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 LCPLUG = str(Path(sys.executable).with_name("lcplug"))
 # Days, and minutes between points.
@@ -83,6 +85,20 @@ def start_up(file: Path, scratch: Path) -> None:
     print(f"one file, compiling the kernels: {first:.1f} s")
 
 
+def more_plugins(scratch: Path) -> None:
+    for number in range(MORE_PLUGINS):
+        source = new_plugin(name := f"more_{number}", "features", scratch) / "src"
+        source.joinpath(f"lcplug_{name}").rename(scratch / f"lcplug_{name}")
+        (record := scratch / f"lcplug_{name}-1.dist-info").mkdir()
+        (record / "METADATA").write_text(f"Name: lcplug-{name}\nVersion: 1\n")
+        (record / "entry_points.txt").write_text(f"[lcplug]\n{name} = lcplug_{name}\n")
+    rounds = [
+        [wall_seconds(LCPLUG, "--help", **more) for more in ({}, {"PYTHONPATH": str(scratch)})]
+        for _ in range(ROUNDS)
+    ]
+    print(f"{MORE_PLUGINS} more plugins add {1e3 * np.diff(np.min(rounds, axis=0))[0]:.0f} ms")
+
+
 def many_files(folder: Path, output: Path) -> None:
     one, every = (
         min(wall_seconds(LCPLUG, "classify", folder, "-o", output, *jobs) for _ in range(3))
@@ -116,6 +132,7 @@ def main() -> None:
             linked(scratch / "few", files, COPIES * len(files)), arguments.baseline_python, model
         )
         start_up(files[0], scratch)
+        more_plugins(scratch / "plugins")
         many_files(linked(scratch / "many", files, MANY_FILES), scratch / "out.csv")
     sizes(model)
 

@@ -14,6 +14,15 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def no_cache_and_no_leftover_plugins(monkeypatch):
+    monkeypatch.setenv("LCPLUG_CACHE", "off")
+    before = dict(installed_plugins())
+    yield
+    for name in installed_plugins().keys() - before.keys():
+        del installed_plugins()[name]
+
+
 @dataclass
 class Outcome:
     status: int
@@ -40,7 +49,7 @@ def cli(capsys, caplog):
 
 
 @pytest.fixture
-def install(monkeypatch):
+def install():
     """Adds a plugin, given its descriptions by kind."""
 
     def add(name, **offers):
@@ -50,6 +59,6 @@ def install(monkeypatch):
         module = SimpleNamespace(
             **{f"lcplug_{kind}": hook(found) for kind, found in offers.items()}
         )
-        monkeypatch.setitem(installed_plugins(), name, describe_plugin(name, module))
+        installed_plugins()[name] = describe_plugin(name, module)
 
     return add

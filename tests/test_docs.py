@@ -1,50 +1,59 @@
 """The commands, code and registries in the manual run as they are written."""
 
-import importlib
 import re
+import runpy
 import shlex
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
 import lcplug_core as lcplug
-from lcplug_core.discovery import describe_plugin, installed_plugins
 from made import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+def blocks(page):
+    return re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/registry.md"])
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_and_code(page, cli, tmp_path, monkeypatch):
+    """A block whose first line is a comment with a file's name is that file."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     shutil.copytree(ROOT / "examples", "examples")
-    lines = "".join(blocks(page, "sh")).splitlines()
-    commands = [line for line in lines if line.startswith("lcplug ") and "my_folder" not in line]
-    assert {cli(*shlex.split(command)[1:]).status for command in commands} == {0}
-    for code in blocks(page, "python"):
-        exec(code, {})
+    for language, text in blocks(page):
+        if named := re.match(r"# (\w+\.(py|yaml))\n", text):
+            Path(named[1]).write_text(text, "utf-8")
+        elif language == "yaml":
+            Path("unnamed.yaml").write_text(text, "utf-8")
+            lcplug.Registry("unnamed.yaml")
+        # The page on formats shows the shapes of calls, on data that it does not make.
+        elif language == "python" and page.name != "formats.md":
+            exec(text, {})
+        elif language == "sh" and page.name != "formats.md":
+            for line in text.splitlines():
+                if line.startswith("lcplug ") and "my_folder" not in line:
+                    outcome = cli(*shlex.split(line, comments=True)[1:])
+                    assert outcome.status == 0, (line, outcome.err, outcome.out)
 
 
-def test_the_registry_example(tmp_path):
-    (tmp_path / "my.yaml").write_text(blocks("docs/registry.md", "yaml")[0])
-    assert lcplug.Registry(tmp_path / "my.yaml").pipeline("flattened").classifier.trees == 500
-
-
-def test_the_plugin_example(tmp_path, monkeypatch):
-    (tmp_path / "lcplug_faint.py").write_text(blocks("docs/plugins.md", "python")[0])
-    monkeypatch.syspath_prepend(tmp_path)
-    plugin = describe_plugin("faint", importlib.import_module("lcplug_faint"))
-    monkeypatch.setitem(installed_plugins(), "faint", plugin)
-    registry = lcplug.Registry(settings=["pipelines.space.features=[faint_share]"])
-    table = lcplug.features(ROOT / "examples/simulated_rr_lyrae.csv", "space", registry=registry)
-    assert 0.3 < table[0]["faint_share"] < 0.5
+def test_the_reference_is_that_of_the_code():
+    pytest.importorskip("timm")
+    made = runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]()
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == made
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if heading:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert heading in [
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ]

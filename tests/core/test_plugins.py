@@ -65,7 +65,11 @@ def test_a_component_that_fails_spoils_only_that_curve(routed):
         [observe(eclipsing, id=n) for n in ("raises", "fine", "declines")], model
     )
     assert table["status"].tolist() == ["error", "ok", "skipped"]
-    assert table["note"].tolist() == ["skew failed: ZeroDivisionError: no luck", "", "not my kind"]
+    assert table["note"].tolist() == [
+        "skew of plugin toys failed: ZeroDivisionError: no luck",
+        "",
+        "not my kind",
+    ]
 
 
 def test_a_model_is_refused_once_a_component_changes(routed, install, tmp_path):
@@ -80,7 +84,7 @@ def test_a_model_is_refused_once_a_component_changes(routed, install, tmp_path):
 def test_a_name_claimed_twice_names_both_plugins(routed, install):
     install("rival", features=toys.described(toys.Skew))
     with pytest.raises(lcplug.UsageError, match="toys and rival"):
-        lcplug.Registry(routed["registry"])
+        lcplug.Registry(routed["registry"]).pipeline("routed")
 
 
 def test_a_broken_plugin_is_listed_and_stops_nothing(monkeypatch, tmp_path, cli):
@@ -92,7 +96,7 @@ def test_a_broken_plugin_is_listed_and_stops_nothing(monkeypatch, tmp_path, cli)
     ]
     monkeypatch.setattr(discovery, "entry_points", lambda group: entries)
     late = discovery.installed_plugins.__wrapped__()["late"]
-    monkeypatch.setitem(discovery.installed_plugins(), "late", late)
+    discovery.installed_plugins()["late"] = late
     assert "late: broken: ImportError: written for plugin API 99" in cli("plugins").out
     assert lcplug.classify(observe(eclipsing))[0]["label"] == "eb_detached"
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         read,
         train,
     )
-    from lcplug_core.batch import Batch, Prepared, prepare
+    from lcplug_core.batch import Batch
     from lcplug_core.catalogue import Catalogue, as_number
     from lcplug_core.commands.labelled import describe_scores
     from lcplug_core.commands.options import (
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     )
     from lcplug_core.evaluation import answers_of, cross_validate, fitted_folds, score
     from lcplug_core.example import Example, TrainingRows, match_labels, prepare_for_training
+    from lcplug_core.kit.checks import check_plugin
     from lcplug_core.lightcurve import (
         FRACTION_PER_UNIT,
         MAG_PER_FRACTION,
@@ -63,22 +64,25 @@ if TYPE_CHECKING:
     from lcplug_core.pipeline import Pipeline
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
+    from lcplug_core.segments import Prepared, prepare
     from lcplug_core.settings import require_positive
     from lcplug_core.table import Table
     from lcplug_core.training import fit
+    from lcplug_core.trials import load_plugin, register
 
 __version__ = "0.1.0"
 
 _LAZY = {
     "api": "Reading classify evaluate examples features inspect map_curves pipeline_named read "
     "train",
-    "batch": "Batch Prepared prepare",
+    "batch": "Batch",
     "catalogue": "Catalogue as_number",
     "commands.labelled": "describe_scores",
     "commands.options": "Run add_inputs add_labels add_table_output check_output chosen_model "
     "deliver reading",
     "evaluation": "answers_of cross_validate fitted_folds score",
     "example": "Example TrainingRows match_labels prepare_for_training",
+    "kit.checks": "check_plugin",
     "lightcurve": "FRACTION_PER_UNIT MAG_PER_FRACTION MAX_POINTS LightCurve ValueKind magnitudes "
     "once_per_curve stitch",
     "model": "Model status_row",
@@ -87,9 +91,11 @@ _LAZY = {
     "pipeline": "Pipeline",
     "registry": "Registry",
     "roles": "Array ReadOptions State Summary Unread",
+    "segments": "Prepared prepare",
     "settings": "require_positive",
     "table": "Table",
     "training": "fit",
+    "trials": "load_plugin register",
 }
 
 __all__ = [
@@ -99,11 +105,12 @@ __all__ = [
     "Reading", "Registry", "Run", "SkipCurve", "State", "Summary", "Table", "TrainingRows",
     "Unread", "UnreadableError", "UsageError", "ValueKind", "add_inputs", "add_labels",
     "add_table_output", "answers_of", "as_number", "check_destination", "check_output",
-    "chosen_model", "classify", "cross_validate", "deliver", "describe_scores", "evaluate",
-    "examples", "features", "file_stem", "fit", "fitted_folds", "hookimpl", "inspect", "load_model",
-    "magnitudes", "map_curves", "match_labels", "once_per_curve", "pipeline_named", "prepare",
-    "prepare_for_training", "read", "reading", "replacing", "require_api", "require_positive",
-    "save_model", "score", "status_row", "stitch", "train", "unknown_name",
+    "check_plugin", "chosen_model", "classify", "cross_validate", "deliver", "describe_scores",
+    "evaluate", "examples", "features", "file_stem", "fit", "fitted_folds", "hookimpl", "inspect",
+    "load_model", "load_plugin", "magnitudes", "map_curves", "match_labels", "once_per_curve",
+    "pipeline_named", "prepare", "prepare_for_training", "read", "reading", "register", "replacing",
+    "require_api", "require_positive", "save_model", "score", "status_row", "stitch", "train",
+    "unknown_name",
 ]  # fmt: skip
 
 

@@ -8,12 +8,15 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
+from itertools import islice
 from os import PathLike
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from lcplug_core import runner
-from lcplug_core.batch import Batch, prepare
+from lcplug_core.batch import Batch
+from lcplug_core.cache import FeatureCache
 from lcplug_core.catalogue import Catalogue, TableSource
+from lcplug_core.comparison import compared, try_pipeline
 from lcplug_core.errors import UnreadableError, UsageError, unknown_name
 from lcplug_core.evaluation import answers_of, cross_validate, score
 from lcplug_core.example import Example, match_labels, prepare_for_training
@@ -26,19 +29,22 @@ from lcplug_core.pipeline import Pipeline
 from lcplug_core.registry import Registry
 from lcplug_core.roles import ReadOptions, Unread
 from lcplug_core.routing import CONTINUOUS, SPARSE, ModelSource, Router, opened
+from lcplug_core.segments import prepare
 from lcplug_core.table import Table
 from lcplug_core.training import fit
 
 Row = TypeVar("Row")
 Curves = Sequence[LightCurve | Unread]
 FOLDS = 5
+TIMED_CURVES = 30
 
 
 class Reading(TypedDict, total=False):
-    """How to read and run: a registry, a table of the stars, processes, `ReadOptions`' fields."""
+    """How to read and run: the command line's options, with `_` for `-`."""
 
     registry: Registry | str | PathLike[str] | None
     catalogue: TableSource | None
+    cache: str | PathLike[str] | None
     jobs: int | None
     stitch: bool
     time_column: str | None
@@ -89,8 +95,9 @@ def features(inputs: Any, pipeline: str, **reading: Unpack[Reading]) -> Table:
     built = run.registry.pipeline(pipeline)
     if not built.feature_names:
         raise UsageError(f"pipeline '{pipeline}' has no feature extractors")
+    cache = FeatureCache.of(built, reading.get("cache") or "off")
     columns = dict.fromkeys(LEADING_COLUMNS, str) | dict.fromkeys(built.feature_names, float)
-    return Table(columns, _logging_problems(run.over(inputs, partial(_features, built))))
+    return Table(columns, _logging_problems(run.over(inputs, partial(_features, built, cache))))
 
 
 def pipeline_named(name: str, **reading: Unpack[Reading]) -> Pipeline:
@@ -113,22 +120,21 @@ def examples(
 ) -> list[Example]:
     """Prepare labelled curves once, for `fit` and `cross_validate` to use many times."""
     run, rows = _Run.of(reading), Labels(labels, group)
-    return match_labels(
-        list(run.over(inputs, partial(prepare_for_training, pipeline, labels=rows))), rows
-    )
+    cache = FeatureCache.of(pipeline, reading.get("cache"))
+    job = partial(prepare_for_training, pipeline, labels=rows, cache=cache)
+    return match_labels(list(run.over(inputs, job)), rows)
 
 
 def train(inputs: Any, labels: TableSource, pipeline: str, **reading: Unpack[Reading]) -> Model:
     """Train a pipeline on labelled curves. `save_model` stores the result."""
-    built = pipeline_named(pipeline, **reading)
-    built.classifier  # noqa: B018  A pipeline without one is refused before any reading.
+    built = _trainable(pipeline, reading)
     return fit(built, examples(inputs, labels, built, **reading))
 
 
 def evaluate(
     inputs: Any,
     labels: TableSource,
-    pipeline: str | None = None,
+    pipeline: str | Sequence[str] | None = None,
     *,
     model: ModelSource | None = None,
     folds: int | None = None,
@@ -136,7 +142,10 @@ def evaluate(
     group: str | None = None,
     **reading: Unpack[Reading],
 ) -> dict[str, Any]:
-    """Score a `pipeline` in repeated folds grouped by star, or a trained `model` as it is."""
+    """Score a `pipeline` in repeated folds grouped by star, or a trained `model` as it is.
+
+    A list of pipelines is compared on the same folds, with costs and the features' importance.
+    """
     if (pipeline is None) == (model is None):
         raise UsageError("evaluate takes either a pipeline or a model")
     if model is not None and (folds, repeats) != (None, None):
@@ -144,17 +153,46 @@ def evaluate(
     folds, repeats = FOLDS if folds is None else folds, 1 if repeats is None else repeats
     if folds < 2 or repeats < 1:
         raise UsageError("evaluate needs at least two folds and one repeat")
-    trained = None if model is None else opened(model)
-    built = trained.pipeline if trained else pipeline_named(str(pipeline), **reading)
-    built.classifier  # noqa: B018
-    labelled = examples(inputs, labels, built, group=group, **reading)
-    scored = [example for example in labelled if not example.train_only]
-    if not scored:
-        raise UsageError("every label is train_only, so there is nothing to score")
-    if trained:
+    sources = list_sources(inputs)
+
+    def labelled(built: Pipeline) -> tuple[list[Example], list[Example]]:
+        every = examples(sources, labels, built, group=group, **reading)
+        if not (scored := [example for example in every if not example.train_only]):
+            raise UsageError("every label is train_only, so there is nothing to score")
+        return every, scored
+
+    if model is not None:
+        scored = labelled((trained := opened(model)).pipeline)[1]
         return score(scored, answers_of(trained, scored))
-    answers = [a for seed in range(repeats) for a in cross_validate(built, labelled, folds, seed)]
-    return score(scored * repeats, answers)
+    if isinstance(pipeline, str):
+        every, scored = labelled(built := _trainable(pipeline, reading))
+        return score(
+            scored * repeats,
+            [a for n in range(repeats) for a in cross_validate(built, every, folds, n)],
+        )
+    rivals = {name: _trainable(name, reading) for name in pipeline or ()}
+    if not rivals:
+        raise UsageError("the list of pipelines is empty")
+    sample = _sample(sources, reading)
+    return compared(
+        {
+            name: try_pipeline(p, labelled(p)[0], folds, repeats, sample)
+            for name, p in rivals.items()
+        }
+    )
+
+
+def _trainable(name: str, reading: Reading) -> Pipeline:
+    pipeline = pipeline_named(name, **reading)
+    pipeline.classifier  # noqa: B018  A pipeline without one is refused before any reading.
+    return pipeline
+
+
+def _sample(sources: list[Any], reading: Reading) -> list[LightCurve]:
+    """A few curves from across the files."""
+    some = sources[:: len(sources) // TIMED_CURVES + 1]
+    curves = _Run.of(reading | {"jobs": 1}).over(some, list)
+    return list(islice((c for c in curves if isinstance(c, LightCurve)), TIMED_CURVES))
 
 
 @dataclass(frozen=True)
@@ -195,9 +233,13 @@ def _with_rows(catalogue: Catalogue, job: runner.Job[Row], curves: Curves) -> li
     return job([catalogue.attach(c) if isinstance(c, LightCurve) else c for c in curves])
 
 
-def _features(pipeline: Pipeline, curves: Curves) -> list[dict[str, Any]]:
+def _features(
+    pipeline: Pipeline, cache: FeatureCache | None, curves: Curves
+) -> list[dict[str, Any]]:
     prepared = [prepare(pipeline, curve) for curve in curves]
     batch = Batch.of(pipeline, prepared)
+    if cache is not None:
+        cache.compute(batch)
     of_segment = dict(zip(batch.segments, batch.features(), strict=True))
     rows = [status_row(curve) for curve in prepared]
     for row, curve in zip(rows, prepared, strict=True):

@@ -2,113 +2,36 @@
 
 from __future__ import annotations
 
-import logging
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from lcplug_core.conditions import Conditions, conditions_of
-from lcplug_core.errors import SkipCurve, UsageError, explain, unknown_name
+from lcplug_core.errors import LcplugError, UsageError, unknown_name
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Pipeline, Step
-from lcplug_core.roles import Array, Unread
+from lcplug_core.roles import Array
+from lcplug_core.segments import Prepared, Problem, Segment
 
-MIN_POINTS = 10
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Why a curve has no answer: `status` is `skipped` or `error`."""
-
-    status: str
-    reason: str
-
-    @classmethod
-    def of(cls, error: Exception, step: Step) -> Problem:
-        if isinstance(error, UsageError):
-            raise error
-        if isinstance(error, SkipCurve):
-            return cls("skipped", str(error))
-        logging.getLogger("lcplug").debug("%s failed", step.name, exc_info=error)
-        return cls("error", f"{step.name} failed: {explain(error)}")
+Outcome = TypeVar("Outcome")
 
 
-@dataclass(eq=False)
-class Segment:
-    """A detrended stretch of a curve, and everything that has been computed from it."""
-
-    curve: LightCurve | None
-    weight: float
-    results: dict[Hashable, Array] = field(default_factory=dict)
-    problem: Problem | None = None
+class Spoilt(LcplugError):
+    """Some segments of a batch now have a problem, so the work must begin again without them."""
 
 
-@dataclass(eq=False)
-class Prepared:
-    """One input curve after detrending."""
-
-    id: str
-    source: str
-    notes: tuple[str, ...] = ()
-    segments: list[Segment] = field(default_factory=list)
-    refusal: Problem | None = None
-    conditions: Conditions = field(default_factory=dict)
-
-    @property
-    def usable(self) -> list[Segment]:
-        return [segment for segment in self.segments if segment.problem is None]
-
-    @property
-    def curves(self) -> list[LightCurve]:
-        return [segment.curve for segment in self.usable if segment.curve is not None]
-
-    @property
-    def problem(self) -> Problem | None:
-        """An error in any segment spoils the curve; it is skipped only if all of them are."""
-        problems = [segment.problem for segment in self.segments if segment.problem]
-        errors = [problem for problem in problems if problem.status == "error"]
-        if self.refusal or errors:
-            return self.refusal or errors[0]
-        return None if self.usable else problems[0]
-
-    def combine(self, per_segment: Callable[[Segment], Array]) -> Array:
-        """Average over the segments by the time that each covers, leaving out NaN."""
-        values = np.array([per_segment(segment) for segment in self.usable])
-        if len(values) == 1:
-            return np.asarray(values[0])
-        weights = np.array([[segment.weight] for segment in self.usable]) * np.isfinite(values)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(np.nansum(values * weights, axis=0) / weights.sum(axis=0))
-
-
-def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
-    """Run the detrenders. A failure is recorded, never raised."""
-    if isinstance(curve, Unread):
-        return Prepared(curve.id, curve.source, refusal=Problem("error", curve.reason))
-    prepared = Prepared(curve.id, curve.source, curve.notes)
-    pieces = [curve]
-    if len(curve) < MIN_POINTS:
-        prepared.refusal = Problem("skipped", f"too short: {len(curve)} usable points")
-    elif not curve.relative_flux.any():
-        prepared.refusal = Problem("skipped", "constant: every value is the same")
-    for step in pipeline.steps["detrenders"] if prepared.refusal is None else ():
+def despite_faults(curves: Sequence[Prepared], work: Callable[[], Outcome]) -> Outcome:
+    """Do work that makes its batch from these curves, again each time that it loses segments."""
+    while True:
+        usable = sum(len(curve.usable) for curve in curves)
         try:
-            outputs = [step.component.detrend(piece) for piece in pieces]
-            pieces = [p for out in outputs for p in ([out] if isinstance(out, LightCurve) else out)]
-            pieces = [piece for piece in pieces if len(piece) >= MIN_POINTS]
-            if not pieces:
-                raise SkipCurve(f"too short: {step.name} left too few points")
-        except Exception as error:
-            prepared.refusal = Problem.of(error, step)
-            break
-    if prepared.refusal is None:
-        prepared.segments = [Segment(piece, piece.span_days or 1.0) for piece in pieces]
-        prepared.conditions = conditions_of(curve)
-        prepared.notes = tuple(dict.fromkeys(note for piece in pieces for note in piece.notes))
-    return prepared
+            return work()
+        except Spoilt:
+            if sum(len(curve.usable) for curve in curves) == usable:
+                raise
 
 
 class Batch:
@@ -168,19 +91,58 @@ class Batch:
 
     def images(self, imager: str) -> Array:
         """One image for each row, from the pipeline's imager of that name."""
-        component = self.pipeline.component("imagers", imager)
-        return self._kept(("imagers", imager), lambda rest: component.images(rest.curves))
+        step = self.pipeline.step("imagers", imager)
+        return self._kept(
+            "imagers", step, lambda rest: _rows(step.component.images(rest.curves), 3)
+        )
 
     def embeddings(self, expert: str) -> Array:
         """One embedding for each row. `take` the rows first, and the others cost nothing."""
-        return self._kept(("experts", expert), self.pipeline.component("experts", expert).embed)
+        step = self.pipeline.step("experts", expert)
+        return self._kept("experts", step, lambda rest: _rows(step.component.embed(rest), 2))
 
-    def _kept(self, key: tuple[str, str], compute: Callable[[Batch], Array]) -> Array:
+    def _kept(self, role: str, step: Step, compute: Callable[[Batch], Array]) -> Array:
+        key = (role, step.name)
         rest = self.take(np.array([key not in segment.results for segment in self.segments], bool))
         if len(rest):
-            for segment, computed in zip(rest.segments, compute(rest), strict=True):
+            for segment, computed in zip(rest.segments, rest.guarded(step, compute), strict=True):
                 segment.results[key] = computed
         return np.array([segment.results[key] for segment in self.segments])
+
+    def guarded(self, step: Step, compute: Callable[[Batch], Array]) -> Array:
+        """A step's row for each segment. If it fails, find the segments at fault, one by one."""
+        try:
+            if len(found := compute(self)) != len(self):
+                raise ValueError(f"it gave {len(found)} rows for {len(self)} segments")
+            return found
+        except (Spoilt, UsageError):
+            raise
+        except Exception as error:
+            if len(self) == 1:
+                self.segments[0].problem = Problem.of(error, step)
+                raise Spoilt(step.failure(error)) from error
+            failure = step.failure(error)
+        rows = {}
+        for row, segment in enumerate(self.segments):
+            with suppress(Spoilt):
+                [rows[segment]] = self.take([row]).guarded(step, compute)
+        shapes = Counter(row.shape for row in rows.values())
+        usual = max(shapes, key=shapes.__getitem__, default=None)
+        for segment in (segment for segment in rows if rows[segment].shape != usual):
+            fault = ValueError(f"it gave shape {rows[segment].shape}, but for others {usual}")
+            segment.problem = Problem.of(fault, step)
+        if shapes[usual] < len(self):
+            raise Spoilt(failure)
+        return np.array([*rows.values()])
+
+
+def _rows(computed: Any, dimensions: int) -> Array:
+    rows = np.asarray(computed)
+    if rows.dtype.kind not in "biuf" or not dimensions <= rows.ndim <= 2 * dimensions - 2:
+        raise ValueError(
+            f"it gave {rows.dtype} of shape {rows.shape}, not {dimensions} dimensions of numbers"
+        )
+    return rows
 
 
 def _extract(step: Step, some: tuple[str, ...], segments: Sequence[Segment]) -> Array:
@@ -204,10 +166,18 @@ def _measured(
     if key not in segment.results:
         try:
             if segment.problem is None:
-                found = measure(segment.curve)
-                segment.results[key] = np.fromiter(map(found.__getitem__, names), float)
+                segment.results[key] = in_order(measure(segment.curve), names)
         except Exception as error:
             segment.problem = Problem.of(error, step)
         if segment.problem is not None:
             segment.results[key] = np.full(len(names), np.nan)
     return segment.results[key]
+
+
+def in_order(found: Any, names: Sequence[str]) -> Array:
+    try:
+        return np.fromiter(map(found.__getitem__, names), float)
+    except KeyError as error:
+        raise ValueError(f"it gave no {error}") from error
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        raise TypeError("it must give a dict with one number for each feature") from error

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
-from lcplug_core import __version__
-from lcplug_core.discovery import offered
+import lcplug_core
+from lcplug_core.discovery import import_component, offered
 from lcplug_core.errors import LcplugError, explain
 from lcplug_core.hookspecs import Command
 
 CORE_COMMANDS = [
-    Command(name, f"lcplug_core.commands.{module}:{name}", summary)
+    Command(name.replace("_", "-"), f"lcplug_core.commands.{module}:{name}", summary)
     for module, name, summary in (
         ("curves", "classify", "give each light curve a class, probabilities and a period"),
         ("curves", "inspect", "show what was read from each file, and what was dropped"),
@@ -23,6 +23,8 @@ CORE_COMMANDS = [
         ("listings", "plugins", "list the plugins, or describe one plugin or component"),
         ("listings", "pipelines", "list the registry's pipelines and the plugins that they need"),
         ("listings", "models", "list the bundled models"),
+        ("authoring", "new_plugin", "write a working plugin to start from"),
+        ("authoring", "check_plugin", "check that a plugin keeps the rules of its roles"),
     )
 ]
 WRONG_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -52,20 +54,35 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="lcplug", description="Classify the light curves of variable stars."
+    # These are taken out first, since a plugin may bring the command, and go anywhere in the line.
+    anywhere = argparse.ArgumentParser(prog="lcplug", add_help=False, allow_abbrev=False)
+    anywhere.add_argument("--debug", action="store_true", help="show tracebacks")
+    anywhere.add_argument(
+        "--plugin", action="append", default=[], metavar="FILE.py", help="load a plugin from a file"
     )
-    parser.add_argument("--version", action="version", version=f"lcplug {__version__}")
-    parser.add_argument("--debug", action="store_true", help="show tracebacks")
+    early, words = anywhere.parse_known_args(words)
+    for file in early.plugin:
+        lcplug_core.load_plugin(file)
+    parser = argparse.ArgumentParser(
+        "lcplug", description="Classify the light curves of variable stars.", parents=[anywhere]
+    )
+    parser.add_argument("--version", action="version", version=f"lcplug {lcplug_core.__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     core = {command.name: command for command in CORE_COMMANDS}
     chosen = next((word for word in words if not word.startswith("-")), None)
     run = None
     for name, command in (core | offered("commands") | core).items():
-        subparser = subparsers.add_parser(name, help=command.summary, description=command.summary)
+        subparser = subparsers.add_parser(
+            name,
+            help=command.summary.replace("%", "%%"),
+            description=command.summary,
+            parents=[anywhere],
+        )
         if name == chosen:
-            run = resolve_name(command.target)(subparser)
-            subparser.add_argument("--debug", action="store_true", help="show tracebacks")
+            target = (
+                resolve_name(command.target) if name in core else import_component("commands", name)
+            )
+            run = target(subparser)
     arguments = parser.parse_args(words)
     if run is None:
         parser.print_help(sys.stderr)

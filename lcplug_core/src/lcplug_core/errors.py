@@ -13,7 +13,7 @@ class UsageError(LcplugError):
 
 
 class NotInstalledError(UsageError):
-    """A component that exists, but not in this environment."""
+    """A component that exists, but cannot be used in this environment."""
 
 
 class UnreadableError(LcplugError):
@@ -36,7 +36,7 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
     return f"unknown {what} '{name}'; valid: {', '.join(names.values()) or 'none'}"
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     """Give an exception as one line. Only unexpected ones show their type."""
     text = " ".join(str(error).split())
     return text if isinstance(error, LcplugError | OSError) else f"{type(error).__name__}: {text}"

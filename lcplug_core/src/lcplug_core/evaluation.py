@@ -10,6 +10,7 @@ import numpy as np
 from lcplug_core.example import Example, assign_folds
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
+from lcplug_core.roles import Array
 from lcplug_core.training import fit
 
 NO_ANSWER = "(none)"
@@ -51,25 +52,34 @@ def cross_validate(
     return [answers[example] for example in examples if not example.train_only]
 
 
+def resampled_accuracies(examples: Sequence[Example], answers: Sequence[Answer]) -> Array:
+    """Balanced accuracies with the stars reweighted at random, the same way for the same stars."""
+    truth = np.array([example.label for example in examples])
+    right, class_of = truth == _given(answers), np.unique(truth, return_inverse=True)[1]
+    stars, star_of = np.unique([example.star for example in examples], return_inverse=True)
+    random = np.random.default_rng(0)
+    draws = (random.exponential(size=len(stars))[star_of] for _ in range(BOOTSTRAP_DRAWS))
+    return np.array(
+        [np.mean(np.bincount(class_of, w * right) / np.bincount(class_of, w)) for w in draws]
+    )
+
+
+def _given(answers: Sequence[Answer]) -> Array:
+    return np.array([max(answer, key=answer.__getitem__, default=NO_ANSWER) for answer in answers])
+
+
 def score(examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Any]:
     """Score one answer for each example. No answer counts as a wrong one.
 
     The 95% interval resamples whole stars, so repeats of a star do not narrow it.
     """
     truth = np.array([example.label for example in examples])
-    given = np.array([max(a, key=a.__getitem__) if a else NO_ANSWER for a in answers])
+    given = _given(answers)
     right = truth == given
     classes, class_of = np.unique(truth, return_inverse=True)
     support, hits = np.bincount(class_of), np.bincount(class_of, right)
     claimed = np.array([np.sum(given == label) for label in classes])
-    stars, star_of = np.unique([example.star for example in examples], return_inverse=True)
-    random = np.random.default_rng(0)
-    draws = []
-    for _ in range(BOOTSTRAP_DRAWS):
-        weights = random.exponential(size=len(stars))[star_of]
-        draws.append(
-            np.mean(np.bincount(class_of, weights * right) / np.bincount(class_of, weights))
-        )
+    draws = resampled_accuracies(examples, answers)
     names = classes.tolist()
     pairs = Counter(zip(truth.tolist(), given.tolist(), strict=True))
     columns = names + sorted(set(given.tolist()) - set(names))
@@ -79,7 +89,7 @@ def score(examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, A
         "accuracy": float(right.mean()),
         "macro_f1": float(np.mean(2 * hits / (support + claimed))),
         "coverage": float(np.mean(given != NO_ANSWER)),
-        "stars": len(stars),
+        "stars": len({example.star for example in examples}),
         "recall": dict(zip(names, (hits / support).tolist(), strict=True)),
         "confusion": {row: {column: pairs[row, column] for column in columns} for row in names},
     }

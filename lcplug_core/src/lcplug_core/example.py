@@ -4,17 +4,20 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from lcplug_core.batch import Batch, Prepared, Problem, prepare
+from lcplug_core.batch import Batch, despite_faults
+from lcplug_core.cache import FeatureCache
 from lcplug_core.catalogue import TableSource
 from lcplug_core.errors import UsageError
 from lcplug_core.labels import Label, Labels
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, Unread
+from lcplug_core.segments import Prepared, Problem, prepare
 
 log = logging.getLogger("lcplug")
 
@@ -62,7 +65,10 @@ class TrainingRows:
 
 
 def prepare_for_training(
-    pipeline: Pipeline, curves: Sequence[LightCurve | Unread], labels: Labels | None = None
+    pipeline: Pipeline,
+    curves: Sequence[LightCurve | Unread],
+    labels: Labels | None = None,
+    cache: FeatureCache | None = None,
 ) -> list[Prepared]:
     """Detrend the curves, or only those that have a label, and find their features."""
     prepared = [
@@ -72,13 +78,19 @@ def prepare_for_training(
         for curve in curves
     ]
     batch = Batch.of(pipeline, prepared)
+    if cache is not None:
+        cache.compute(batch)
     batch.features()
-    if all(
-        getattr(step.component, "features_only", False) for step in pipeline.steps["classifier"]
-    ):
+    if all(getattr(s.component, "features_only", False) for s in pipeline.steps["classifier"]):
+        for expert in pipeline.steps["experts"]:
+            despite_faults(prepared, partial(_embed, pipeline, prepared, expert.name))
         for segment in batch.segments:
             segment.curve = None
     return prepared
+
+
+def _embed(pipeline: Pipeline, curves: Sequence[Prepared], expert: str) -> None:
+    Batch.of(pipeline, curves).embeddings(expert)
 
 
 def match_labels(curves: Sequence[Prepared], labels: Labels | TableSource) -> list[Example]:

@@ -26,7 +26,7 @@ def require_api(version: int) -> None:
 class Component:
     """Describes a frozen dataclass that fills a role. Its fields are its YAML parameters.
 
-    `target` is `"module:Class"`, and `requires` names the modules that it imports.
+    `target` is `"module:Class"`, or the class, and `requires` names the modules that it imports.
     Raise `revision` whenever its numbers change, so that older models are refused.
     `extra` is the extra of the root distribution that brings those modules, if it takes one.
 
@@ -35,7 +35,7 @@ class Component:
     """
 
     name: str
-    target: str
+    target: str | type
     summary: str
     requires: tuple[str, ...] = ()
     revision: int = 1
@@ -155,7 +155,7 @@ class Hooks:
         `fit` gets a class number (from 0, each one present) and a weight for each segment,
         and returns named arrays: all that a model file keeps. `predict` returns a row of
         probabilities for each segment. A true `features_only` attribute lets training
-        drop each curve once its features are known.
+        drop each curve once its features and embeddings are known.
 
         With a `columns(state, batch)` method, which gives a number for each segment under each
         name, it adds to the output. `novelty` is judged from the features that `predict` asks

@@ -4,13 +4,15 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from numbers import Number
 from pathlib import Path
 from typing import Any
 
-from lcplug_core.errors import CompanionFileError, UnreadableError, UsageError, explain
+from lcplug_core.errors import CompanionFileError, LcplugError, UnreadableError, UsageError, explain
 from lcplug_core.lightcurve import LightCurve
-from lcplug_core.roles import Loader, ReadOptions, Unread
+from lcplug_core.pipeline import Step
+from lcplug_core.roles import ReadOptions, Unread
 
 log = logging.getLogger("lcplug")
 
@@ -78,9 +80,21 @@ def stem(path: str | Path) -> str:
     return Path(Path(path).name.removesuffix(".gz")).stem
 
 
+def _recognises(loader: Step, source: Any) -> bool:
+    """One loader's fault must not keep a file from the others."""
+    try:
+        return bool(loader.component.recognises(source))
+    except Exception as error:
+        _warn_once(loader.failure(error))
+        return False
+
+
+_warn_once = cache(log.warning)
+
+
 @dataclass(frozen=True)
 class Reader:
-    loaders: Sequence[Loader]
+    loaders: Sequence[Step]
     options: ReadOptions
 
     def read(self, source: Any) -> Iterator[LightCurve | Unread]:
@@ -108,15 +122,22 @@ class Reader:
                 raise UnreadableError("not a regular file" if source.exists() else "no such file")
             if not source.stat().st_size:
                 raise UnreadableError("the file is empty")
-        loader = next((loader for loader in self.loaders if loader.recognises(source)), None)
+        loader = next((loader for loader in self.loaders if _recognises(loader, source)), None)
         if loader is None:
             what = "this file" if isinstance(source, Path) else f"a {type(source).__name__}"
             raise UnreadableError(f"no installed loader reads {what}")
-        curves = iter(loader.read(source, self.options))
-        if (first := next(curves, None)) is None:
+        curve = None
+        try:
+            for curve in loader.component.read(source, self.options):
+                if not isinstance(curve, LightCurve | Unread):
+                    raise TypeError(f"it gave a {type(curve).__name__}, not a LightCurve")
+                yield curve
+        except (LcplugError, OSError):
+            raise
+        except Exception as error:
+            raise UnreadableError(loader.failure(error)) from error
+        if curve is None:
             raise UnreadableError("it holds no light curve")
-        yield first
-        yield from curves
 
     def _labelled(self, curve: LightCurve | Unread, name: str) -> LightCurve | Unread:
         star_id, source = curve.id or stem(name), name or curve.source

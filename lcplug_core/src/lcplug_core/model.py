@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.batch import Batch, Prepared, Problem
+from lcplug_core.batch import Batch, despite_faults
 from lcplug_core.calibration import Calibration, prior_odds
 from lcplug_core.conditions import Conditions, complaint
-from lcplug_core.errors import UsageError
 from lcplug_core.novelty import novelty
 from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, State, Summary
+from lcplug_core.segments import Prepared, Problem
 
 RESULT_COLUMNS = {
     **dict.fromkeys(LEADING_COLUMNS, str),
@@ -56,19 +56,26 @@ class Model:
 
     def probabilities(self, curves: Sequence[Prepared]) -> list[Array | None]:
         """Each curve's class probabilities, or `None` where it has a problem."""
-        return self._probabilities(curves, Batch.of(self.pipeline, curves))
+        return despite_faults(curves, lambda: self._probabilities(curves))
 
-    def _probabilities(self, curves: Sequence[Prepared], batch: Batch) -> list[Array | None]:
-        if not len(batch):
+    def _probabilities(self, curves: Sequence[Prepared]) -> list[Array | None]:
+        if not len(batch := Batch.of(self.pipeline, curves)):
             return [None] * len(curves)
-        predicted = self.pipeline.classifier.predict(self.state, batch)
-        if predicted.shape != (len(batch), len(self.classes)):
-            raise UsageError(f"model {self.name}: its classifier gave shape {predicted.shape}")
+        predicted = batch.guarded(self.pipeline.steps["classifier"][0], self._predict)
         of_segment = dict(zip(batch.segments, predicted, strict=True))
         return [
             None if curve.problem else self._trusted(curve, curve.combine(of_segment.__getitem__))
             for curve in curves
         ]
+
+    def _predict(self, batch: Batch) -> Array:
+        shares = np.asarray(self.pipeline.classifier.predict(self.state, batch), float)
+        if shares.shape != (len(batch), len(self.classes)):
+            raise ValueError(f"it gave shape {shares.shape} for {len(self.classes)} classes")
+        sound = shares[[segment.problem is None for segment in batch.segments]]
+        if not ((sound >= 0).all() and np.isfinite(sound).all() and sound.any(axis=1).all()):
+            raise ValueError("it gave probabilities that are negative, all zero or not numbers")
+        return shares
 
     def _trusted(self, curve: Prepared, shares: Array) -> Array:
         shares = (self.calibration(shares) + NEVER_CERTAIN) * self.odds
@@ -87,8 +94,8 @@ class Model:
 
     def rows(self, curves: Sequence[Prepared]) -> list[dict[str, Any]]:
         """The output of `classify`, with a row for each curve."""
+        probabilities = self.probabilities(curves)
         batch = Batch.of(self.pipeline, curves)
-        probabilities = self._probabilities(curves, batch)
         numbers = {"novelty": self._novelty(batch)}
         class_columns = [f"p_{label}" for label in self.classes]
         if len(batch) and hasattr(self.pipeline.classifier, "columns"):

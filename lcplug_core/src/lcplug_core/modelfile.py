@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from lcplug_core.calibration import Calibration
-from lcplug_core.discovery import offered
+from lcplug_core.discovery import offered, sole_owner
 from lcplug_core.errors import UsageError, explain
 from lcplug_core.model import Model
 from lcplug_core.output import replacing
+from lcplug_core.pipeline import Pipeline
 from lcplug_core.registry import adjust, build_pipeline, require_offered
 
 FORMAT_VERSION = 1
@@ -23,8 +24,14 @@ MANIFEST = "model.json"
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 
+def require_savable(pipeline: Pipeline) -> None:
+    if reason := getattr(pipeline.classifier, "unsavable", ""):
+        raise UsageError(reason)
+
+
 def save_model(model: Model, path: str | PathLike[str]) -> None:
     """Write a model. The same model always gives the same bytes."""
+    require_savable(model.pipeline)
     manifest = {
         "format": FORMAT_VERSION,
         "pipeline": model.pipeline.name,
@@ -54,6 +61,7 @@ def load_model(model: str | PathLike[str], **settings: Any) -> Model:
     `settings` change what needs no training, such as `device="cpu"`.
     """
     if isinstance(model, str) and model in offered("models"):
+        sole_owner("models", model)
         return _read(offered("models")[model].path, model, settings)
     path = Path(model)
     if not path.exists() and not path.suffix and len(path.parts) == 1:

@@ -11,7 +11,8 @@ import numpy as np
 from lcplug_core.roles import Array, State
 
 REFERENCE_CURVES = 2000
-MOST_FEATURES = 96
+# Features are dropped only to fit this: chosen on a few stars, they would make any other strange.
+REFERENCE_VALUES = 96 * REFERENCE_CURVES
 NEIGHBOURS = 5
 # Below one, so that distance still counts among the neighbours of a widely spread class.
 LOCAL_POWER = 0.8
@@ -36,7 +37,7 @@ def fit_novelty(features: Array, targets: Array, weights: Array, stars: Array) -
     between = np.var([members.mean(axis=0) for members in classes], axis=0)
     within = np.mean([members.var(axis=0) for members in classes], axis=0)
     parting = np.sqrt(between / (within + TINY))
-    state["kept"] = np.sort(np.argsort(-parting, kind="stable")[:MOST_FEATURES])
+    state["kept"] = np.sort(np.argsort(-parting, kind="stable")[: REFERENCE_VALUES // len(drawn)])
     state["emphasis"] = np.clip(parting, *EMPHASIS)
     state["reference"] = _placed(state, features)
     squares = _squared_distances(state, features)

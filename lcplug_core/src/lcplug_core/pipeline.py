@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from lcplug_core.errors import UsageError, unknown_name
+from lcplug_core.errors import UsageError, explain, unknown_name
 from lcplug_core.roles import Classifier
 
 
@@ -16,6 +16,14 @@ class Step:
     name: str
     component: Any
     revision: int
+    plugin: str = ""
+
+    @property
+    def stored_name(self) -> str:
+        return getattr(self.component, "stored_as", self.name)
+
+    def failure(self, error: Exception) -> str:
+        return f"{self.name} of plugin {self.plugin} failed: {explain(error)}"
 
     def stored_parameters(self) -> dict[str, Any]:
         local = getattr(self.component, "local", ())
@@ -47,20 +55,25 @@ class Pipeline:
         classifier: Classifier = self.steps["classifier"][0].component
         return classifier
 
-    def component(self, key: str, name: str) -> Any:
-        components = {step.name: step.component for step in self.steps[key]}
-        if name not in components:
-            problem = unknown_name(key.removesuffix("s"), name, components)
+    def step(self, key: str, name: str) -> Step:
+        steps = {step.name: step for step in self.steps[key]}
+        if name not in steps:
+            problem = unknown_name(key.removesuffix("s"), name, steps)
             raise UsageError(f"in pipeline '{self.name}': {problem}")
-        return components[name]
+        return steps[name]
+
+    def component(self, key: str, name: str) -> Any:
+        return self.step(key, name).component
 
     def recipe(self) -> dict[str, Any]:
         """The recipe with every default written out, so that a later default cannot alter it."""
         recipe: dict[str, Any] = {
-            key: [{step.name: step.stored_parameters()} for step in steps]
+            key: [{step.stored_name: step.stored_parameters()} for step in steps]
             for key, steps in self.steps.items()
         }
         return recipe | ({"only_features": self.only} if self.only else {})
 
     def revisions(self) -> dict[str, int]:
-        return {f"{key}.{s.name}": s.revision for key, steps in self.steps.items() for s in steps}
+        return {
+            f"{key}.{s.stored_name}": s.revision for key, steps in self.steps.items() for s in steps
+        }

@@ -1,17 +1,19 @@
 """The registry: built-in recipes, a user's file over them, and `--set` over both."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import is_dataclass
 from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lcplug_core.discovery import import_component, installed_plugins, offered
+from lcplug_core.discovery import ROLES, import_component, installed_plugins, offered, owners
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.pipeline import Pipeline, Step
-from lcplug_core.roles import Loader
+from lcplug_core.roles import METHOD_OF_KIND
 from lcplug_core.settings import MAX_YAML_BYTES, Word, build, expect_mapping, located, parse_yaml
 
 BUILT_IN = Path(__file__).with_name("registry.yaml")
@@ -63,6 +65,10 @@ class Registry:
         pipelines = self._sections["pipelines"]
         names: list[str] = []
         while True:
+            if name not in pipelines and "+" in name:
+                names.append(name)
+                name = _beside(name, name.rpartition("+")[0].strip())
+                continue
             if name not in pipelines:
                 raise UsageError(located(name, unknown_name("pipeline", name, pipelines)))
             if name in names:
@@ -76,24 +82,36 @@ class Registry:
             name = parent
 
     def recipe(self, name: str) -> dict[str, Any]:
-        """A pipeline's entry, with the keys that it inherits filled in."""
-        entries = [self._sections["pipelines"][member] for member in reversed(self.lineage(name))]
-        return {key: entry[key] for entry in entries for key in entry if key != "extends"}
+        """A pipeline's entry, with the keys that it inherits filled in.
+
+        `PIPELINE+COMPONENT` is that pipeline with one more step, or with another classifier.
+        """
+        recipe: dict[str, Any] = {}
+        for member in reversed(self.lineage(name)):
+            entry = self._sections["pipelines"].get(member)
+            recipe |= (
+                _one_more(recipe, _beside(member, member.rpartition("+")[2].strip()))
+                if entry is None
+                else entry
+            )
+        return {key: recipe[key] for key in recipe if key != "extends"}
 
     def pipeline(self, name: str) -> Pipeline:
         return build_pipeline(name, self.recipe(name))
 
-    def loaders(self) -> list[Loader]:
+    def loaders(self) -> list[Step]:
         """Every loader that imports, with its parameters, in the order that they are asked."""
         parameters = self._sections["loaders"]
-        loaders = [build_step("loaders", name, parameters[name]).component for name in parameters]
+        loaders = [build_step("loaders", name, parameters[name]) for name in parameters]
         for name in offered("loaders"):
             if name not in parameters:
-                with suppress(NotInstalledError):
-                    loaders.append(build_step("loaders", name, None).component)
+                try:
+                    loaders.append(build_step("loaders", name, None))
+                except UsageError as error:
+                    logging.getLogger("lcplug").warning("left out a loader: %s", error)
         if not loaders:
             raise NotInstalledError(f"no loader is installed: {install_command(['formats'])}")
-        return sorted(loaders, key=lambda loader: getattr(loader, "fallback", False))
+        return sorted(loaders, key=lambda loader: getattr(loader.component, "fallback", False))
 
     def _lay_over(self, file: Path, content: Any) -> list[str]:
         layer = expect_mapping(content, Word.at("the registry", str(file), 1), SECTIONS)
@@ -119,7 +137,9 @@ class Registry:
         if section == "pipelines":
             expect_mapping({key: None}, name, PIPELINE_KEYS)
             inherited = deepcopy(self.recipe(name).get(key))
-            self._sections[section][name].setdefault(key, inherited)
+            self._sections[section].setdefault(name, deepcopy(self.recipe(name))).setdefault(
+                key, inherited
+            )
             self._edited.append(name)
         elif section == "surveys":
             expect_mapping({key: None}, name, ("model",))
@@ -146,6 +166,29 @@ class Registry:
         if not beside_registry.is_file():
             raise UsageError(located(model, unknown_name("model", model, offered("models"))))
         return str(beside_registry)
+
+
+def _beside(word: str, part: str) -> str:
+    """A part of a word, which keeps its place in the file."""
+    return Word.at(part, word.place) if isinstance(word, Word) else part
+
+
+def _one_more(recipe: dict[str, Any], component: str) -> dict[str, Any]:
+    known = [*_providers(), *((role, name) for role in ROLES for name in offered(role))]
+    keys = [key for key, role in ROLE_OF_KEY.items() if (role, component) in known]
+    if not keys:
+        names = {name for role, name in known if role in ROLE_OF_KEY.values()}
+        raise UsageError(located(component, unknown_name("component", component, names) + _hint()))
+    if len(keys) > 1:
+        problem = f"'{component}' is among the {' and the '.join(keys)}; list it under one"
+        raise UsageError(located(component, problem))
+    [key] = keys
+    earlier = [] if key == "classifier" else [dict([step]) for step in _steps(recipe.get(key), key)]
+    added: dict[str, Any] = {key: [*earlier, component]}
+    if key == "features" and recipe.get("only_features"):
+        kept = [name for name, _ in _steps(recipe["only_features"], key)]
+        added["only_features"] = [*kept, *build_step(key, component, None).component.meanings]
+    return added
 
 
 def build_pipeline(name: str, recipe: dict[str, Any]) -> Pipeline:
@@ -175,7 +218,7 @@ def adjust(pipeline: Pipeline, settings: Mapping[str, Any]) -> Pipeline:
     for key, steps in pipeline.steps.items():
         for step, entry in zip(steps, recipe[key], strict=True):
             names = {n for k in ("adjustable", "local") for n in getattr(step.component, k, ())}
-            entry[step.name] |= {name: settings[name] for name in names & settings.keys()}
+            entry[step.stored_name] |= {name: settings[name] for name in names & settings.keys()}
             changeable |= names
     for name in settings.keys() - changeable:
         raise UsageError(unknown_name("setting", name, changeable))
@@ -184,8 +227,14 @@ def adjust(pipeline: Pipeline, settings: Mapping[str, Any]) -> Pipeline:
 
 def build_step(role: str, name: str, parameters: Any) -> Step:
     require_offered(role, name)
-    component = build(import_component(role, name), parameters, name)
-    return Step(str(name), component, offered(role)[name].revision)
+    kind = import_component(role, name)
+    if not is_dataclass(kind) or not hasattr(kind, METHOD_OF_KIND[role]):
+        raise NotInstalledError(
+            f"'{name}' of plugin {owners(role, name)[0]} must be a dataclass with the method "
+            f"`{METHOD_OF_KIND[role]}`"
+        )
+    component = build(kind, parameters, name)
+    return Step(str(name), component, offered(role)[name].revision, owners(role, name)[0])
 
 
 def require_offered(kind: str, name: str) -> None:
@@ -200,9 +249,18 @@ def require_offered(kind: str, name: str) -> None:
         raise NotInstalledError(located(name, f"'{name}' is not installed: {remedy}"))
     valid = {*offered(kind), *(known for its_kind, known in _providers() if its_kind == kind)}
     what = "feature extractor" if kind == "features" else kind.removesuffix("s")
-    broken = [plugin.name for plugin in installed_plugins().values() if plugin.error]
-    hint = f" (broken plugins: {', '.join(broken)}; see `lcplug plugins`)" if broken else ""
-    raise UsageError(located(name, unknown_name(what, name, valid) + hint))
+    # A name that was not typed into a registry comes from a model, so it is not misspelt.
+    if kind in ROLES and not isinstance(name, Word):
+        raise UsageError(
+            f"it needs the {what} '{name}': install its plugin, or give --plugin{_hint()}"
+        )
+    raise UsageError(located(name, unknown_name(what, name, valid) + _hint()))
+
+
+def _hint() -> str:
+    """A name may be unknown because its plugin is broken."""
+    broken = [plugin for plugin in installed_plugins().values() if plugin.error]
+    return "".join(f" (the plugin {plugin.name} is broken: {plugin.error})" for plugin in broken)
 
 
 def plugins_needed(recipe: dict[str, Any]) -> list[str]:

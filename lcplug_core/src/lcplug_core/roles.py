@@ -17,6 +17,23 @@ if TYPE_CHECKING:
 Array = NDArray[Any]
 State = Mapping[str, Array]
 
+# A role as users name it, its hook, and the method that marks a class as filling it.
+KIND_OF_ROLE = {
+    "loader": "loaders",
+    "detrender": "detrenders",
+    "features": "features",
+    "imager": "imagers",
+    "expert": "experts",
+    "classifier": "classifiers",
+}
+METHOD_OF_KIND = dict(
+    zip(
+        KIND_OF_ROLE.values(),
+        ("read", "detrend", "extract", "images", "embed", "predict"),
+        strict=True,
+    )
+)
+
 
 @dataclass(frozen=True)
 class ReadOptions:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-from lcplug_core.batch import Prepared, Problem, prepare
 from lcplug_core.conditions import is_continuous
 from lcplug_core.discovery import offered
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
@@ -12,6 +11,7 @@ from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import Model, status_row
 from lcplug_core.modelfile import load_model
 from lcplug_core.roles import Unread
+from lcplug_core.segments import Prepared, Problem, prepare
 
 ModelSource = Model | str | PathLike[str]
 CONTINUOUS, SPARSE = "continuous", "sparse"

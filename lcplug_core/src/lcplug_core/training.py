@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lcplug_core.batch import Batch
+from lcplug_core.batch import Batch, despite_faults
 from lcplug_core.calibration import Calibration
 from lcplug_core.conditions import extremes
-from lcplug_core.errors import UsageError
+from lcplug_core.errors import LcplugError
 from lcplug_core.example import Example, TrainingRows, assign_folds
 from lcplug_core.model import Model
 from lcplug_core.novelty import fit_novelty
@@ -25,8 +25,7 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, final: bool = True) 
 
     A model that is not `final` gives the same labels, but has no calibration, novelty or limits.
     """
-    rows = TrainingRows.of(pipeline, examples)
-    state = dict(pipeline.classifier.fit(rows.batch, rows.targets, rows.weights))
+    rows, state = despite_faults([e.curve for e in examples], lambda: _fitted(pipeline, examples))
     held_out = state.pop("held_out", None)
     shares = np.bincount(rows.targets, rows.weights) / len(rows.weights)
     training = {
@@ -50,6 +49,18 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, final: bool = True) 
         extremes=extremes([example.curve.conditions for example in rows.examples]),
         novelty_state=_novelty_state(model, rows),
     )
+
+
+def _fitted(
+    pipeline: Pipeline, examples: Sequence[Example]
+) -> tuple[TrainingRows, dict[str, Array]]:
+    rows = TrainingRows.of(pipeline, examples)
+    try:
+        return rows, dict(pipeline.classifier.fit(rows.batch, rows.targets, rows.weights))
+    except (LcplugError, OSError):
+        raise
+    except Exception as error:
+        raise LcplugError(pipeline.steps["classifier"][0].failure(error)) from error
 
 
 def _novelty_state(model: Model, rows: TrainingRows) -> State:
@@ -83,7 +94,7 @@ def _out_of_fold(model: Model, examples: Sequence[Example]) -> Array:
                 if shares is not None:
                     unseen[row] = 0
                     unseen[row, np.isin(model.classes, part.classes)] = shares
-    except UsageError as error:
+    except LcplugError as error:
         logging.getLogger("lcplug").debug("calibration stopped: %s", error)
     return unseen
 

@@ -44,7 +44,9 @@ def gather(drafts: Iterator[Draft], pipeline: Pipeline) -> list[Member]:
     """Every draft as an example, with its features. Real ones stay even if they get no answer."""
     members = []
     while chunk := list(islice(drafts, CURVES_AT_ONCE)):
-        examples = lcplug.examples([d[0] for d in chunk], [d[1] for d in chunk], pipeline)
+        examples = lcplug.examples(
+            [d[0] for d in chunk], [d[1] for d in chunk], pipeline, cache="off"
+        )
         for example, (_, row, origin) in zip(examples, chunk, strict=True):
             members.append(Member(example, origin, row["mission"]))
         print(f"prepared {len(members):,} curves", flush=True)

@@ -64,7 +64,7 @@ def test_each_classifier_learns_and_gives_probabilities(kind, curves):
     targets = np.arange(curves) % 3
     table = np.random.default_rng(0).normal(targets[:, None], 0.2, (curves, 4))
     table[:, 3] = np.nan
-    pipeline = SimpleNamespace(feature_names=list("abcd"))
+    pipeline = SimpleNamespace(steps={"experts": []}, feature_names=list("abcd"))
     batch = SimpleNamespace(features=lambda names: table, pipeline=pipeline)
     state = kind().fit(batch, targets, np.ones(curves))
     shares = kind().predict(state, batch)

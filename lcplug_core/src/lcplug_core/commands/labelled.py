@@ -14,7 +14,10 @@ from lcplug_core.commands.options import (
     chosen_model,
     reading,
 )
-from lcplug_core.modelfile import save_model
+from lcplug_core.errors import UsageError
+from lcplug_core.modelfile import require_savable, save_model
+
+SHOWN_FEATURES = 8
 
 
 def train(parser: ArgumentParser) -> Run:
@@ -26,6 +29,7 @@ def train(parser: ArgumentParser) -> Run:
     def run(arguments: Namespace) -> int:
         check_output(arguments)
         options = reading(arguments)
+        require_savable(options["registry"].pipeline(arguments.pipeline))
         model = api.train(arguments.paths, arguments.labels, arguments.pipeline, **options)
         save_model(model, arguments.output)
         logging.getLogger("lcplug").info(
@@ -41,19 +45,34 @@ def train(parser: ArgumentParser) -> Run:
 def evaluate(parser: ArgumentParser) -> Run:
     add_labels(parser)
     subject = parser.add_mutually_exclusive_group(required=True)
-    subject.add_argument("--pipeline", metavar="NAME", help="train and test it in folds")
+    subject.add_argument(
+        "--pipeline",
+        action="append",
+        metavar="NAME",
+        help="train and test it in folds; repeat it to compare pipelines",
+    )
     subject.add_argument("-m", "--model", help="test this trained model")
     parser.add_argument("--folds", type=int, metavar="K", help=f"default: {api.FOLDS}")
     parser.add_argument("--repeats", type=int, metavar="N", help="deal folds N times")
     parser.add_argument("--group", metavar="COLUMN", help="keep together (default: star, else id)")
+    parser.add_argument(
+        "--importance", action="store_true", help="also give one pipeline's cost and best features"
+    )
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
-        names = ("pipeline", "folds", "repeats", "group")
-        options = {name: getattr(arguments, name) for name in names} | reading(arguments)
+        names = arguments.pipeline or []
+        if arguments.importance and not names:
+            raise UsageError("--importance needs --pipeline")
+        comparing = len(names) > 1 or arguments.importance
         scores = api.evaluate(
-            arguments.paths, arguments.labels, model=chosen_model(arguments), **options
+            arguments.paths,
+            arguments.labels,
+            names if comparing else next(iter(names), None),
+            model=chosen_model(arguments),
+            **{name: getattr(arguments, name) for name in ("folds", "repeats", "group")},
+            **reading(arguments, names),
         )
         print(json.dumps(scores, indent=1) if arguments.json else describe_scores(scores))
         return 0
@@ -62,6 +81,9 @@ def evaluate(parser: ArgumentParser) -> Run:
 
 
 def describe_scores(scores: dict[str, Any]) -> str:
+    """What `evaluate` returned, laid out for reading."""
+    if "pipelines" in scores:
+        return _describe_comparison(scores)
     low, high = scores["balanced_accuracy_interval"]
     lines = [
         f"balanced accuracy  {scores['balanced_accuracy']:.3f} (95%: {low:.3f} to {high:.3f})",
@@ -77,3 +99,35 @@ def describe_scores(scores: dict[str, Any]) -> str:
         mistakes = ", ".join(f"{other} {n}" for other, n in given if n and other != label)
         lines.append(f"{label:{width}}  {recall:6.3f}  {mistakes}".rstrip())
     return "\n".join(lines)
+
+
+def _describe_comparison(comparison: dict[str, Any]) -> str:
+    pipelines, parts = comparison["pipelines"], []
+    first = next(iter(pipelines))
+    for name, scores in pipelines.items():
+        lines = [
+            f"== {name}",
+            describe_scores(scores),
+            "",
+            f"{scores['ms_per_curve']:.2f} ms a curve",
+        ]
+        for level, losses in scores["importance"].items():
+            # A pipeline's own features are what it is on trial for, however they rank.
+            own = losses.keys() - pipelines[first]["importance"][level].keys()
+            ranked = [
+                f"  {place:3}  {loss:+.3f}  {key}"
+                for place, (key, loss) in enumerate(losses.items(), 1)
+                if place <= SHOWN_FEATURES or (key in own and len(own) <= SHOWN_FEATURES)
+            ]
+            lines += [f"{level}, by the probability lost if shuffled:", *ranked] if ranked else []
+        parts.append("\n".join(lines))
+    for name, difference in comparison["differences"].items():
+        low, high = difference["interval"]
+        verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
+        cost = pipelines[name]["ms_per_curve"] - pipelines[first]["ms_per_curve"]
+        parts.append(
+            f"{name} against {first}: {verdict}\n"
+            f"balanced accuracy {difference['balanced_accuracy']:+.3f} "
+            f"(95%: {low:+.3f} to {high:+.3f}), {cost:+.2f} ms a curve"
+        )
+    return "\n\n".join(parts)

@@ -4,7 +4,14 @@ import dataclasses
 from argparse import ArgumentParser, Namespace
 
 from lcplug_core.commands.options import Run, add_registry
-from lcplug_core.discovery import ROLES, Plugin, import_component, installed_plugins, offered
+from lcplug_core.discovery import (
+    ROLES,
+    Plugin,
+    import_component,
+    installed_plugins,
+    offered,
+    owners,
+)
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.modelfile import load_model
 from lcplug_core.registry import Registry, install_command, plugins_needed
@@ -60,7 +67,8 @@ def models(parser: ArgumentParser) -> Run:
                 f"  pipeline: {model.pipeline.name}, {len(model.pipeline.feature_names)} features"
             )
             print(f"  trained on: {model.training['curves']:,} curves")
-            print(f"  classes: {', '.join(model.classes)}")
+            mix = (f"{label} {share:.1%}" for label, share in model.training["class_mix"].items())
+            print(f"  classes, and their mix: {', '.join(mix)}")
         if not bundled and not arguments.model:
             print(f"no models are installed: {install_command(['models'])}")
         return 0
@@ -80,6 +88,9 @@ def _print_plugin(plugin: Plugin, wanted: str | None) -> None:
         print(f"{plugin.name}: broken: {plugin.error}" if plugin.error else plugin.name)
     for kind, offer in offers:
         print(f"  {kind:12} {offer.name:18} {offer.summary}")
+        if rivals := [owner for owner in owners(kind, offer.name) if owner != plugin.name]:
+            print(f"      not usable: also claimed by {', '.join(rivals)}")
+            continue
         if wanted and kind in ROLES:
             component = import_component(kind, offer.name)
             for field in dataclasses.fields(component):

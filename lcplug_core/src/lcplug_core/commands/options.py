@@ -42,6 +42,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: all cores)")
     parser.add_argument("--stitch", action="store_true", help="join the curves of each star")
     parser.add_argument("--catalogue", metavar="TABLE", help="your own columns for each star")
+    parser.add_argument("--cache", metavar="FOLDER", help="where features are kept, or 'off'")
     group = parser.add_argument_group(
         "reading",
         "Needed only where a file does not say. Columns go by name or by number from 1; "

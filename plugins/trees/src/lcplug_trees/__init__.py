@@ -15,8 +15,14 @@ def lcplug_classifiers() -> list[Component]:
             ("boosting", "classifiers:Boosting", "histogram gradient boosting"),
             ("blend", "classifiers:Blend", "boosting and extra trees together"),
             ("pruned_forest", "ranking:PrunedForest", "a forest on the best unlike features"),
+            ("scikit_learn", "estimators:ScikitLearn", "an estimator that was given to `register`"),
         )
     ]
+
+
+@hookimpl
+def lcplug_experts() -> list[Component]:
+    return [Component("pooled_pixels", "lcplug_trees.pixels:PooledPixels", "an image, in blocks")]
 
 
 @hookimpl

@@ -16,10 +16,13 @@ BOOSTING_NEEDS_CURVES = 100
 Names = list[str] | None
 
 
-def _features(batch: Batch, names: Names = None) -> Array:
-    if not batch.pipeline.feature_names:
+def inputs_of(batch: Batch, names: Names = None) -> Array:
+    """The features that are named; or all of them, and the embeddings of any experts."""
+    experts = [] if names else batch.pipeline.steps["experts"]
+    table = np.hstack([batch.features(names), *(batch.embeddings(step.name) for step in experts)])
+    if not table.shape[1]:
         raise UsageError(f"pipeline '{batch.pipeline.name}' has no features for its trees")
-    return np.clip(batch.features(names), -1e30, 1e30).astype(np.float32)
+    return np.clip(table, -1e30, 1e30).astype(np.float32)
 
 
 def _fitted(estimator: Any, features: Array, targets: Array, weights: Array) -> Any:
@@ -28,7 +31,7 @@ def _fitted(estimator: Any, features: Array, targets: Array, weights: Array) -> 
     return estimator.fit(features, targets, sample_weight=weights)
 
 
-def _softmax(logits: Array) -> Array:
+def softmax(logits: Array) -> Array:
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
 
@@ -68,10 +71,10 @@ class RandomForest:
             random_state=self.seed,
             n_jobs=-1,
         )
-        return _fitted(forest, _features(batch, names), targets, weights)
+        return _fitted(forest, inputs_of(batch, names), targets, weights)
 
     def predict(self, state: State, batch: Batch, names: Names = None) -> Array:
-        votes = arrays.scores(state, _features(batch, names))
+        votes = arrays.scores(state, inputs_of(batch, names))
         return votes / votes.sum(axis=1, keepdims=True)
 
 
@@ -116,10 +119,10 @@ class Boosting:
             early_stopping=False,
             random_state=self.seed,
         )
-        return arrays.from_boosting(_fitted(boosting, _features(batch), targets, weights))
+        return arrays.from_boosting(_fitted(boosting, inputs_of(batch), targets, weights))
 
     def predict(self, state: State, batch: Batch) -> Array:
-        return _softmax(arrays.scores(state, _features(batch)))
+        return softmax(arrays.scores(state, inputs_of(batch)))
 
 
 @dataclass(frozen=True)

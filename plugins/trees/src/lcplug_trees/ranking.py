@@ -36,7 +36,11 @@ class Ranking:
 def rank_features(batch: Batch, targets: Array, weights: Array, most_correlation: float) -> Ranking:
     from scipy.stats import rankdata
 
-    importance = ExtraTrees().forest(batch, targets, weights).feature_importances_
+    importance = (
+        ExtraTrees()
+        .forest(batch, targets, weights, batch.pipeline.feature_names)
+        .feature_importances_
+    )
     order = np.argsort(-importance, kind="stable")
     ranks = rankdata(batch.features()[:, order], axis=0, nan_policy="omit")
     # A missing value takes the middle rank, where it adds nothing to any correlation.

@@ -1,0 +1,132 @@
+"""Compares pipelines on the same folds: the gain, its cost, and which features earned it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lcplug_core.batch import Batch
+from lcplug_core.evaluation import Answer, answers_of, fitted_folds, resampled_accuracies, score
+from lcplug_core.example import Example
+from lcplug_core.lightcurve import LightCurve
+from lcplug_core.model import Model
+from lcplug_core.pipeline import Pipeline
+from lcplug_core.roles import Array
+from lcplug_core.segments import prepare
+
+# With more features than this, only whole extractors are shuffled.
+MOST_SINGLE_FEATURES = 400
+SHUFFLED_SEGMENTS = 500
+TIMING_ROUNDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One pipeline's scores, and its balanced accuracy on each resampling of the stars."""
+
+    scores: dict[str, Any]
+    resampled: Array
+
+
+def try_pipeline(
+    pipeline: Pipeline,
+    examples: Sequence[Example],
+    folds: int,
+    repeats: int,
+    sample: Sequence[LightCurve],
+) -> Trial:
+    """`sample` is a few of the curves, on which the cost is timed."""
+    scored = [example for example in examples if not example.train_only]
+    answers: list[Answer] = []
+    losses: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for seed in range(repeats):
+        of_example: dict[Example, Answer] = {}
+        for model, held_out in fitted_folds(pipeline, examples, folds, seed):
+            of_example.update(zip(held_out, answers_of(model, held_out), strict=True))
+            for key, loss in _losses(model, held_out).items() if seed == 0 else ():
+                losses[key].append(loss)
+        answers += [of_example[example] for example in scored]
+    importance: dict[str, dict[str, float]] = {"extractors": {}, "features": {}}
+    for (level, name), found in sorted(losses.items(), key=lambda pair: -sum(pair[1])):
+        importance[level][name] = sum(found) / folds
+    extra = {"ms_per_curve": _milliseconds(model, sample), "importance": importance}
+    return Trial(
+        score(scored * repeats, answers) | extra, resampled_accuracies(scored * repeats, answers)
+    )
+
+
+def compared(trials: Mapping[str, Trial]) -> dict[str, Any]:
+    """Each pipeline against the first, with an interval from the same resamplings of both."""
+    (_, first), *others = trials.items()
+    return {
+        "pipelines": {name: trial.scores for name, trial in trials.items()},
+        "differences": {
+            name: {
+                "balanced_accuracy": trial.scores["balanced_accuracy"]
+                - first.scores["balanced_accuracy"],
+                "interval": np.percentile(trial.resampled - first.resampled, [2.5, 97.5]).tolist(),
+            }
+            for name, trial in others
+        },
+    }
+
+
+class _Shuffled(Batch):
+    """A batch whose features come from a table, in which they can be dealt to other stars."""
+
+    table: Array
+    place: dict[str, int]
+
+    def take(self, rows: Any) -> Batch:
+        part = copy(self)
+        vars(part).update(vars(super().take(rows)), table=self.table[rows])
+        return part
+
+    def features(self, names: Sequence[str] | None = None) -> Array:
+        names = self.pipeline.feature_names if names is None else names
+        self.asked.update(names)
+        return self.table[:, [self.place[name] for name in names]]
+
+
+def _losses(model: Model, held_out: Sequence[Example]) -> dict[tuple[str, str], float]:
+    """How far the true class's probability falls, over the classes, when features are shuffled."""
+    pipeline, random = model.pipeline, np.random.default_rng(0)
+    known = [e for e in held_out if e.label in model.classes and not e.curve.problem]
+    if not known or not pipeline.feature_names:
+        return {}
+    whole = Batch.of(pipeline, [example.curve for example in known])
+    whole = whole.take(random.permutation(len(whole))[:SHUFFLED_SEGMENTS])
+    targets = np.array([model.classes.index(known[star].label) for star in whole.stars])
+    batch, table = _Shuffled(pipeline, whole.segments, whole.stars), whole.features()
+    batch.place = {name: column for column, name in enumerate(pipeline.feature_names)}
+
+    def right(shuffled: Sequence[str]) -> float:
+        columns = [batch.place[name] for name in shuffled]
+        # The rows are in random order, so each takes another's values by a turn of one place.
+        batch.table = table.copy()
+        batch.table[:, columns] = np.roll(table[:, columns], 1, axis=0)
+        shares = pipeline.classifier.predict(model.state, batch)[np.arange(len(batch)), targets]
+        return float(np.average(shares, weights=1 / np.bincount(targets)[targets]))
+
+    base, used = right([]), set(batch.asked)
+    groups = {
+        ("extractors", step.name): [name for name in step.component.meanings if name in used]
+        for step in pipeline.steps["features"]
+    }
+    if len(used) <= MOST_SINGLE_FEATURES:
+        groups |= {("features", name): [name] for name in sorted(used)}
+    return {key: base - right(names) for key, names in groups.items() if names}
+
+
+def _milliseconds(model: Model, sample: Sequence[LightCurve]) -> float:
+    """CPU time from a curve in memory to its row. The copies carry no earlier work."""
+    seconds = []
+    for _ in range(TIMING_ROUNDS):
+        started = time.process_time()
+        model.rows([prepare(model.pipeline, copy(curve)) for curve in sample])
+        seconds.append(time.process_time() - started)
+    return 1e3 * min(seconds) / max(len(sample), 1)

@@ -1,0 +1,158 @@
+"""Components that are not installed: a single file, or a function or estimator in a notebook."""
+
+import dataclasses
+import inspect
+import sys
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib.util import module_from_spec, spec_from_file_location
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lcplug_core.discovery import (
+    NOTEBOOK,
+    Plugin,
+    describe_plugin,
+    import_component,
+    installed_plugins,
+)
+from lcplug_core.errors import SkipCurve, UsageError, explain, unknown_name
+from lcplug_core.hookspecs import Component
+from lcplug_core.lightcurve import LightCurve
+from lcplug_core.registry import require_offered
+from lcplug_core.roles import KIND_OF_ROLE, METHOD_OF_KIND
+
+Thing = TypeVar("Thing")
+FILE_MODULE = "lcplug_file_"
+# Whatever is registered while a file runs belongs to that file.
+_loading = [NOTEBOOK]
+
+
+def register(thing: Thing, name: str | None = None, role: str | None = None) -> Thing:
+    """Make a function, a component's class or a scikit-learn estimator usable by name.
+
+    A function takes a curve. It gives a feature, or a dict of them, unless `role` is `detrender`,
+    `imager` or `expert`. Registering a name again replaces it.
+    """
+    name = name or str(getattr(thing, "__name__", type(thing).__name__)).lower()
+    if not name.isidentifier():
+        raise UsageError(f"'{name}' cannot name a component; give register a name")
+    if role is not None and role not in KIND_OF_ROLE:
+        raise UsageError(unknown_name("role", role, KIND_OF_ROLE))
+    summary = (inspect.getdoc(thing) or name).splitlines()[0]
+    if hasattr(thing, "get_params"):
+        require_offered("classifiers", "scikit_learn")
+        kind, made = "classifiers", import_component("classifiers", "scikit_learn").around(thing)
+        revision = 1
+    elif isinstance(thing, type):
+        kinds = [kind for kind, method in METHOD_OF_KIND.items() if hasattr(thing, method)]
+        if not kinds or not dataclasses.is_dataclass(thing):
+            methods = ", ".join(METHOD_OF_KIND.values())
+            raise UsageError(f"{name} must be a dataclass with one of the methods {methods}")
+        kind, made, revision = KIND_OF_ROLE.get(role or "", kinds[0]), thing, _revision(thing)
+    else:
+        kind, revision = KIND_OF_ROLE[role or "features"], _revision(thing)
+        made = _around_function(thing, kind, name, summary)  # type: ignore[arg-type]
+    owner = _loading[-1]
+    plugin = installed_plugins().setdefault(owner, Plugin(owner))
+    others = [offer for offer in plugin.offers.get(kind, []) if offer.name != name]
+    plugin.offers[kind] = [*others, Component(name, made, summary, revision=revision)]
+    return thing
+
+
+def load_plugin(path: str | PathLike[str]) -> str:
+    """Run a file that has a plugin's hooks, or that calls `register`. Returns the plugin's name."""
+    import cloudpickle
+
+    file = Path(path).expanduser().resolve()
+    if file.suffix != ".py" or not file.is_file():
+        raise UsageError(f"{path} is not a Python file")
+    spec = spec_from_file_location(FILE_MODULE + file.stem.replace(".", "_"), file)
+    assert spec is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    name = spec.name.removeprefix(FILE_MODULE) + ".py"
+    # Workers cannot import it, so they are sent its code.
+    cloudpickle.register_pickle_by_value(module)
+    sys.path += [str(file.parent)] if str(file.parent) not in sys.path else []
+    plugin = installed_plugins()[name] = Plugin(name)
+    _loading.append(name)
+    try:
+        # Bytecode is told from its source only by size and second, which a quick edit may keep.
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        hooked = describe_plugin(name, module)
+    except Exception as error:
+        del installed_plugins()[name]
+        raise UsageError(f"the plugin {path} fails to load: {explain(error)}") from error
+    finally:
+        _loading.pop()
+    for kind, offers in hooked.offers.items():
+        plugin.offers.setdefault(kind, []).extend(
+            _pointed_at(module, file, offer) for offer in offers
+        )
+    if not plugin.offers:
+        raise UsageError(f"the plugin {path} offers nothing: it needs a hook, or `register`")
+    return name
+
+
+def _pointed_at(module: Any, file: Path, offer: Any) -> Any:
+    """A target may name the file as the module that it would be if it were installed."""
+    target = getattr(offer, "target", None)
+    if isinstance(target, str) and target.startswith(f"{file.stem}:"):
+        return dataclasses.replace(offer, target=module.__name__ + target.removeprefix(file.stem))
+    return offer
+
+
+def _revision(thing: Any) -> int:
+    """Follows the text, so that a model is refused once the code that it was trained on changes."""
+    with suppress(OSError, TypeError):
+        return zlib.crc32(inspect.getsource(thing).encode())
+    return 1
+
+
+def _around_function(
+    function: Callable[[LightCurve], Any], kind: str, name: str, summary: str
+) -> type:
+    members: dict[str, Any]
+    if kind == "features":
+        names = _names_given(function, name)
+
+        def extract(self: Any, curve: LightCurve) -> Any:
+            found = function(curve)
+            return found if isinstance(found, Mapping) else {name: found}
+
+        members = {"extract": extract, "meanings": dict.fromkeys(names, summary)}
+    elif kind == "detrenders":
+        members = {"detrend": lambda self, curve: function(curve)}
+    elif kind == "imagers":
+        members = {"images": lambda self, curves: [function(curve) for curve in curves]}
+    elif kind == "experts":
+        members = {"embed": lambda self, batch: [function(curve) for curve in batch.curves]}
+    else:
+        raise UsageError(f"{name}: a loader or a classifier has two methods, so it takes a class")
+    made = dataclasses.make_dataclass(name, [], namespace=members, frozen=True)
+    made.__module__ = FILE_MODULE + _loading[-1].removesuffix(".py")
+    return made
+
+
+def _names_given(function: Callable[[LightCurve], Any], name: str) -> list[str]:
+    """Columns must be known before any data is read, so the function is tried on a made-up star."""
+    time = np.arange(0, 27, 1 / 48)
+    flux = 1 + 0.01 * np.sin(3 * time) + np.random.default_rng(0).normal(0, 1e-3, len(time))
+    try:
+        found = function(LightCurve(time, flux, np.full(len(time), 1e-3), kind="flux", id="trial"))
+    except SkipCurve:
+        return [name]
+    except Exception as error:
+        raise UsageError(f"{name} fails on a made-up curve: {explain(error)}") from error
+    if isinstance(found, Mapping):
+        return list(found)
+    if not isinstance(found, Real | np.bool_):
+        raise UsageError(
+            f"{name} must give a number or a dict of them, not a {type(found).__name__}"
+        )
+    return [name]
