@@ -45,7 +45,7 @@ def test_mapping_cut_and_disagreements(cli, tmp_path):
 
 
 def test_one_class_may_agree_with_several_and_a_misspelt_one_is_named(caplog):
-    found = compare({"1": "a", "2": "a"}, {"KIC_1": "x", "KIC_2": "y"}, {"a": ["x", "y", "xx"]})
+    found = compare({"1": "a", "2": "a"}, {"KIC_1": "x", "kic02": "y"}, {"a": ["x", "y", "xx"]})
     assert (found.compared, found.agreement, len(found.disagreements)) == (2, 1, 0)
     assert "did you mean 'x'" in caplog.text
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -120,8 +121,8 @@ def _entries(
 
 
 def _key(star_id: str) -> str:
-    """`KIC 0123`, `KIC_123` and `kic 123` are one star."""
-    words = star_id.replace("_", " ").casefold().split()
+    """`KIC 0123`, `KIC_123` and `kic123` are one star."""
+    words = re.sub(r"_|(?<=[a-z])(?=\d+$)", " ", star_id.casefold()).split()
     return " ".join(word.lstrip("0") or "0" if word.isdecimal() else word for word in words)
 
 

@@ -48,9 +48,8 @@ def draw(selection: "Selection", path: Path) -> None:
             neighbours.collections, np.unique(labels), loc="upper left", bbox_to_anchor=(1, 1)
         )
         bottom.suptitle("The stars in the first features, each scaled to run from 0 to 1")
-        for axes, (x, y) in zip(
-            bottom.subplots(1, len(pairs), squeeze=False)[0], pairs, strict=True
-        ):
+        [panels] = bottom.subplots(1, len(pairs), squeeze=False)
+        for axes, (x, y) in zip(panels, pairs, strict=True):
             if x == y:
                 classes, class_of = np.unique(labels, return_inverse=True)
                 _stars(axes, np.column_stack([chosen[:, x], class_of]), labels)

@@ -123,10 +123,8 @@ def _credit_earned(
                 for index in range(len(values)):
                     residual[index] = values[index] - mean[index]
                 for chosen in range(whitened.shape[2]):
-                    factor, known = (
-                        factors[fold, kind, chosen, start:stop],
-                        whitened[row, kind, chosen],
-                    )
+                    factor = factors[fold, kind, chosen, start:stop]
+                    known = whitened[row, kind, chosen]
                     for index in range(len(values)):
                         residual[index] -= known * factor[index]
                 sharp, wide = sharpness[fold, kind, start:stop], log_widths[fold, kind, start:stop]
