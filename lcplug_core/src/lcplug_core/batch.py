@@ -92,20 +92,23 @@ class Batch:
     def images(self, imager: str) -> Array:
         """One image for each row, from the pipeline's imager of that name."""
         step = self.pipeline.step("imagers", imager)
-        return self._kept(
-            "imagers", step, lambda rest: _rows(step.component.images(rest.curves), 3)
+        return self._of_step(
+            step, lambda rest: _rows(step.component.images(rest.curves), 3), "imagers"
         )
 
     def embeddings(self, expert: str) -> Array:
         """One embedding for each row. `take` the rows first, and the others cost nothing."""
         step = self.pipeline.step("experts", expert)
-        return self._kept("experts", step, lambda rest: _rows(step.component.embed(rest), 2))
+        return self._of_step(step, lambda rest: _rows(step.component.embed(rest), 2), "experts")
 
-    def _kept(self, role: str, step: Step, compute: Callable[[Batch], Array]) -> Array:
-        key = (role, step.name)
+    def _of_step(self, step: Step, compute: Callable[[Batch], Array], role: str) -> Array:
+        return self.kept((role, step.name), lambda rest: rest.guarded(step, compute))
+
+    def kept(self, key: Hashable, compute: Callable[[Batch], Array]) -> Array:
+        """A row for each segment, which stays with it under `key` for later calls and folds."""
         rest = self.take(np.array([key not in segment.results for segment in self.segments], bool))
         if len(rest):
-            for segment, computed in zip(rest.segments, rest.guarded(step, compute), strict=True):
+            for segment, computed in zip(rest.segments, compute(rest), strict=True):
                 segment.results[key] = computed
         return np.array([segment.results[key] for segment in self.segments])
 

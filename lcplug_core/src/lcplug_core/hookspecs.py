@@ -106,7 +106,8 @@ class Hooks:
         `meanings` gives each name a one-line meaning; NaN stands for "cannot be measured".
         One with a `summarise(curve, label)` method that returns a `Summary` also supplies
         the period and amplitude, once the class is known. One with an `extract_only(curve,
-        names)` method is called that way when only some of its features are wanted.
+        names)` method is called that way when only some of its features are wanted, and
+        `costs_ms` may give each feature's cost, for selection to prefer the cheap.
 
         >>> @dataclass(frozen=True)
         ... class Depth:

@@ -11,15 +11,11 @@ from lcplug_comparative.gaussians import fit_gaussians, log_densities
 from lcplug_comparative.scaling import fit_scaling, scaled
 from lcplug_comparative.search import Search, deal_folds
 from lcplug_core import Array, Batch, State, UsageError, require_positive
+from lcplug_core.numerics.odds import softmax
 
 MOST_GAUSSIAN_FEATURES = 500
 # Equal accuracies, summed over different stars, differ in their last digits.
 DIGITS = 10
-
-
-def _softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Gaussian:
         return scaling | fit_gaussians(table, targets, weights, batch.stars, self.pooling_stars)
 
     def predict(self, state: State, batch: Batch) -> Array:
-        return _softmax(log_densities(state, scaled(state, batch, fill=False)))
+        return softmax(log_densities(state, scaled(state, batch, fill=False)))
 
     def columns(self, state: State, batch: Batch) -> dict[str, Array]:
         """The mixture's density: low far from every class, however likely the nearest is."""
@@ -152,4 +148,4 @@ class LinearSvm:
         duels = np.full((len(margins), classes, classes), np.inf)
         first, second = np.triu_indices(classes, 1)
         duels[:, first, second], duels[:, second, first] = margins, -margins
-        return _softmax(duels.min(axis=2))
+        return softmax(duels.min(axis=2))

@@ -104,7 +104,7 @@ def _readable_selection(found: "Selection") -> str:
 
 
 def compare(parser: ArgumentParser) -> Run:
-    parser.add_argument("first", metavar="FIRST", help="a text table with ids and labels")
+    parser.add_argument("first", metavar="FIRST", help="a table with ids and labels")
     parser.add_argument("second", metavar="SECOND", help="another, of the same stars")
     parser.add_argument(
         "--map", nargs="+", action="extend", default=[], metavar="A=B",
@@ -123,7 +123,6 @@ def compare(parser: ArgumentParser) -> Run:
     what = f"write the disagreements ({', '.join(TABLE_SUFFIXES)})"
     parser.add_argument("-o", "--output", metavar="OUT", help=what)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(paths=[])
 
     def run(arguments: Namespace) -> int:
         check_output(arguments, TABLE_SUFFIXES)

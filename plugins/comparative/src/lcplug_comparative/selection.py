@@ -12,7 +12,7 @@ import yaml
 import lcplug_core as lcplug
 from lcplug_comparative.classifiers import Gaussian, SelectedGaussian
 from lcplug_comparative.costs import feature_costs
-from lcplug_core import Example, Model, Pipeline, Registry, Table, UsageError, replacing
+from lcplug_core import Example, Model, Pipeline, Table, UsageError, replacing
 
 DEFAULT_PIPELINE = "barbara2022_select"
 DEFAULT_NAME = "selected"
@@ -85,13 +85,12 @@ def select(
         selector = SelectedGaussian(**rules)
     except ValueError as error:
         raise UsageError(str(error)) from error
-    registry = options.get("registry")
-    source = (registry if isinstance(registry, Registry) else Registry(registry)).pipeline(pipeline)
+    source = lcplug.pipeline_named(f"{pipeline}+selected_gaussian", **options)
     if not source.feature_names:
         raise UsageError(f"pipeline '{pipeline}' has no features to select from")
-    [step] = Registry().pipeline(DEFAULT_PIPELINE).steps["classifier"]
+    [step] = source.steps["classifier"]
     steps = source.steps | {"classifier": [replace(step, component=selector)]}
-    selecting = Pipeline(source.name, steps, source.only)
+    selecting = Pipeline(pipeline, steps, source.only)
 
     examples = lcplug.examples(inputs, labels, selecting, group=group, **options)
     model = lcplug.fit(selecting, examples, final=False)
@@ -99,8 +98,7 @@ def select(
 
 
 def _steps(model: Model) -> Table:
-    costs, extractors = feature_costs(model.pipeline), model.pipeline.steps["features"]
-    meanings = {name: text for e in extractors for name, text in e.component.meanings.items()}
+    costs, meanings = feature_costs(model.pipeline), model.pipeline.meanings
     reached = zip(model.state["features"].tolist(), model.state["accuracies"], strict=False)
     rows = ((name, accuracy, costs[name], meanings[name]) for name, accuracy in reached)
     return Table(STEP_COLUMNS, (dict(zip(STEP_COLUMNS, row, strict=True)) for row in rows))

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lcplug_core import Array, Batch, State, UsageError, require_positive
+from lcplug_core.numerics.odds import softmax
 from lcplug_trees import arrays
 
 # Keeps a few heavily weighted stars from setting a leaf by themselves.
@@ -29,11 +30,6 @@ def _fitted(estimator: Any, features: Array, targets: Array, weights: Array) -> 
     # Boosting cannot bin a column that holds no number at all.
     features[:, np.isnan(features).all(axis=0)] = 0
     return estimator.fit(features, targets, sample_weight=weights)
-
-
-def softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def require_share(name: str, share: float) -> None:

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lcplug_core import Array, Batch, State, UsageError
+from lcplug_core.numerics.odds import softmax
 from lcplug_trees import arrays
-from lcplug_trees.classifiers import inputs_of, softmax
+from lcplug_trees.classifiers import inputs_of
 
 FORESTS = ("RandomForestClassifier", "ExtraTreesClassifier")
 BOOSTING = "HistGradientBoostingClassifier"
