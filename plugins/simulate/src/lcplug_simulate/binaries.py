@@ -19,20 +19,7 @@ def eb_detached(sky: Sky) -> Signal:
     period = sky.log_between(0.7, max(min(sky.span_days / 1.2, 120), 3))
     if sky.chance(0.05):
         period = sky.log_between(0.15, 0.7)
-    radii = sky.log_between(0.9, 4.5 if sky.chance(0.85) else 16) / (
-        ORBIT_AT_ONE_DAY * period ** (2 / 3)
-    )
-    radii = min(radii, sky.between(0.25, 0.52))
-    twins = sky.chance(0.2)
-    size_ratio = sky.between(0.9, 1) if twins else sky.log_between(0.1, 1)
-    glow_ratio = min(size_ratio ** sky.between(0.7, 2.2) * sky.between(0.8, 1.1), 1.2)
-    if not twins and sky.chance(0.2):  # An evolved companion is large and cool.
-        size_ratio, glow_ratio = sky.between(0.7, 1.5), sky.log_between(0.05, 0.6)
-    eccentricity = sky.between(0, min(0.7, 0.8 - 2 * radii)) if period > 4 and radii < 0.3 else 0.0
-    eccentricity *= sky.chance(min(period / 15, 0.9))
-    tilt = math.acos(radii * sky.between(0, 0.85) * (1 - eccentricity))
-    tide = 0.8 * min(size_ratio, 1) * (radii / (1 + size_ratio)) ** 3 * sky.between(0.6, 1.6)
-    profile = _orbit(sky, radii, size_ratio, glow_ratio, tilt, eccentricity, tide)
+    profile = detached_orbit(sky, period)
     flux = sky.repeat(profile, period) * (sky.log_between(0.03, 1) if sky.chance(0.3) else 1)
     # Anything shallower would pass for a planet.
     flux *= max(1, sky.between(0.003, 0.008) / (np.ptp(flux) or 1))
@@ -50,12 +37,7 @@ def eb_detached(sky: Sky) -> Signal:
 def eb_contact(sky: Sky) -> Signal:
     if sky.chance(0.7):
         period = sky.log_between(0.22, 0.55) if sky.chance(0.7) else sky.log_between(0.5, 1.6)
-        size_ratio = sky.log_between(0.1, 1) ** 0.46
-        glow_ratio = sky.between(0.75, 1.1) if sky.chance(0.85) else sky.between(0.35, 0.75)
-        if sky.chance(0.15):
-            size_ratio, glow_ratio = sky.between(0.9, 1), sky.between(0.98, 1.02)
-        tilt, tide = math.acos(sky.between(0, 0.95)), sky.between(0.085, 0.15)
-        profile = _orbit(sky, sky.between(0.7, 0.8), size_ratio, glow_ratio, tilt, 0.0, tide)
+        profile = contact_orbit(sky)
     else:  # Ellipsoidal variables: tides without eclipses.
         period, tide = sky.log_between(0.16, min(4, sky.span_days / 3)), sky.log_between(1e-3, 0.05)
         unequal = sky.log_between(0.02, 0.45) * np.cos(math.tau * PHASE + sky.random.normal(0, 0.5))
@@ -72,6 +54,32 @@ def eb_contact(sky: Sky) -> Signal:
     flux += flux.std() * sky.log_between(0.001, 0.12) * spot_pattern(sky, period)
     flux *= sky.log_between(0.03, 1) if sky.chance(0.3) else 1
     return Signal(flux, 0.6 * flux.std(), period)
+
+
+def detached_orbit(sky: Sky, period: float) -> Array:
+    radii = sky.log_between(0.9, 4.5 if sky.chance(0.85) else 16) / (
+        ORBIT_AT_ONE_DAY * period ** (2 / 3)
+    )
+    radii = min(radii, sky.between(0.25, 0.52))
+    twins = sky.chance(0.2)
+    size_ratio = sky.between(0.9, 1) if twins else sky.log_between(0.1, 1)
+    glow_ratio = min(size_ratio ** sky.between(0.7, 2.2) * sky.between(0.8, 1.1), 1.2)
+    if not twins and sky.chance(0.2):  # An evolved companion is large and cool.
+        size_ratio, glow_ratio = sky.between(0.7, 1.5), sky.log_between(0.05, 0.6)
+    eccentricity = sky.between(0, min(0.7, 0.8 - 2 * radii)) if period > 4 and radii < 0.3 else 0.0
+    eccentricity *= sky.chance(min(period / 15, 0.9))
+    tilt = math.acos(radii * sky.between(0, 0.85) * (1 - eccentricity))
+    tide = 0.8 * min(size_ratio, 1) * (radii / (1 + size_ratio)) ** 3 * sky.between(0.6, 1.6)
+    return _orbit(sky, radii, size_ratio, glow_ratio, tilt, eccentricity, tide)
+
+
+def contact_orbit(sky: Sky) -> Array:
+    size_ratio = sky.log_between(0.1, 1) ** 0.46
+    glow_ratio = sky.between(0.75, 1.1) if sky.chance(0.85) else sky.between(0.35, 0.75)
+    if sky.chance(0.15):
+        size_ratio, glow_ratio = sky.between(0.9, 1), sky.between(0.98, 1.02)
+    tilt, tide = math.acos(sky.between(0, 0.95)), sky.between(0.085, 0.15)
+    return _orbit(sky, sky.between(0.7, 0.8), size_ratio, glow_ratio, tilt, 0.0, tide)
 
 
 def _orbit(

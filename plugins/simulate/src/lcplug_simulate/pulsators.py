@@ -17,33 +17,39 @@ FAINT = 1e-3
 
 
 def rr_lyrae(sky: Sky) -> Signal:
-    if sky.chance(0.65):
-        period = float(np.clip(sky.random.normal(0.57, 0.08), 0.36, 0.9))
-        amplitude = float(np.clip(2.1 - 2.3 * period + sky.random.normal(0, 0.13), 0.15, 1.25))
-        r21 = min(0.56, 0.25 + 0.4 * amplitude) * sky.between(0.85, 1.05)
-        r31 = min(0.37, 0.03 + 0.48 * amplitude) * sky.between(0.8, 1.05)
-        phi21 = 1.55 + 1.5 * period + sky.random.normal(0, 0.1)
-        profile = _radial(sky, amplitude, (r21, r31), (phi21, 2.15 * phi21), sky.between(0.5, 0.7))
-        blazhko = sky.between(0.03, 0.35) if sky.chance(0.45) else 0.0
-        beat = math.tau * (sky.time / sky.log_between(12, 250) + sky.between(0, 1))
-        wobble = blazhko * sky.between(0, 0.2) * np.sin(beat + sky.between(0, math.tau))
-        flux = sky.repeat(profile, period, wobble) * (1 + blazhko * np.sin(beat))
-    else:
-        period, amplitude = sky.between(0.23, 0.44), sky.between(0.2, 0.52)
-        ratios = sky.between(0.04, 0.22), sky.between(0.03, 0.1)
-        phases = sky.random.normal(3.15, 0.25), sky.random.normal(1.8 + 14 * period, 0.4)
-        wobble = sky.log_between(0.001, 0.02) * sky.red_noise(20, 4)
-        flux = sky.repeat(_radial(sky, amplitude, ratios, phases, 0.6), period, wobble)
-        companion = (
-            (FUNDAMENTAL_PER_OVERTONE, sky.between(0.1, 0.35)) if sky.chance(0.2) else (1.63, 0.01)
-        )
-        other = sky.sinusoids(
-            np.array([companion[0] / period]), np.array([amplitude * companion[1]])
-        )
-        flux += other * (1 + 2 * flux)
+    flux, period = fundamental(sky) if sky.chance(0.65) else overtone(sky, (0.23, 0.44), 0.2)
     # TESS's large pixels dilute many of these faint stars.
     flux *= sky.log_between(0.15, 1) if sky.chance(0.3) else 1
     return Signal(flux, 0.6 * flux.std(), period)
+
+
+def fundamental(sky: Sky) -> tuple[Array, float]:
+    """The flux and period of an RRab star, often with the Blazhko effect."""
+    period = float(np.clip(sky.random.normal(0.57, 0.08), 0.36, 0.9))
+    amplitude = float(np.clip(2.1 - 2.3 * period + sky.random.normal(0, 0.13), 0.15, 1.25))
+    r21 = min(0.56, 0.25 + 0.4 * amplitude) * sky.between(0.85, 1.05)
+    r31 = min(0.37, 0.03 + 0.48 * amplitude) * sky.between(0.8, 1.05)
+    phi21 = 1.55 + 1.5 * period + sky.random.normal(0, 0.1)
+    profile = radial(sky, amplitude, (r21, r31), (phi21, 2.15 * phi21), sky.between(0.5, 0.7))
+    blazhko = sky.between(0.03, 0.35) if sky.chance(0.45) else 0.0
+    beat = math.tau * (sky.time / sky.log_between(12, 250) + sky.between(0, 1))
+    wobble = blazhko * sky.between(0, 0.2) * np.sin(beat + sky.between(0, math.tau))
+    return sky.repeat(profile, period, wobble) * (1 + blazhko * np.sin(beat)), period
+
+
+def overtone(
+    sky: Sky, periods_days: tuple[float, float], double_mode_share: float
+) -> tuple[Array, float]:
+    """The flux and period of an RRc star or, with the fundamental mode too, an RRd."""
+    period, amplitude = sky.between(*periods_days), sky.between(0.2, 0.52)
+    ratios = sky.between(0.04, 0.22), sky.between(0.03, 0.1)
+    phases = sky.random.normal(3.15, 0.25), sky.random.normal(1.8 + 14 * period, 0.4)
+    wobble = sky.log_between(0.001, 0.02) * sky.red_noise(20, 4)
+    flux = sky.repeat(radial(sky, amplitude, ratios, phases, 0.6), period, wobble)
+    double = sky.chance(double_mode_share)
+    ratio, size = (FUNDAMENTAL_PER_OVERTONE, sky.between(0.1, 0.35)) if double else (1.63, 0.01)
+    other = sky.sinusoids(np.array([ratio / period]), np.array([amplitude * size]))
+    return flux + other * (1 + 2 * flux), period
 
 
 def cepheid(sky: Sky) -> Signal:
@@ -58,7 +64,7 @@ def cepheid(sky: Sky) -> Signal:
         r21 *= sky.between(0.75, 1.15)
         phi21 = 2.5 + 1.2 * math.exp(resonance / 0.3) if resonance < 0 else 2.5 + 0.7 * resonance
     ratios = r21, max(1.2 * r21**2, 0.04) * sky.between(0.7, 1.2)
-    profile = _radial(sky, amplitude, ratios, (phi21, 2.1 * phi21), sky.between(0.35, 0.55))
+    profile = radial(sky, amplitude, ratios, (phi21, 2.1 * phi21), sky.between(0.35, 0.55))
     # Type II Cepheids repeat less well than classical ones.
     jitter = sky.log_between(0.003, 0.03) if sky.chance(0.25) else 0.0005
     flux = sky.repeat(profile, period, 0.3 * jitter * sky.red_noise(period, 4))
@@ -68,7 +74,7 @@ def cepheid(sky: Sky) -> Signal:
 
 def delta_scuti(sky: Sky, measured: Sequence[Modes] = ()) -> Signal:
     if sky.chance(0.15):
-        signal = _high_amplitude_delta_scuti(sky)
+        signal = high_amplitude_delta_scuti(sky)
     else:
         signal = _pressure_modes(sky, measured, sky.log_between(1e-4, 3e-2))
     # Most show some slow modes or rotation too, without being called hybrids.
@@ -100,7 +106,7 @@ def hybrid(sky: Sky, measured: Sequence[Modes] = ()) -> Signal:
     return Signal(fast.flux + ratio * slow.flux, 0.6 * min(ceilings), period)
 
 
-def _radial(
+def radial(
     sky: Sky, amplitude_mag: float, ratios: Sequence[float], phases: Sequence[float], decay: float
 ) -> Array:
     """Relative flux from a sine series in magnitudes, given its second and third terms."""
@@ -112,11 +118,11 @@ def _radial(
     return flux / flux.mean() - 1
 
 
-def _high_amplitude_delta_scuti(sky: Sky) -> Signal:
+def high_amplitude_delta_scuti(sky: Sky) -> Signal:
     period, amplitude = sky.log_between(0.05, 0.2), sky.log_between(0.06, 0.6)
     r21 = min(0.42, 0.06 + amplitude * sky.between(0.5, 1.0))
     phi21 = sky.random.normal(2.4, 0.2)
-    flux = sky.repeat(_radial(sky, amplitude, (r21, r21**2), (phi21, 2.1 * phi21), 0.45), period)
+    flux = sky.repeat(radial(sky, amplitude, (r21, r21**2), (phi21, 2.1 * phi21), 0.45), period)
     overtone = np.array([amplitude * sky.log_between(0.003, 0.25)])
     flux += sky.sinusoids(np.array([1 / (0.772 * period)]), overtone) * (1 + 3 * flux)
     return Signal(flux, 0.5 * flux.std(), period)

@@ -10,6 +10,7 @@ import numpy as np
 from lcplug_core import Array
 
 PROFILE_POINTS = 4096
+SPARSE_NOISE_STEPS = 8000
 PHASE = np.arange(PROFILE_POINTS) / PROFILE_POINTS
 
 
@@ -99,3 +100,25 @@ class Sky:
         """Random times at a mean rate."""
         count = max(self.random.poisson(per_day * self.span_days), least)
         return self.random.uniform(0, self.span_days, count)
+
+
+@dataclass(frozen=True)
+class SparseSky(Sky):
+    """Exposures of `step_days` at any sorted times from zero. It has no `noise` of any density."""
+
+    epochs: Array
+
+    @cached_property
+    def time(self) -> Array:
+        return self.epochs
+
+    @property
+    def span_days(self) -> float:
+        return float(self.epochs[-1])
+
+    def red_noise(self, timescale_days: float, slope: float = 2.0) -> Array:
+        """Drawn on an even grid, in a time from which gaps that erase all memory are cut."""
+        time = np.cumsum(np.minimum(np.diff(self.time, prepend=0) / timescale_days, 4))
+        step = max(min(0.25, time[-1] / 500), time[-1] / SPARSE_NOISE_STEPS)
+        grid = Sky(self.random, int(time[-1] / step) + 2, step)
+        return np.interp(time, grid.time, grid.red_noise(1, slope))
