@@ -1,6 +1,7 @@
 """A curve's dominant cycle, found once and shared by the extractors."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,15 +9,30 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
 from lcplug_ground.fits import HIGHEST_ORDER, Fit, climb, log_odds
+from lcplug_ground.memory import memory
+from lcplug_ground.narrow import faint_points, narrow_search
 from lcplug_ground.points import Points, points_of, tamed
-from lcplug_ground.search import FASTEST_PER_DAY, Candidates, Spectrum, sampling_peaks, search
+from lcplug_ground.search import (
+    FASTEST_PER_DAY,
+    SIDEREAL_PER_DAY,
+    Candidates,
+    Spectrum,
+    sampling_peaks,
+    search,
+)
 
+ECHO_REACH_PER_DAY = 0.04
+SLOW_PER_DAY = 0.1
 # A cycle slower than this may be a drift that hides a faster one.
 DRIFT_PER_DAY = 1 / 60
 HIDDEN_PER_DAY = 1 / 12
 # Log odds from which a period is believed. Noise reaches them in under one search in a hundred.
 BELIEVED_ODDS = 3.0
+# Above these, a search for narrow eclipses could not do better.
+CERTAIN_ODDS = 40.0
+NARROWEST_ORDER = 24
 SAME_PERIOD = 0.01
+RELATED_RATIOS = np.array([1, 2, 3, 4, 1 / 2, 1 / 3, 1 / 4, 1 / 5, 2 / 3, 3 / 2])
 # Once the frequency is known, a fit may follow the points more closely than in the search.
 SHAPE_FREEDOM = 6.0
 
@@ -25,20 +41,18 @@ SHAPE_FREEDOM = 6.0
 class Cycle:
     """The shortest cycle that nearly repeats: half the orbit of a binary with two like eclipses.
 
-    `rivals` holds the frequency and log odds of other solutions, best first. `contrast` is the
+    `mag` is what was searched. `rival` is the frequency and log odds of the next best solution.
+    `contrast` is the
     spectrum's height at the cycle over its mean nearby.
     """
 
     points: Points
+    mag: Array
     frequency: float
     order: int
     odds: float
-    rivals: tuple[tuple[float, float], ...]
+    rival: tuple[float, float] | None
     contrast: float
-
-    @cached_property
-    def mag(self) -> Array:
-        return tamed(self.points.mag)
 
     @cached_property
     def single(self) -> Fit:
@@ -75,16 +89,45 @@ class Cycle:
 def cycle_of(curve: LightCurve) -> Cycle:
     points = points_of(curve)
     cycle = _dominant(points)
+    if _is_echo(cycle):
+        cycle = _dominant(points, SLOW_PER_DAY)
     if cycle.frequency < DRIFT_PER_DAY or cycle.suspicion[1] > 0.5:
         hidden = _dominant(replace(points, mag=points.mag - cycle.single.model))
         plain = hidden.frequency > HIDDEN_PER_DAY and max(hidden.suspicion) < 0.2
-        if plain and hidden.odds > max(2 * BELIEVED_ODDS, cycle.odds / 4):
-            return hidden
+        if plain and not _is_echo(hidden) and hidden.odds > max(2 * BELIEVED_ODDS, cycle.odds / 4):
+            cycle = hidden
+    if cycle.odds < CERTAIN_ODDS and (faint := faint_points(points)) is not None:
+        eclipses = _narrow(points, narrow_search(points, faint), cycle.contrast)
+        if eclipses.odds > max(BELIEVED_ODDS, cycle.odds):
+            return eclipses
     return cycle
 
 
-def _dominant(points: Points) -> Cycle:
-    spectrum = Spectrum.of(points, tamed(points.mag), FASTEST_PER_DAY)
+def _is_echo(cycle: Cycle) -> bool:
+    """Whether slow changes explain a cycle near a whole number a day about as well.
+
+    The search cannot tell: it allows a slow cycle only a few harmonics, and a fast one many.
+    """
+    slow = np.abs(cycle.frequency - round(cycle.frequency) * np.array([1, SIDEREAL_PER_DAY]))
+    if cycle.frequency < 0.5 or slow.min() > ECHO_REACH_PER_DAY:
+        return False
+    points, mag = cycle.points, cycle.points.centred(cycle.mag)
+    fitted = math.sqrt(max(1 - points.mean(cycle.residuals**2) / points.mean(mag**2), 0))
+    if max(memory(points, mag, days) for days in (3, 20)) > 0.95 * fitted:
+        return True
+    trials = np.append(cycle.frequency, slow)
+    odds = log_odds(points, mag, trials, np.full(3, cycle.order + 2))[0]
+    return bool(odds[1:].max() > 0.8 * odds[0] - BELIEVED_ODDS)
+
+
+def _narrow(points: Points, found: Candidates, contrast: float) -> Cycle:
+    best, order = float(found.frequency[0]), min(int(found.order[0]), NARROWEST_ORDER)
+    rival = _unrelated(zip(found.frequency, found.odds, strict=True), best)
+    return Cycle(points, points.mag, best, order, float(found.odds[0]), rival, contrast)
+
+
+def _dominant(points: Points, fastest_per_day: float = FASTEST_PER_DAY) -> Cycle:
+    spectrum = Spectrum.of(points, tamed(points.mag), fastest_per_day)
     points, found = search(points, spectrum)
     leader = found.fit(points)
     points = points.judged_by(leader.model)
@@ -97,18 +140,14 @@ def _dominant(points: Points) -> Cycle:
     best = float(frequency[0])
     reach = max(0.3 * min(best, 1), 8 / points.span_days)
     contrast = spectrum.between(best, best)[0] / spectrum.between(best - reach, best + reach).mean()
-    rivals = _rivals(points, found, best)
-    return Cycle(points, best, int(order[0]), float(found.odds[0]), rivals, float(contrast))
+    shortest = (f * found.fit(points, rank).repeats for rank, f in enumerate(found.frequency))
+    rival = _unrelated(zip(shortest, found.odds, strict=True), best)
+    return Cycle(points, mag, best, int(order[0]), float(found.odds[0]), rival, float(contrast))
 
 
-def _rivals(points: Points, found: Candidates, best: float) -> tuple[tuple[float, float], ...]:
-    """The candidates that are no multiple or fraction of the best."""
-    rivals = []
-    for rank, (frequency, odds) in enumerate(zip(found.frequency, found.odds, strict=True)):
-        if not any(_alike(frequency, best * k / n) for k in (1, 2, 3) for n in range(1, 7)):
-            rivals.append((float(frequency * found.fit(points, rank).repeats), float(odds)))
-    return tuple(rival for rival in rivals if not _alike(rival[0], best))
-
-
-def _alike(one: float, other: float) -> bool:
-    return math.isclose(one, other, rel_tol=SAME_PERIOD)
+def _unrelated(solutions: Iterable[tuple[float, float]], best: float) -> tuple[float, float] | None:
+    """The first frequency, with its log odds, that is no multiple or fraction of the best."""
+    for frequency, odds in solutions:
+        if np.abs(frequency / best / RELATED_RATIOS - 1).min() > SAME_PERIOD:
+            return float(frequency), float(odds)
+    return None

@@ -7,12 +7,16 @@ from typing import ClassVar
 import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
-from lcplug_ground.cycle import Cycle, cycle_of
+from lcplug_core.numerics.jit import kernel
+from lcplug_ground.cycle import cycle_of
+from lcplug_ground.points import TINY
 
-HALF_WIDTHS = np.geomspace(0.008, 0.3, 12)
-SHIFTS = np.array([[-0.4], [-0.2], [0], [0.2], [0.4]])
+HALF_WIDTHS = np.geomspace(0.003, 0.3, 14)
+SHIFTS = np.array([-0.4, -0.2, 0, 0.2, 0.4])
+ECCENTRIC_PHASES = np.linspace(0.15, 0.85, 29)
+# Holds a term at zero where no point lies under it.
+STIFFNESS = 0.05
 SURE_SIGMAS = 5.0
-TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,17 @@ class EclipseShape:
 def eclipse_of(curve: LightCurve) -> Eclipse:
     cycle = cycle_of(curve)
     cycles = cycle.points.time * cycle.frequency
-    cycles -= cycles[cycle.single.model.argmax()]
+    cycles -= cycles[np.minimum(cycle.single.model, cycle.mag).argmax()]
+    weight = cycle.points.weight
+
+    def matches(values: Array, centres: Array | float, half_widths: Array | float) -> Array:
+        return _matches(
+            cycles, values, weight, *map(np.array, np.broadcast_arrays(centres, half_widths))
+        )
+
     for _ in range(2):
-        by_width = _matches(cycle, cycle.mag, _dip(cycles, HALF_WIDTHS[:, None]))
-        half_width = HALF_WIDTHS[by_width.argmax()]
-        by_shift = _matches(cycle, cycle.mag, _dip(cycles - SHIFTS * half_width, half_width))
-        cycles -= SHIFTS[by_shift.argmax()] * half_width
+        half_width = HALF_WIDTHS[matches(cycle.mag, 0.0, HALF_WIDTHS).argmax()]
+        cycles -= SHIFTS[matches(cycle.mag, SHIFTS * half_width, half_width).argmax()] * half_width
     first, wave = _dip(cycles, half_width), np.cos(math.tau * cycles)
     design = np.array(
         [
@@ -89,23 +98,41 @@ def eclipse_of(curve: LightCurve) -> Eclipse:
             wave,
         ]
     )
-    weighted = design * cycle.points.weight
-    inverse = np.linalg.inv(weighted @ design.T + 0.05 * np.eye(len(design)))
+    weighted = design * weight
+    inverse = np.linalg.inv(weighted @ design.T + STIFFNESS * np.eye(len(design)))
     terms = inverse @ (weighted @ cycle.points.mag)
     residuals = cycle.points.mag - terms @ design
     noise = math.sqrt(cycle.points.mean(residuals**2)) + TINY
     second, odd, tides, swell = (terms / np.sqrt(inverse.diagonal()))[2:] / noise
-    places = np.linspace(0.15, 0.85, 29)[:, None]
-    eccentric = _matches(cycle, residuals, _dip(cycles - places, half_width)).max() / noise
+    eccentric = matches(residuals, ECCENTRIC_PHASES, half_width).max() / noise
     return Eclipse(terms[1], half_width, second, eccentric, abs(odd), tides, swell)
 
 
-def _dip(cycles: Array, half_width: Array | float) -> Array:
-    return np.maximum(1 - ((cycles - np.rint(cycles)) / (1.6 * half_width)) ** 2, 0) ** 2
+@kernel
+def _dip(cycles: Array, half_width: float) -> Array:
+    """A bell of unit depth at every whole cycle."""
+    heights = np.empty(len(cycles))
+    for point in range(len(cycles)):
+        offset = (cycles[point] - np.rint(cycles[point])) / (1.6 * half_width)
+        heights[point] = max(1 - offset**2, 0.0) ** 2
+    return heights
 
 
-def _matches(cycle: Cycle, values: Array, dips: Array) -> Array:
-    """How far each row of `dips` shows in the values: its depth over its error at unit noise."""
-    weight = cycle.points.weight
-    dips = dips - (dips @ weight)[:, None] / cycle.points.independent
-    return dips @ (weight * values) / np.sqrt(dips**2 @ weight + 0.05)
+@kernel
+def _matches(
+    cycles: Array, values: Array, weight: Array, centres: Array, half_widths: Array
+) -> Array:
+    """How far each dip shows in the values: its depth over its error at unit noise."""
+    found = np.empty(len(centres))
+    for trial in range(len(centres)):
+        dip = _dip(cycles - centres[trial], half_widths[trial])
+        total = mean = product = squares = 0.0
+        for point in range(len(dip)):
+            total += weight[point]
+            mean += weight[point] * dip[point]
+        for point in range(len(dip)):
+            centred = dip[point] - mean / total
+            product += weight[point] * centred * values[point]
+            squares += weight[point] * centred**2
+        found[trial] = product / math.sqrt(squares + STIFFNESS)
+    return found

@@ -15,6 +15,7 @@ HIGHEST_ORDER = 16
 PROFILE_POINTS = 256
 # A series with this share of its power in every k-th harmonic is a shorter cycle, k times over.
 REPEATING_SHARE = 0.7
+LONE_SHARE = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,10 @@ class Fit:
         """How often a shorter cycle nearly repeats within this one: twice, for most binaries."""
         power = (np.abs(self.terms[1:]) ** 2).tolist()
         enough = REPEATING_SHARE * sum(power)
+        strongest = 1 + power.index(max(power))
+        # No one cycle has a high harmonic this strong: the rest is a second mode, or noise.
+        if strongest > 2 and max(power) > LONE_SHARE * sum(power):
+            return strongest
         return next(k for k in range(len(power), 0, -1) if sum(power[k - 1 :: k]) >= enough)
 
 

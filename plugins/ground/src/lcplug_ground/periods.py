@@ -1,7 +1,7 @@
 """How sure the cycle is, and the period and amplitude reported once the class is known."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,12 +10,17 @@ from lcplug_core import LightCurve, Summary
 from lcplug_core.numerics.robust import median, quantiles
 from lcplug_ground.cycle import BELIEVED_ODDS, Cycle, cycle_of
 from lcplug_ground.eclipses import eclipse_of
+from lcplug_ground.fits import climb, log_odds
 from lcplug_ground.points import points_of
 from lcplug_ground.residuals import second_mode
+from lcplug_ground.search import SIDEREAL_PER_DAY
 
+USUAL_DAYS = {"rrab": (0.41, 1.0), "rrc": (0.21, 0.46), "rrd": (0.25, 0.5)}
 LEAST_CYCLES = 2.5
 # A rival within these log odds of the best period is named in the note.
-CLOSE_ODDS = 5.0
+CLOSE_ODDS = 7.0
+# An alias with a usual period for the class wins if it is within these of an unheard-of one.
+UNUSUAL_ODDS = 15.0
 # Seasons and nights leave errors of up to this size with the sampling's own periods.
 SYSTEMATICS_MAG = 0.4
 # Spotted stars seldom turn faster than this; tidally stretched binaries often do.
@@ -52,7 +57,7 @@ class SparsePeriods:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         cycle = cycle_of(curve)
-        lead = cycle.odds - (cycle.rivals[0][1] if cycle.rivals else min(cycle.odds, 0))
+        lead = cycle.odds - (cycle.rival[1] if cycle.rival else min(cycle.odds, 0))
         values = math.asinh(cycle.odds), math.asinh(lead), math.log10(cycle.contrast + 1e-3)
         return dict(zip(self.meanings, (*values, cycle.order, *cycle.suspicion), strict=True))
 
@@ -62,12 +67,17 @@ class SparsePeriods:
         way = way or ("detached" if _looks_binary(cycle) else "pulsation")
         if way == "none":
             return Summary(amplitude_mag=_range_mag(curve))
+        if label in USUAL_DAYS:
+            cycle = _usual_alias(cycle, *USUAL_DAYS[label])
         cycles, doubt = _cycles_in_period(curve, way)
         amplitude = float(np.ptp((cycle.double if cycles == 2 else cycle.single).model))
+        if way == "detached":  # A series rounds off the bottom of a narrow eclipse.
+            amplitude = max(amplitude, min(eclipse_of(curve).depth, float(np.ptp(cycle.mag))))
         if refusal := _refusal(cycle, cycles, 0.0 if curve.kind == "difference" else amplitude):
             return Summary(amplitude_mag=_range_mag(curve), note=refusal)
         notes = [doubt, _alias(cycle, cycles)]
-        if way == "pulsation" and not math.isnan(second := second_mode(curve).period_days):
+        second = second_mode(curve).period_days if cycle is cycle_of(curve) else math.nan
+        if way == "pulsation" and not math.isnan(second):
             notes.append(f"second period {second:.6g} d")
         return Summary(
             cycles / cycle.frequency,
@@ -83,6 +93,23 @@ def _looks_binary(cycle: Cycle) -> bool:
     return bool(relative.real > max(0.08 * abs(first) ** 3, 2 * abs(relative.imag)))
 
 
+def _usual_alias(cycle: Cycle, shortest_days: float, longest_days: float) -> Cycle:
+    """The cycle or, if its class never has that period, a nightly alias that fits well enough."""
+    shifts = np.outer([-2, -1, 1, 2], [1, SIDEREAL_PER_DAY])
+    trials = np.abs(np.append(cycle.frequency, cycle.frequency + shifts))
+    usual = (trials * shortest_days < 1) & (trials * longest_days > 1)
+    if usual[0] or not usual.any() or cycle.frequency < 0.5:
+        return cycle
+    orders = np.full(len(trials), cycle.order + 2)
+    trials = climb(cycle.points, cycle.mag, trials, orders)
+    odds, orders = log_odds(cycle.points, cycle.mag, trials, orders)
+    best = np.where(usual, odds, -np.inf).argmax()
+    if odds[best] < odds[0] - UNUSUAL_ODDS:
+        return cycle
+    rival = cycle.frequency, cycle.odds
+    return replace(cycle, frequency=float(trials[best]), order=int(orders[best]), rival=rival)
+
+
 def _cycles_in_period(curve: LightCurve, way: str) -> tuple[int, str]:
     """One or two, and a remark if that is a guess."""
     cycle = cycle_of(curve)
@@ -95,7 +122,9 @@ def _cycles_in_period(curve: LightCurve, way: str) -> tuple[int, str]:
     if way == "contact":
         first, second = np.abs(cycle.single.terms[1:3])
         return 1 if second > 0.75 * first else 2, ""
-    if cycle.alternation > (-2 if way == "rotation" else 0):
+    # Changing spots mimic alternation; but a fast rotator is often a binary.
+    needed = 0 if way == "alternating" else -2 if cycle.frequency > 1 else 4
+    if cycle.alternation > needed:
         return 2, ""
     if way == "rotation" and cycle.frequency * FASTEST_SPIN_DAYS > 1:
         return 2, "taken for an ellipsoidal binary; a single star would have half this period"
@@ -113,8 +142,8 @@ def _refusal(cycle: Cycle, cycles: int, amplitude_mag: float) -> str:
 
 
 def _alias(cycle: Cycle, cycles: int) -> str:
-    if cycle.rivals and cycle.rivals[0][1] > cycle.odds - CLOSE_ODDS:
-        return f"an alias of {cycles / cycle.rivals[0][0]:.6g} d fits almost as well"
+    if cycle.rival and cycle.rival[1] > cycle.odds - CLOSE_ODDS:
+        return f"an alias of {cycles / cycle.rival[0]:.6g} d fits almost as well"
     return "the period is close to one of the sampling's own" if max(cycle.suspicion) > 0.4 else ""
 
 

@@ -1,5 +1,6 @@
 """A sparse curve as weighted magnitudes, with the differences between its bands removed."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,12 +17,14 @@ LONGEST_SPAN_DAYS = 55_000.0
 # Exposures this close share their weather and their phase, so they are not independent.
 # The odd digit keeps the edge of a visit off the times of an even cadence.
 VISIT_DAYS = 0.0250005
+NIGHT_DAYS = 0.4
 USUAL_CORRELATION = 0.4
 LEAST_CORRELATION = 0.1
 POINTS_PER_TAMED = 60
 # A band's own amplitude is half believed when it has this many points.
 BAND_DOUBT_POINTS = 8
 OUTLIER_SIGMAS = 3.0
+TINY = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,7 @@ class Points:
         if np.count_nonzero(together) < 8:
             return np.nan
         first, second = residuals[:-1][together], residuals[1:][together]
-        return float(2 * first @ second / (first @ first + second @ second + 1e-30))
+        return float(2 * first @ second / (first @ first + second @ second + TINY))
 
     def judged_by(self, model: Array) -> "Points":
         """The points with band levels, bands' amplitudes and weights that suit a fitted model."""
@@ -79,8 +82,8 @@ class Points:
         if self.band.any():
             shape = self.centred(model)
             doubt = BAND_DOUBT_POINTS / len(mag) * (self.band.max() + 1) * self.mean(shape**2)
-            gain = (self.band_means(shape**2) + doubt + 1e-30) / (
-                np.abs(self.band_means(shape * tamed(mag))) + doubt + 1e-30
+            gain = (self.band_means(shape**2) + doubt + TINY) / (
+                np.abs(self.band_means(shape * tamed(mag))) + doubt + TINY
             )
             gain /= self.mean(gain)
             mag, error = mag * gain, None if error is None else error * gain
@@ -121,8 +124,13 @@ def points_of(curve: LightCurve) -> Points:
     return Points(time, mag, error, band, company, _quality(error, robust_sigma(mag), len(mag)))
 
 
+def amplitude_unit(curve: LightCurve) -> float:
+    """One, or NaN where the points' magnitudes are on no known scale."""
+    return math.nan if curve.kind == "difference" else 1.0
+
+
 def tamed(mag: Array) -> Array:
-    """Pull in the few most extreme points. Any eclipse that can be found holds more than these."""
+    """Pull in the few most extreme points. The narrowest eclipses have their own search."""
     ordered, count = np.sort(mag), 1 + len(mag) // POINTS_PER_TAMED
     middle = ordered[len(mag) // 2]
     bright, faint = ordered[count] - middle, ordered[-1 - count] - middle

@@ -11,14 +11,14 @@ from lcplug_core.numerics.robust import median, robust_sigma
 from lcplug_ground.cycle import BELIEVED_ODDS, Cycle, cycle_of
 from lcplug_ground.fits import Fit, climb
 from lcplug_ground.fourier import evaluate
-from lcplug_ground.points import Points
-from lcplug_ground.scatter import memory
+from lcplug_ground.memory import memory
+from lcplug_ground.points import TINY, Points, amplitude_unit
 from lcplug_ground.search import FASTEST_PER_DAY, Spectrum, ranked, sampling_peaks
-from lcplug_ground.shape import TINY, amplitude_unit
 
 PEAKS = 8
 # First overtone to fundamental, as a ratio of periods in double-mode RR Lyrae.
 RRD_RATIOS = (0.740, 0.749)
+SLOWEST_PAIR_PER_DAY = 1 / 15
 MODULATION_PER_DAY = (1 / 1000, 1 / 8)
 
 
@@ -55,7 +55,10 @@ def second_mode(curve: LightCurve) -> SecondMode:
         frequency, odds = paired.frequency[:1], rrd_odds
     best = max(float(climb(points, residuals, frequency, np.ones(1, int))[0]), spectrum.step)
     ratio = best / first
-    distinct = 0.3 < ratio < 3 and abs(2 * ratio - round(2 * ratio)) > 0.1
+    # A giant wanders so much that a second peak in its spectrum means little.
+    distinct = (
+        first > SLOWEST_PAIR_PER_DAY and 0.3 < ratio < 3 and abs(2 * ratio - round(2 * ratio)) > 0.1
+    )
     believed = odds > BELIEVED_ODDS and max(np.hstack(sampling_peaks(points, frequency))) < 0.4
     size = abs(Fit.of(points, residuals, best, 1).terms[1])
     return SecondMode(best, size, odds, rrd_odds, 1 / best if distinct and believed else math.nan)

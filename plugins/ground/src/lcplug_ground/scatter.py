@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve
-from lcplug_core.numerics.jit import kernel
+from lcplug_core import LightCurve
 from lcplug_core.numerics.robust import median, quantiles
-from lcplug_ground.points import Points, points_of, tamed
+from lcplug_ground.memory import memory
+from lcplug_ground.points import TINY, amplitude_unit, points_of, tamed
 
 MEMORY_DAYS = (3, 12, 50, 250)
-NIGHT_DAYS = 0.4
-TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,10 @@ class Scatter:
             f"memory_{days}d": f"correlation of a point with other nights within about {days} days"
             for days in MEMORY_DAYS
         },
+        **{
+            f"forgetting_{days}d": f"how much of it is lost from {shorter} days to {days}"
+            for shorter, days in pairwise(MEMORY_DAYS)
+        },
     }
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
@@ -48,10 +51,10 @@ class Scatter:
         widths, lopsided = bright + faint, (faint - bright) / (faint + bright)
         scatter = math.sqrt(points.mean(mag**2)) + TINY
         scaled = mag / scatter
-        unit = math.nan if curve.kind == "difference" else 1.0
         error = math.nan if points.error is None else median(points.error)
+        memories = [memory(points, mag, days) for days in MEMORY_DAYS]
         values = (
-            *np.log10(widths[[1, 3]] * unit),
+            *np.log10(widths[[1, 3]] * amplitude_unit(curve)),
             faint[0] / widths[3],
             bright[0] / widths[3],
             *lopsided[[0, 2, 3]],
@@ -61,29 +64,7 @@ class Scatter:
             math.log10(scatter / error),
             math.log10(widths[3] / error),
             points.visit_correlation(mag),
-            *(memory(points, mag, days) for days in MEMORY_DAYS),
+            *memories,
+            *-np.diff(memories),
         )
         return dict(zip(self.meanings, values, strict=True))
-
-
-def memory(points: Points, values: Array, days: float) -> float:
-    """The correlation of centred values with the fading mean of earlier nights."""
-    return _memory(points.time, values, points.weight, float(days))
-
-
-@kernel
-def _memory(time: Array, values: Array, weight: Array, days: float) -> float:
-    total = mass = products = own = others = 0.0
-    taken = 0
-    for point in range(1, len(time)):
-        fading = math.exp((time[point - 1] - time[point]) / days)
-        total, mass = total * fading, mass * fading
-        while time[taken] < time[point] - NIGHT_DAYS:
-            share = weight[taken] * math.exp((time[taken] - time[point]) / days)
-            total, mass, taken = total + share * values[taken], mass + share, taken + 1
-        # A point with no recent past has little to say.
-        say, past = weight[point] * mass / (mass + 1), total / (mass + TINY)
-        products += say * past * values[point]
-        own += say * values[point] ** 2
-        others += say * past**2
-    return products / (math.sqrt(own * others) + TINY**2)

@@ -65,6 +65,16 @@ class Spectrum:
         """Frequencies of the highest peaks, then one cycle in the span: a drift has no peak."""
         return np.append(highest_peaks(self.power, 2, count), OVERSAMPLING) * self.step
 
+    def harmonic_peaks(self, reaches_per_day: tuple[float, ...], count: int) -> list[Array]:
+        """The same for sums of 2, 4, 8... harmonics, whose highest stays within each reach."""
+        summed, found = self.between(0, reaches_per_day[0]).copy(), []
+        for doublings, reach in enumerate(reaches_per_day, 1):
+            summed, harmonics = summed[: int(reach / self.step)], 2**doublings
+            add_harmonics(self.power, summed, doublings)
+            tops = highest_peaks(summed, harmonics * OVERSAMPLING, count)
+            found.append(tops * self.step / harmonics)
+        return found
+
 
 def search(points: Points, spectrum: Spectrum) -> tuple[Points, Candidates]:
     """The best frequencies, and the points as weighted for the final choice among them."""
@@ -76,7 +86,9 @@ def search(points: Points, spectrum: Spectrum) -> tuple[Points, Candidates]:
     frequency, order = _relatives(
         leader.frequency * leader.repeats, -(-first.order[0] // leader.repeats)
     )
-    frequency, order = np.append(first.frequency, frequency), np.append(first.order, order)
+    covered = frequency < len(spectrum.power) * spectrum.step
+    frequency = np.append(first.frequency, frequency[covered])
+    order = np.append(first.order, order[covered])
     return points, _refined(points, tamed(points.mag), frequency, order + 2)
 
 
@@ -84,7 +96,7 @@ def ranked(points: Points, mag: Array, frequency: Array, order: Array) -> Candid
     frequency = np.clip(frequency, 0.5 / points.span_days, FASTEST_PER_DAY)
     allowed = np.minimum(1 + ORDERS_PER_CYCLE * frequency * points.span_days, HIGHEST_ORDER)
     odds, order = log_odds(points, mag, frequency, np.minimum(order, allowed.astype(int)))
-    odds += _prior(points, frequency)
+    odds += prior(points, frequency)
     ranks = np.argsort(-odds, kind="stable")
     return Candidates(frequency[ranks], order[ranks], odds[ranks])
 
@@ -99,16 +111,10 @@ def sampling_peaks(points: Points, frequency: Array) -> tuple[Array, Array]:
 
 
 def _promising(spectrum: Spectrum) -> tuple[Array, Array]:
-    """Frequencies, with the order to try at each. Narrow eclipses show in sums of harmonics."""
-    single, step = spectrum.peaks(PEAKS), spectrum.step
-    frequencies, orders = [single, single / 2], [4, 8]
-    summed = spectrum.between(0, HARMONIC_REACH_PER_DAY[0]).copy()
-    for doublings, reach in enumerate(HARMONIC_REACH_PER_DAY, 1):
-        summed, harmonics = summed[: int(reach / step)], 2**doublings
-        add_harmonics(spectrum.power, summed, doublings)
-        tops = highest_peaks(summed, harmonics * OVERSAMPLING, HARMONIC_PEAKS)
-        frequencies.append(tops * step / harmonics)
-        orders.append(2 * harmonics)
+    """Frequencies, with the order to try at each. Eclipses show best in sums of harmonics."""
+    single = spectrum.peaks(PEAKS)
+    summed = spectrum.harmonic_peaks(HARMONIC_REACH_PER_DAY, HARMONIC_PEAKS)
+    frequencies, orders = [single, single / 2, *summed], [4, 8, 4, 8, 16, 16]
     return np.concatenate(frequencies), np.repeat(orders, [len(some) for some in frequencies])
 
 
@@ -120,7 +126,7 @@ def _relatives(frequency: float, order: int) -> tuple[Array, Array]:
     return np.append(frequency * MULTIPLES, aliases), orders.astype(int)
 
 
-def _prior(points: Points, frequency: Array) -> Array:
+def prior(points: Points, frequency: Array) -> Array:
     """Log odds before the fit. Most stars are slower than six cycles a day, and many are slow."""
     per_unit_frequency = 0.02 / frequency + 0.12 / (1 + (frequency / 6) ** 2)
     peak_width = 0.1 / points.span_days

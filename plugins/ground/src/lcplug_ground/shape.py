@@ -11,11 +11,11 @@ from lcplug_core import Array, LightCurve
 from lcplug_ground.cycle import Cycle, cycle_of
 from lcplug_ground.fits import PROFILE_POINTS
 from lcplug_ground.fourier import evaluate
+from lcplug_ground.points import TINY, amplitude_unit
 
 HARMONICS = (2, 3, 4)
 FOLD_PHASES = 12
 DEPTHS = (25, 50, 75)
-TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class FoldedShape:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         cycle = cycle_of(curve)
-        profile = from_minimum(cycle.single.profile)
+        profile = _from_minimum(cycle.single.profile)
         amplitude = float(np.ptp(profile)) + TINY
         depth, slope = (profile - profile.min()) / amplitude, np.diff(profile)
         centred = depth - depth.mean()
@@ -87,7 +87,7 @@ class FoldedShape:
             math.log10((abs(slope.min()) + TINY) / (abs(slope.max()) + TINY)),
             (centred**2 @ centred) * math.sqrt(PROFILE_POINTS) / (centred @ centred + TINY) ** 1.5,
             *(np.count_nonzero(depth > share / 100) / PROFILE_POINTS for share in DEPTHS),
-            second_dip(cycle) / amplitude,
+            _second_dip(cycle) / amplitude,
             *(evaluate(cycle.single.terms, phases) - cycle.single.terms[0].real) / amplitude,
             math.asinh(cycle.alternation),
             math.sqrt(power[::2].sum() / (power[1::2].sum() + TINY)),
@@ -97,18 +97,14 @@ class FoldedShape:
         return dict(zip(self.meanings, values, strict=True))
 
 
-def amplitude_unit(curve: LightCurve) -> float:
-    return math.nan if curve.kind == "difference" else 1.0
-
-
-def from_minimum(profile: Array) -> Array:
+def _from_minimum(profile: Array) -> Array:
     faintest = profile.argmax()
     return np.concatenate([profile[faintest:], profile[:faintest]])
 
 
-def second_dip(cycle: Cycle) -> float:
+def _second_dip(cycle: Cycle) -> float:
     """How much fainter the fold is opposite its minimum than near the quarters, in magnitudes."""
-    bins = from_minimum(cycle.single.profile).reshape(32, -1).mean(axis=1)
+    bins = _from_minimum(cycle.single.profile).reshape(32, -1).mean(axis=1)
     return float(bins[15:17].mean() - (bins[8:12] + bins[20:24]).mean() / 2)
 
 

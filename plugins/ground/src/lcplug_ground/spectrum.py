@@ -52,9 +52,10 @@ def _gains(cells: int) -> Array:
     """The factors that undo the spreading and the transform's normalisation, in power."""
     usable = int(USABLE_SHARE * cells)
     nodes, weights = np.polynomial.legendre.leggauss(6 * WIDTH)
-    angles = np.outer(np.arange(usable) - usable // 2, nodes) * (math.pi * WIDTH / cells)
-    response = np.cos(angles) @ (weights * _bell(nodes * WIDTH / 2)) * WIDTH / 2
-    return ((cells / response) ** 2).astype(np.float32)
+    angles = (np.arange(usable) - usable // 2) * (math.pi * WIDTH / cells)
+    heights = weights * _bell(nodes * WIDTH / 2) * WIDTH / 2
+    response = sum(h * np.cos(node * angles) for node, h in zip(nodes, heights, strict=True))
+    return np.asarray((cells / response) ** 2, np.float32)
 
 
 @kernel

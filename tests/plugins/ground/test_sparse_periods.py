@@ -1,0 +1,197 @@
+"""The period, amplitude and note that each class gets."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lcplug_core as lcplug
+from lcplug_core import LightCurve, SkipCurve
+from lcplug_ground.periods import SparsePeriods
+from lcplug_ground.residuals import Residuals
+from made import contact, eclipsing, observe, quiet, sawtooth, spotted
+
+summarise = SparsePeriods().summarise
+
+
+def nights(count=300, years=6, hours=2.0, seed=1):
+    random = np.random.default_rng(seed)
+    days = random.integers(years, size=count) * 365 + random.integers(220, size=count)
+    return np.sort(days + random.normal(0, hours / 24, count))
+
+
+def waves(*modes):
+    return lambda time: 1 + sum(size * np.sin(2 * np.pi * time / days) for days, size in modes)
+
+
+def seen(star, time=None, noise=0.01, **names):
+    return observe(star, nights() if time is None else time, noise, **names)
+
+
+STARS = {
+    "RR Lyrae": (sawtooth, "rrab", 0.55),
+    "contact binary": (contact, "eb_contact", 0.37),
+    "unequal eclipses": (eclipsing, "eb_detached", 3.7),
+    "twin eclipses": (lambda t: eclipsing(t, depths=(0.3, 0.3)), "eb_detached", 3.7),
+    "near twins": (lambda t: eclipsing(t, depths=(0.3, 0.22)), "eb_detached", 3.7),
+    "eccentric": (lambda t: eclipsing(t, 7.3, (0.3, 0.2), 0.36), "eb_detached", 7.3),
+    "spots": (lambda t: spotted(t) ** 5, "rotational", 5.1),
+    "22 minutes": (waves((22 / 1440, 0.02)), "delta_scuti", 22 / 1440),
+    "a Mira": (waves((311, 0.8)), "lpv", 311),
+    "under a drift": (waves((0.113, 0.02), (2500, 0.1)), "delta_scuti", 0.113),
+    "a user's pulsator": (sawtooth, "mine", 0.55),
+    "a user's binary": (contact, "mine", 0.37),
+}
+SAMPLINGS = {
+    "40 points": nights(40),
+    "30 years": nights(years=30),
+    "a run in one night": np.r_[nights(80), 400.3 + np.arange(300) / 1440],
+    "runs every night": (nights(60, 1, 0.5)[:, None] + np.arange(40) / 200).ravel(),
+    "100,000 points": (nights(500, 3)[:, None] + np.arange(200) / 1440).ravel(),
+    "a stray date": np.r_[nights() + 2458000, 0],
+}
+
+
+@pytest.mark.parametrize("name", STARS)
+def test_each_kind_of_star_gets_its_own_period(name):
+    star, label, period = STARS[name]
+    found = summarise(seen(star), label).period_days
+    assert found == pytest.approx(period, rel=1e-2 if period > 5 else 1e-4)
+
+
+@pytest.mark.parametrize("name", SAMPLINGS)
+def test_any_sampling_gives_the_period_in_little_memory(name):
+    curve = seen(sawtooth, SAMPLINGS[name])
+    summarise(seen(sawtooth), "rrab")
+    tracemalloc.start()
+    found = summarise(curve, "rrab")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.period_days == pytest.approx(0.55, rel=1e-4)
+    assert found.amplitude_mag == pytest.approx(2.5 * np.log10(1.5), rel=0.15)
+    assert peak < 80e6
+
+
+def test_an_eclipse_that_holds_one_point_in_fifty_is_found():
+    curve = seen(lambda t: eclipsing(t, 5.83, (0.6, 0.0), width=0.004), nights(600))
+    found = summarise(curve, "eb_detached")
+    assert found.period_days in (pytest.approx(5.83, rel=1e-4), pytest.approx(11.66, rel=1e-4))
+    assert "the orbit may be" in found.note
+    assert found.amplitude_mag > 0.7
+
+
+def test_bands_too_sparse_by_themselves_are_searched_together():
+    time, band = nights(60), np.resize(list("ugriz"), 60)
+    levels, gains = np.resize([19, 17.7, 17.4, 17.3, 17.2], 60), np.resize([3, 3, 2, 1.6, 1.5], 60)
+    mag = levels - gains * np.log10(sawtooth(time)) + np.random.default_rng(0).normal(0, 0.01, 60)
+    found = summarise(LightCurve(time, mag, kind="mag", band=band), "rrab")
+    assert found.period_days == pytest.approx(0.55, rel=1e-4)
+
+
+def test_a_double_mode_star_has_its_second_period_in_the_note_and_the_features():
+    curve = seen(waves((0.36, 0.2), (0.36 / 0.744, 0.08)))
+    found = summarise(curve, "rrd")
+    assert found.period_days == pytest.approx(0.36, rel=1e-4)
+    assert found.note.startswith("second period 0.4838")
+    assert Residuals().extract(curve)["second_period_days"] == pytest.approx(0.48387, rel=1e-4)
+    assert summarise(seen(waves((0.36, 0.2))), "rrc").note == ""
+
+
+def test_an_alias_that_fits_as_well_is_named():
+    found = summarise(seen(waves((1 / 2.3, 0.2)), nights(hours=0.001)), "rrc")
+    rival = float(found.note.removeprefix("an alias of ").split()[0])
+    assert [abs((1 / p + 0.5) % 1 - 0.5) for p in (rival, found.period_days)] == pytest.approx(
+        [0.3, 0.3], abs=1e-3
+    )
+
+
+def test_the_class_settles_a_tie_between_aliases():
+    curve = seen(lambda time: sawtooth(time, 0.37), nights(hours=0.15), noise=0.05)
+    assert summarise(curve, "rrc").period_days == pytest.approx(0.37, rel=1e-4)
+    found = summarise(curve, "rrab")
+    assert 1 / found.period_days == pytest.approx(1 / 0.37 - 1, abs=1e-3)
+    assert found.note.startswith("an alias of 0.37")
+
+
+@pytest.mark.parametrize(
+    ("star", "reason"),
+    [
+        (quiet, "noise"),
+        (waves((1.0, 0.05)), "sampling's own"),
+        (waves((1300, 0.5)), "too few cycles"),
+        (lambda time: 1 + time / 1e4, "too few cycles"),
+    ],
+)
+def test_no_period_is_claimed_without_grounds(star, reason):
+    found = summarise(seen(star), "rotational")
+    assert np.isnan(found.period_days)
+    assert reason in found.note
+
+
+def test_slow_wandering_is_not_taken_for_its_nightly_echo():
+    for seed in range(10):
+        time = nights(500, hours=1, seed=seed)
+        walk = np.interp(time, np.arange(0, 2300, 60), np.random.default_rng(seed).normal(size=39))
+        found = summarise(observe(lambda _, w=walk: 1 + w / 8, time, 0.02), "lpv")
+        assert not found.period_days < 10
+
+
+def test_a_pulsator_near_a_day_is_not_taken_for_slow_wandering():
+    found = summarise(seen(lambda time: sawtooth(time, 1.012)), "cepheid")
+    assert found.period_days == pytest.approx(1.012, rel=1e-4)
+
+
+def test_outliers_alone_give_no_period():
+    claimed = 0
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        mag = random.normal(15, 0.02, 300) + random.exponential(size=300) * (
+            random.random(300) < 0.04
+        )
+        found = summarise(LightCurve(nights(seed=seed), mag, kind="mag"), "eb_detached")
+        claimed += np.isfinite(found.period_days)
+    assert claimed <= 1
+
+
+def test_a_difference_curve_has_a_period_but_no_amplitude():
+    curve = seen(lambda time: 300 * (sawtooth(time) - 1.3), noise=5)
+    found = summarise(curve, "rrab")
+    assert (curve.kind, found.period_days) == ("difference", pytest.approx(0.55, rel=1e-4))
+    assert np.isnan(found.amplitude_mag)
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        seen(sawtooth, nights(14)),
+        seen(sawtooth, np.arange(100) / 1440),
+        seen(sawtooth, nights(30), band=np.arange(30) // 2),
+        LightCurve(nights(), np.r_[np.full(299, 12.0), 13], kind="mag"),
+    ],
+)
+def test_too_little_is_skipped(curve):
+    with pytest.raises(SkipCurve):
+        summarise(curve, "rrab")
+
+
+@given(
+    st.integers(0, 10**6),
+    st.integers(15, 120),
+    st.sampled_from([0.3, 5, 400, 3000]),
+    st.sampled_from(["normal", "standard_cauchy", "poisson"]),
+    st.sampled_from(["mag", "flux", "difference"]),
+    st.integers(1, 3),
+)
+def test_odd_curves_give_features_and_never_an_error(seed, count, span, draw, kind, bands):
+    random = np.random.default_rng(seed)
+    time = np.linspace(0, span, count) if seed % 2 else random.uniform(0, span, count)
+    values = 3 + np.clip(getattr(random, draw)(size=count), -30, 30)
+    error = random.lognormal(-2, 2, count) if seed % 3 else None
+    curve = LightCurve(time, values, error, kind=kind, band=random.integers(bands, size=count))
+    row = lcplug.features(curve, "ground")[0]
+    assert row["status"] == "ok" or len(curve) < 22
+    if row["status"] == "ok":
+        assert np.isfinite(row["cycle_odds"])
+        assert not summarise(curve, "eb_detached").period_days > span / 2
