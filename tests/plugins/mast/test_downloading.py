@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import lcplug_core as lcplug
-from lcplug_core.discovery import installed_plugins
 from lcplug_mast.downloads import download
 from made import DATA, needs_data
 from plugins.mast.stand_in import FILE, SEARCH, light_curve
@@ -190,7 +189,8 @@ def test_the_cache_folder_of_the_environment_is_used(monkeypatch, tmp_path):
 
 
 def test_nothing_is_fetched_that_could_not_be_checked(cli, mast, monkeypatch):
-    monkeypatch.delitem(installed_plugins(), "formats")
+    alone = [step for step in lcplug.Registry().loaders() if step.name == "mast"]
+    monkeypatch.setattr(lcplug.Registry, "loaders", lambda _: alone)
     outcome = cli("download", "TIC 150428135")
     assert (outcome.status, mast.requests) == (2, [])
     assert "pip install ./plugins/formats" in outcome.err
