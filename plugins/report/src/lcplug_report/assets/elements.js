@@ -1,0 +1,22 @@
+// Small builders. Strings become text nodes, so no id or label is ever read as markup.
+
+const byId = (id) => document.getElementById(id);
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const digits = (value, count) => (value === null ? "" : String(+value.toPrecision(count)));
+const decimals = (value) => (value === null ? "" : value.toFixed(2));
+const counted = (count) => count.toLocaleString("en");
+
+// A stretch of a track, from and to shares of its length.
+function stretch(className, from, to) {
+  return element("i", { className, style: `left: ${100 * from}%; width: ${100 * (to - from)}%` });
+}
+
+function bar(share) {
+  return element("span", { className: "track" }, stretch("fill", 0, Math.min(share, 1)));
+}

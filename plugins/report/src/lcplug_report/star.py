@@ -1,0 +1,106 @@
+"""The job that classifies curves, and gathers what each star's page shows."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from lcplug_core import LcplugError, LightCurve, Model, Panel, Prepared, Unread, prepare
+from lcplug_report.display import VALUE_LABELS, shown_values, slow_trend, thinned
+from lcplug_report.packing import TIME_STEPS, image_address, number, packed, script_json
+from lcplug_report.selection import Row, Selection
+from lcplug_report.spectrum import spectrum_of
+
+MOST_POINTS = 4000
+REASONS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class StarPages:
+    """Gives the rows of `classify`. Those that may be shown also have a `page`, in JSON."""
+
+    router: Any
+    panels: Mapping[str, Callable[[Prepared, Row, Model], Panel | None]]
+    selection: Selection
+
+    def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[Row]:
+        models = [self._model(curve) for curve in curves]
+        prepared = {n: prepare(m.pipeline, curves[n]) for n, m in enumerate(models) if m}
+        rows = [{} if m else self.router([curves[n]])[0] for n, m in enumerate(models)]
+        for model in dict.fromkeys(filter(None, models)):
+            own = [n for n in prepared if models[n] is model]
+            for n, row in zip(own, model.rows([prepared[n] for n in own]), strict=True):
+                rows[n] = row
+        self.selection.offer(rows)
+        admitted = set(map(id, self.selection.rows))
+        for n, (curve, row) in enumerate(zip(curves, rows, strict=True)):
+            if id(row) in admitted:
+                drawable = isinstance(curve, LightCurve) and len(curve)
+                page = _plotted(curve, row.get("period_days", math.nan)) if drawable else {}
+                if row.get("label"):
+                    page |= self._explained(prepared[n], row, models[n])
+                rows[n] = row | {"page": script_json(page)}
+        return rows
+
+    def _model(self, curve: LightCurve | Unread) -> Any:
+        """None where there is no curve or no model, which the router words as a row."""
+        with suppress(LcplugError):
+            return self.router.model_for(curve) if isinstance(curve, LightCurve) else None
+
+    def _explained(self, prepared: Prepared, row: Row, model: Model) -> dict[str, Any]:
+        reasons = [
+            {k: v if isinstance(v, str) else number(v) for k, v in asdict(reason).items()}
+            for reason in model.reasons(prepared, row["label"], REASONS)
+        ]
+        panels = []
+        for name, view in self.panels.items():
+            try:
+                if (panel := view(prepared, dict(row), model)) is not None:
+                    panels.append(_described(panel))
+            except Exception as error:
+                logging.getLogger("lcplug").debug("panel %s failed", name, exc_info=error)
+                panels.append({"title": name, "failure": f"{type(error).__name__}: {error}"})
+        shares = [[label, row[f"p_{label}"]] for label in model.classes]
+        return {"probabilities": shares, "reasons": reasons, "panels": panels}
+
+
+def _plotted(curve: LightCurve, period_days: float) -> dict[str, Any]:
+    page: dict[str, Any] = {}
+    if spectrum := spectrum_of(curve, period_days):
+        period_days = period_days if period_days > 0 else spectrum.peak_period_days
+        page["spectrum"] = {
+            "per_day": spectrum.per_day[[0, -1]].tolist(),
+            # Roots keep the noise floor apart from zero, for the logarithmic axis.
+            "roots": packed(np.sqrt(spectrum.amplitude)),
+            "unit": spectrum.unit,
+        }
+    values, errors = shown_values(curve)
+    kept = thinned(curve.time, values, MOST_POINTS, period_days)
+    page["curve"] = drawn = {
+        "points": len(curve),
+        "label": VALUE_LABELS[curve.kind],
+        "flipped": curve.kind == "mag",
+        "period": number(period_days),
+        "time": packed(curve.time[kept], TIME_STEPS),
+        "value": packed(values[kept]),
+    }
+    if errors is not None:
+        drawn["error"] = packed(errors[kept], 255)
+    if curve.band is not None:
+        names, band = np.unique(curve.band[kept], return_inverse=True)
+        drawn |= {"bands": names.tolist(), "band": packed(band, max(len(names) - 1, 1))}
+    if trend := slow_trend(curve, values, period_days):
+        drawn["trend"] = {"time": packed(trend[0]), "level": packed(trend[1])}
+    return page
+
+
+def _described(panel: Panel) -> dict[str, Any]:
+    spans = [[float(start), float(end), str(word)] for start, end, word in panel.spans]
+    bars = [[str(name), float(share)] for name, share in panel.bars.items()]
+    images = [[str(caption), image_address(image)] for caption, image in panel.images.items()]
+    script_json([spans, bars])  # A NaN must fail here, where it costs only this panel.
+    return {"title": str(panel.title), "spans": spans, "bars": bars, "images": images}
