@@ -15,8 +15,9 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def no_cache_and_no_leftover_plugins(monkeypatch):
+def no_cache_archive_or_leftover_plugins(monkeypatch):
     monkeypatch.setenv("LCPLUG_CACHE", "off")
+    monkeypatch.setenv("LCPLUG_MAST_ADDRESS", "off")
     before = dict(installed_plugins())
     yield
     for name in installed_plugins().keys() - before.keys():

@@ -9,7 +9,12 @@ import lcplug_core
 from made import PLUGINS, ROOT
 
 PACKAGES = [ROOT / "lcplug_core", *PLUGINS]
-DISTRIBUTION_OF = {"sklearn": "scikit-learn", "yaml": "pyyaml", "pywt": "pywavelets"}
+DISTRIBUTION_OF = {
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+    "pywt": "pywavelets",
+    "PIL": "pillow",
+}
 
 
 def project(folder):

@@ -235,3 +235,25 @@ def test_a_sum_takes_settings_and_keeps_a_selection():
         4,
     )
     assert type(pipeline.classifier).__name__ == "ExtraTrees"
+
+
+@pytest.mark.parametrize(("old", "new"), [("K = 1", "K = 2"), ("max", "min"), ("+ 3", "+ 4")])
+def test_a_revision_follows_constants_and_helpers_even_with_no_source(old, new):
+    def revision(code):
+        exec(code, names := {"__name__": "cell"})
+        lcplug.register(names["own"])
+        return installed_plugins()["registered"].offers["features"][-1].revision
+
+    code = "K = 1\ndef helper(c): return c.value.max() + 3\ndef own(c): return K * helper(c)"
+    assert revision(code) == revision(code) != revision(code.replace(old, new))
+
+
+def test_a_functions_keys_are_never_lost():
+    curve = observe(quiet, id="real")
+    lcplug.register(lambda c: {"a": 1, "b": 2} if c.id == "trial" else np.nan, "fewer")
+    assert np.isnan(lcplug.features(curve, "dips+fewer")[0]["b"])
+    lcplug.register(lambda c: {"a": 1} if c.id == "trial" else {"a": 1, "b": 2}, "more")
+    lcplug.register(lambda c: {"status": 1}, "clashing")
+    assert lcplug.features(curve, "dips+more")[0]["status"] == "error"
+    with pytest.raises(lcplug.UsageError, match="cannot be called 'status'"):
+        lcplug.features(curve, "dips+clashing")

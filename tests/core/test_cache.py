@@ -103,3 +103,13 @@ def test_training_uses_it_by_default_and_gets_the_same_model(tmp_path, monkeypat
         lcplug.save_model(lcplug.train(CURVES, LABELS, "space"), tmp_path / name)
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
     assert (tmp_path / "lcplug/features.sqlite").exists()
+
+
+def test_an_edit_is_seen_in_a_folder_that_is_no_package(run, tmp_path):
+    (tmp_path / "loose").mkdir()
+    (tmp_path / "loose/part.py").write_text("FACTOR = 2")
+    (tmp_path / "old_helper.py").write_text("from loose.part import FACTOR")
+    assert run()[0] == 2
+    (tmp_path / "loose/part.py").write_text("FACTOR = 4")
+    del sys.modules["loose"], sys.modules["loose.part"]
+    assert run()[0] == 4

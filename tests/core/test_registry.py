@@ -33,7 +33,9 @@ def test_the_registry_knows_what_each_of_our_plugins_offers():
     for folder in PLUGINS:
         offers = installed_plugins()[folder.name].offers
         named = {
-            k: [o.name for o in found] for k, found in offers.items() if k in (*ROLES, "models")
+            k: [o.name for o in found]
+            for k, found in offers.items()
+            if k in (*ROLES, "views", "models")
         }
         assert listed.get(folder.name, {}) == named
 

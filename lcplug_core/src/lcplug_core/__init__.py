@@ -17,31 +17,34 @@ if TYPE_CHECKING:
     from lcplug_core.api import (
         Reading,
         classify,
-        evaluate,
-        examples,
         features,
         inspect,
         map_curves,
         pipeline_named,
         read,
-        train,
+        router,
     )
+    from lcplug_core.bars import progress
     from lcplug_core.batch import Batch
+    from lcplug_core.cache import cache_folder
     from lcplug_core.catalogue import Catalogue, as_number
     from lcplug_core.commands.labelled import describe_scores
     from lcplug_core.commands.options import (
         Run,
         add_inputs,
         add_labels,
+        add_model,
         add_table_output,
         check_output,
         chosen_model,
+        chosen_priors,
         deliver,
         reading,
     )
     from lcplug_core.evaluation import answers_of, cross_validate, fitted_folds, score
     from lcplug_core.example import Example, TrainingRows, match_labels, prepare_for_training
     from lcplug_core.kit.checks import check_plugin
+    from lcplug_core.labelled import adapt, evaluate, examples, train
     from lcplug_core.lightcurve import (
         FRACTION_PER_UNIT,
         MAG_PER_FRACTION,
@@ -62,6 +65,7 @@ if TYPE_CHECKING:
         replacing,
     )
     from lcplug_core.pipeline import Pipeline
+    from lcplug_core.reasons import Reason
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
     from lcplug_core.segments import Prepared, prepare
@@ -69,26 +73,30 @@ if TYPE_CHECKING:
     from lcplug_core.table import Table
     from lcplug_core.training import fit
     from lcplug_core.trials import load_plugin, register
+    from lcplug_core.views import Evaluation, Panel, panel_views
 
 __version__ = "0.1.0"
 
 _LAZY = {
-    "api": "Reading classify evaluate examples features inspect map_curves pipeline_named read "
-    "train",
+    "api": "Reading classify features inspect map_curves pipeline_named read router",
+    "bars": "progress",
     "batch": "Batch",
+    "cache": "cache_folder",
     "catalogue": "Catalogue as_number",
     "commands.labelled": "describe_scores",
-    "commands.options": "Run add_inputs add_labels add_table_output check_output chosen_model "
-    "deliver reading",
+    "commands.options": "Run add_inputs add_labels add_model add_table_output check_output "
+    "chosen_model chosen_priors deliver reading",
     "evaluation": "answers_of cross_validate fitted_folds score",
     "example": "Example TrainingRows match_labels prepare_for_training",
     "kit.checks": "check_plugin",
+    "labelled": "adapt evaluate examples train",
     "lightcurve": "FRACTION_PER_UNIT MAG_PER_FRACTION MAX_POINTS LightCurve ValueKind magnitudes "
     "once_per_curve stitch",
     "model": "Model status_row",
     "modelfile": "load_model save_model",
     "output": "LEADING_COLUMNS TABLE_SUFFIXES check_destination file_stem replacing",
     "pipeline": "Pipeline",
+    "reasons": "Reason",
     "registry": "Registry",
     "roles": "Array ReadOptions State Summary Unread",
     "segments": "Prepared prepare",
@@ -96,21 +104,23 @@ _LAZY = {
     "table": "Table",
     "training": "fit",
     "trials": "load_plugin register",
+    "views": "Evaluation Panel panel_views",
 }
 
 __all__ = [
     "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION", "MAX_POINTS", "TABLE_SUFFIXES",
     "Array", "Batch", "BundledModel", "Catalogue", "Command", "CompanionFileError", "Component",
-    "Example", "LcplugError", "LightCurve", "Model", "Pipeline", "Prepared", "ReadOptions",
-    "Reading", "Registry", "Run", "SkipCurve", "State", "Summary", "Table", "TrainingRows",
-    "Unread", "UnreadableError", "UsageError", "ValueKind", "add_inputs", "add_labels",
-    "add_table_output", "answers_of", "as_number", "check_destination", "check_output",
-    "check_plugin", "chosen_model", "classify", "cross_validate", "deliver", "describe_scores",
-    "evaluate", "examples", "features", "file_stem", "fit", "fitted_folds", "hookimpl", "inspect",
-    "load_model", "load_plugin", "magnitudes", "map_curves", "match_labels", "once_per_curve",
-    "pipeline_named", "prepare", "prepare_for_training", "read", "reading", "register", "replacing",
-    "require_api", "require_positive", "save_model", "score", "status_row", "stitch", "train",
-    "unknown_name",
+    "Evaluation", "Example", "LcplugError", "LightCurve", "Model", "Panel", "Pipeline", "Prepared",
+    "ReadOptions", "Reading", "Reason", "Registry", "Run", "SkipCurve", "State", "Summary", "Table",
+    "TrainingRows", "Unread", "UnreadableError", "UsageError", "ValueKind", "adapt", "add_inputs",
+    "add_labels", "add_model", "add_table_output", "answers_of", "as_number", "cache_folder",
+    "check_destination", "check_output", "check_plugin", "chosen_model", "chosen_priors",
+    "classify", "cross_validate", "deliver", "describe_scores", "evaluate", "examples", "features",
+    "file_stem", "fit", "fitted_folds", "hookimpl", "inspect", "load_model", "load_plugin",
+    "magnitudes", "map_curves", "match_labels", "once_per_curve", "panel_views", "pipeline_named",
+    "prepare", "prepare_for_training", "progress", "read", "reading", "register", "replacing",
+    "require_api", "require_positive", "router", "save_model", "score", "status_row", "stitch",
+    "train", "unknown_name",
 ]  # fmt: skip
 
 

@@ -8,7 +8,6 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import islice
 from os import PathLike
 from typing import Any, TypedDict, TypeVar, Unpack
 
@@ -16,27 +15,23 @@ from lcplug_core import runner
 from lcplug_core.batch import Batch
 from lcplug_core.cache import FeatureCache
 from lcplug_core.catalogue import Catalogue, TableSource
-from lcplug_core.comparison import compared, try_pipeline
 from lcplug_core.errors import UnreadableError, UsageError, unknown_name
-from lcplug_core.evaluation import answers_of, cross_validate, score
-from lcplug_core.example import Example, match_labels, prepare_for_training
+from lcplug_core.evaluation import (
+    FOLDS,  # noqa: F401 TEMP
+)
 from lcplug_core.inputs import Reader, list_sources
-from lcplug_core.labels import Labels
 from lcplug_core.lightcurve import LightCurve, ValueKind
 from lcplug_core.model import RESULT_COLUMNS, Model, status_row
 from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.registry import Registry
 from lcplug_core.roles import ReadOptions, Unread
-from lcplug_core.routing import CONTINUOUS, SPARSE, ModelSource, Router, opened
+from lcplug_core.routing import CONTINUOUS, SPARSE, ModelSource, Router
 from lcplug_core.segments import prepare
 from lcplug_core.table import Table
-from lcplug_core.training import fit
 
 Row = TypeVar("Row")
 Curves = Sequence[LightCurve | Unread]
-FOLDS = 5
-TIMED_CURVES = 30
 
 
 class Reading(TypedDict, total=False):
@@ -84,9 +79,17 @@ def classify(
     """
     if not isinstance(model, Model | str | PathLike | None):
         raise UsageError("the second argument is the model; give arrays as one tuple, (time, flux)")
-    run = _Run.of(reading)
-    sources = run.registry.survey_models if model is None else {CONTINUOUS: model, SPARSE: model}
-    return Table(RESULT_COLUMNS, run.over(inputs, Router(sources, priors or {})))
+    reading["registry"] = _Run.of(reading).registry
+    return Table(RESULT_COLUMNS, map_curves(inputs, router(model, priors, **reading), **reading))
+
+
+def router(
+    model: ModelSource | None, priors: Mapping[str, float] | None = None, **reading: Unpack[Reading]
+) -> Router:
+    """The job that `classify` runs, which also knows each curve's model."""
+    if model is None:
+        return Router(_Run.of(reading).registry.survey_models, priors or {})
+    return Router({CONTINUOUS: model, SPARSE: model}, priors or {})
 
 
 def features(inputs: Any, pipeline: str, **reading: Unpack[Reading]) -> Table:
@@ -108,91 +111,6 @@ def pipeline_named(name: str, **reading: Unpack[Reading]) -> Pipeline:
 def map_curves(inputs: Any, job: runner.Job[Row], **reading: Unpack[Reading]) -> Iterator[Row]:
     """Run a plugin's own job on all cores. It takes a list of curves and returns a list of rows."""
     return _Run.of(reading).over(inputs, job)
-
-
-def examples(
-    inputs: Any,
-    labels: TableSource,
-    pipeline: Pipeline,
-    *,
-    group: str | None = None,
-    **reading: Unpack[Reading],
-) -> list[Example]:
-    """Prepare labelled curves once, for `fit` and `cross_validate` to use many times."""
-    run, rows = _Run.of(reading), Labels(labels, group)
-    cache = FeatureCache.of(pipeline, reading.get("cache"))
-    job = partial(prepare_for_training, pipeline, labels=rows, cache=cache)
-    return match_labels(list(run.over(inputs, job)), rows)
-
-
-def train(inputs: Any, labels: TableSource, pipeline: str, **reading: Unpack[Reading]) -> Model:
-    """Train a pipeline on labelled curves. `save_model` stores the result."""
-    built = _trainable(pipeline, reading)
-    return fit(built, examples(inputs, labels, built, **reading))
-
-
-def evaluate(
-    inputs: Any,
-    labels: TableSource,
-    pipeline: str | Sequence[str] | None = None,
-    *,
-    model: ModelSource | None = None,
-    folds: int | None = None,
-    repeats: int | None = None,
-    group: str | None = None,
-    **reading: Unpack[Reading],
-) -> dict[str, Any]:
-    """Score a `pipeline` in repeated folds grouped by star, or a trained `model` as it is.
-
-    A list of pipelines is compared on the same folds, with costs and the features' importance.
-    """
-    if (pipeline is None) == (model is None):
-        raise UsageError("evaluate takes either a pipeline or a model")
-    if model is not None and (folds, repeats) != (None, None):
-        raise UsageError("folds and repeats apply to a pipeline; a model is scored as it is")
-    folds, repeats = FOLDS if folds is None else folds, 1 if repeats is None else repeats
-    if folds < 2 or repeats < 1:
-        raise UsageError("evaluate needs at least two folds and one repeat")
-    sources = list_sources(inputs)
-
-    def labelled(built: Pipeline) -> tuple[list[Example], list[Example]]:
-        every = examples(sources, labels, built, group=group, **reading)
-        if not (scored := [example for example in every if not example.train_only]):
-            raise UsageError("every label is train_only, so there is nothing to score")
-        return every, scored
-
-    if model is not None:
-        scored = labelled((trained := opened(model)).pipeline)[1]
-        return score(scored, answers_of(trained, scored))
-    if isinstance(pipeline, str):
-        every, scored = labelled(built := _trainable(pipeline, reading))
-        return score(
-            scored * repeats,
-            [a for n in range(repeats) for a in cross_validate(built, every, folds, n)],
-        )
-    rivals = {name: _trainable(name, reading) for name in pipeline or ()}
-    if not rivals:
-        raise UsageError("the list of pipelines is empty")
-    sample = _sample(sources, reading)
-    return compared(
-        {
-            name: try_pipeline(p, labelled(p)[0], folds, repeats, sample)
-            for name, p in rivals.items()
-        }
-    )
-
-
-def _trainable(name: str, reading: Reading) -> Pipeline:
-    pipeline = pipeline_named(name, **reading)
-    pipeline.classifier  # noqa: B018  A pipeline without one is refused before any reading.
-    return pipeline
-
-
-def _sample(sources: list[Any], reading: Reading) -> list[LightCurve]:
-    """A few curves from across the files."""
-    some = sources[:: len(sources) // TIMED_CURVES + 1]
-    curves = _Run.of(reading | {"jobs": 1}).over(some, list)
-    return list(islice((c for c in curves if isinstance(c, LightCurve)), TIMED_CURVES))
 
 
 @dataclass(frozen=True)
@@ -226,11 +144,12 @@ class _Run:
             raise UsageError("value_kind cannot change a LightCurve: give it as its `kind`")
         loaders = [] if len(curves) == len(sources) else self.registry.loaders()
         job = job if self.catalogue is None else partial(_with_rows, Catalogue(self.catalogue), job)
-        return runner.run(job, sources, Reader(loaders, self.options), self.jobs, self.stitch)
+        reader = Reader(loaders, self.options)
+        return runner.run(job, list(reader.located(sources)), reader, self.jobs, self.stitch)
 
 
 def _with_rows(catalogue: Catalogue, job: runner.Job[Row], curves: Curves) -> list[Row]:
-    return job([catalogue.attach(c) if isinstance(c, LightCurve) else c for c in curves])
+    return job(catalogue.attach(curves))
 
 
 def _features(

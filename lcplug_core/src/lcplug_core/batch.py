@@ -139,6 +139,23 @@ class Batch:
         return np.array([*rows.values()])
 
 
+class Tabled(Batch):
+    """A batch whose features come from a table, so that other values can be tried."""
+
+    def __init__(self, batch: Batch, names: Sequence[str], table: Array) -> None:
+        super().__init__(batch.pipeline, batch.segments, batch.stars)
+        self.asked, self.table = batch.asked, table
+        self.place = {name: column for column, name in enumerate(names)}
+
+    def take(self, rows: Any) -> Batch:
+        return Tabled(super().take(rows), list(self.place), self.table[rows])
+
+    def features(self, names: Sequence[str] | None = None) -> Array:
+        names = self.pipeline.feature_names if names is None else names
+        self.asked.update(names)
+        return self.table[:, [self.place[name] for name in names]]
+
+
 def _rows(computed: Any, dimensions: int) -> Array:
     rows = np.asarray(computed)
     if rows.dtype.kind not in "biuf" or not dimensions <= rows.ndim <= 2 * dimensions - 2:

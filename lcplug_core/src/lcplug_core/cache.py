@@ -29,6 +29,13 @@ _IMPORTS = re.compile(rb"^\s*(?:from\s+(\w+)|import\s+([\w., ]+))", re.MULTILINE
 _TABLE = "CREATE TABLE IF NOT EXISTS features (key BLOB UNIQUE, numbers BLOB)"
 
 
+def cache_folder() -> Path:
+    """Where things that can be made or fetched again are kept."""
+    if (place := os.environ.get("LCPLUG_CACHE") or "off") == "off":
+        place = os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "lcplug")
+    return Path(os.path.expanduser(place))
+
+
 @dataclass(frozen=True)
 class FeatureCache:
     """`marks` has a digest for each extractor whose source is known."""
@@ -38,12 +45,11 @@ class FeatureCache:
 
     @classmethod
     def of(cls, pipeline: Pipeline, place: str | os.PathLike[str] | None) -> "FeatureCache | None":
-        """In a folder, by default that of `LCPLUG_CACHE` or the user's; none if that is `off`."""
-        usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "lcplug")
-        if (place := place or os.environ.get("LCPLUG_CACHE") or usual) == "off":
+        """In that folder or the usual one; none if `place`, or else `LCPLUG_CACHE`, is `off`."""
+        if (place or os.environ.get("LCPLUG_CACHE")) == "off":
             return None
         marks = {step.name: mark for step in pipeline.steps["features"] if (mark := _mark(step))}
-        return cls(Path(os.path.expanduser(place), "features.sqlite"), marks)
+        return cls(Path(os.path.expanduser(place or cache_folder()), "features.sqlite"), marks)
 
     def compute(self, batch: Batch) -> None:
         """Give the batch all its features, from the cache where it has them."""
@@ -126,7 +132,7 @@ def _source_digest(package: str) -> bytes:
             # Every upgrade writes a library's first file afresh.
             digest.update(ascii((origin, origin.stat().st_mtime)).encode())
         else:
-            for file in sorted(origin.parent.rglob("*")) if origin.stem == "__init__" else [origin]:
+            for file in _files(origin):
                 if not file.is_file() or "__pycache__" in file.parts:
                     continue
                 if file.stat().st_mtime > STARTED:
@@ -141,9 +147,17 @@ def _source_digest(package: str) -> bytes:
 
 def _origin(module: str) -> Path | None:
     with suppress(ValueError):  # A module that is loaded need not have a spec.
-        if (spec := find_spec(module)) and spec.has_location and spec.origin:
-            return Path(spec.origin)
+        if spec := find_spec(module):
+            # A folder with no `__init__.py` has only its place.
+            places = [spec.origin] if spec.has_location else spec.submodule_search_locations or ()
+            return next((Path(place) for place in places if place), None)
     return None
+
+
+def _files(origin: Path) -> list[Path]:
+    if origin.is_dir():
+        return sorted(origin.rglob("*.py"))
+    return sorted(origin.parent.rglob("*")) if origin.stem == "__init__" else [origin]
 
 
 def _is_library(file: Path) -> bool:

@@ -1,11 +1,12 @@
 """Reads a user's table that has a row for each star, and finds each curve's row in it."""
 
 import csv
+import logging
 import math
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from os import PathLike
@@ -18,11 +19,13 @@ from lcplug_core.errors import UsageError, unknown_name
 from lcplug_core.inputs import stem
 from lcplug_core.lightcurve import SOURCE_SEPARATOR, LightCurve
 from lcplug_core.output import FORMULA_STARTS
-from lcplug_core.roles import Array
+from lcplug_core.roles import Array, Unread
 
 TableSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, Any]]
 HEADER_WITHIN_LINES = 100
 SEPARATORS = ",;\t| "
+ID_NAMES = ("epic", "epic id", "epic_id", "kic", "kic id", "kic_id", "tic", "tic id", "tic_id")
+ABSENT_NOTE = "not in the catalogue"
 BLANKS = ("", "nan", "--", "-", "null", "none", "na", "n/a", "#n/a", "<na>")
 _TYPED = str.maketrans(",\N{MINUS SIGN}", ".-")
 ASTROPY_SUFFIXES = (".ecsv", ".fits", ".fit", ".vot", ".xml")
@@ -44,6 +47,10 @@ class Catalogue:
     ) -> None:
         self.name = str(source) if isinstance(source, str | PathLike) else "the table"
         found = _rows(source, needed, keys)
+        # A catalogue's id column often goes by the catalogue's name.
+        if found and "id" in keys and "id" not in found[0][1]:
+            for name in [name for name in ID_NAMES if name in found[0][1]][:1]:
+                found = [(place, {"id": row.get(name, "")} | row) for place, row in found]
         self.places, self.rows = [place for place, _ in found], [row for _, row in found]
         self.columns = list(self.rows[0]) if found else []
         if not _is_header(self.columns, needed, keys):
@@ -66,13 +73,25 @@ class Catalogue:
         cells = zip(self.places, self.texts(column), strict=True)
         return np.array([as_number(text, f"{place}: {column}") for place, text in cells])
 
-    def attach(self, curve: LightCurve) -> LightCurve:
-        """The curve with its row in `meta["catalogue"]`; the cells are empty if it has none."""
+    def attach(self, curves: Sequence[LightCurve | Unread]) -> list[LightCurve | Unread]:
+        """The curves with their rows in `meta["catalogue"]`; empty cells if one has none."""
+        attached = [self._with_row(c) if isinstance(c, LightCurve) else c for c in curves]
+        read = [curve for curve in attached if isinstance(curve, LightCurve)]
+        if len(read) > 1 and all(ABSENT_NOTE in curve.notes for curve in read):
+            logging.getLogger("lcplug").warning("%s", self.unmatched(read[0].id))
+        return attached
+
+    def unmatched(self, star_id: str) -> str:
+        own = self.rows[0].get("id") or self.rows[0].get("file")
+        return f"ids such as '{star_id}' are not in {self.name}, whose ids are such as '{own}'"
+
+    def _with_row(self, curve: LightCurve) -> LightCurve:
         rows = [self.rows[number] for number in self.find(curve.id, curve.source)]
         if any(row | {"file": ""} != rows[0] | {"file": ""} for row in rows):
             raise UsageError(f"{self.name} has rows for {curve.id} that differ")
         row = dict.fromkeys(self.columns, "") | (rows[0] if rows else {})
-        return replace(curve, meta={**curve.meta, "catalogue": row})
+        notes = curve.notes if rows else (*curve.notes, ABSENT_NOTE)
+        return replace(curve, meta={**curve.meta, "catalogue": row}, notes=notes)
 
     def repeats(self) -> list[list[int]]:
         """The numbers of the rows, gathered by whose they are."""
@@ -88,7 +107,7 @@ class Catalogue:
         parts = Path(os.path.abspath(file)).parts if file else ()
         ends = [Path(*parts[start:]).as_posix() for start in range(len(parts))]
         # Catalogues often leave the `KIC` out of `KIC 123`.
-        ids = [_key(star_id), *re.findall(r"^[A-Za-z]+[ _](\d+)$", star_id)]
+        ids = [_key(star_id), *re.findall(r"^[A-Za-z]+_(\d+)$", _key(star_id))]
         keys = [(end, name) for end in ends for name in (*ids, "")]
         keys += [("", name) for name in (*ids, _key(stem(file)))]
         return next((self._by_key[key] for key in keys if key in self._by_key), [])
@@ -108,11 +127,15 @@ def _path_end(file: str) -> str:
 
 
 def _key(star_id: str) -> str:
-    """Headers write `KIC 123` where tables write `KIC_123`."""
+    """Headers write `KIC 123` where tables write `KIC_123`, `kic123` or `123.0`."""
+    if numbered := re.fullmatch(r"([A-Za-z]{3,4})[ _]*(\d{5,})", star_id):
+        return f"{numbered[1].upper()}_{numbered[2]}"
+    star_id = re.sub(r"^(\d{5,15})\.0$", r"\1", star_id)
     return "_".join(star_id.split())
 
 
 def _is_header(names: Collection[str], needed: Collection[str], keys: Collection[str]) -> bool:
+    keys = [*keys, *ID_NAMES] if "id" in keys else keys
     return set(needed) <= set(names) and (not keys or not set(keys).isdisjoint(names))
 
 
@@ -132,7 +155,10 @@ def _rows(
         else:
             return _csv_rows(path, needed, keys)
     if hasattr(source, "colnames"):
-        source = [dict(zip(source.colnames, row, strict=True)) for row in source]
+        columns = [_in_degrees(source[name]) for name in source.colnames]
+        source = [
+            dict(zip(source.colnames, row, strict=True)) for row in zip(*columns, strict=True)
+        ]
     elif isinstance(source, Mapping) or getattr(source, "ndim", 0) == 1:
         source = [{"id": star_id, "label": label} for star_id, label in source.items()]
     elif hasattr(source, "iloc"):
@@ -141,6 +167,14 @@ def _rows(
         (f"row {number}", {str(k).lower(): _cell(v) for k, v in dict(row).items()})
         for number, row in enumerate(source, 1)
     ]
+
+
+def _in_degrees(column: Any) -> Any:
+    """An astropy column without its unit, since cells are plain numbers."""
+    unit = getattr(column, "unit", None)
+    if unit is None or column.dtype.kind not in "if":
+        return column
+    return column.value * unit.to("deg") if unit.is_equivalent("deg") else column.value
 
 
 def _cell(value: Any) -> str:
@@ -174,6 +208,10 @@ def _csv_rows(
     for record in body:
         place, cells = f"{path}:{start + 1 + body.line_num}", list(map(_cell, record))
         if not any(cells) or record[0].startswith("#") or record == names:
+            continue
+        # VizieR rules off its header, below a row of units.
+        if len(rows) < 2 and all(re.fullmatch(r"--+", cell) for cell in cells):
+            rows.clear()
             continue
         if any(cells[len(header) :]):
             raise UsageError(f"{place}: more cells than the header has columns")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.batch import Batch
+from lcplug_core.batch import Batch, Tabled
 from lcplug_core.evaluation import Answer, answers_of, fitted_folds, resampled_accuracies, score
 from lcplug_core.example import Example
 from lcplug_core.lightcurve import LightCurve
@@ -26,10 +26,15 @@ TIMING_ROUNDS = 3
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One pipeline's scores, and its balanced accuracy on each resampling of the stars."""
+    """One pipeline's or model's scores, and the answers that they come from."""
 
     scores: dict[str, Any]
-    resampled: Array
+    examples: list[Example]
+    answers: list[Answer]
+
+    @property
+    def resampled(self) -> Array:
+        return resampled_accuracies(self.examples, self.answers)
 
 
 def try_pipeline(
@@ -37,26 +42,29 @@ def try_pipeline(
     examples: Sequence[Example],
     folds: int,
     repeats: int,
-    sample: Sequence[LightCurve],
+    sample: Sequence[LightCurve] | None = None,
+    final: bool = False,
 ) -> Trial:
-    """`sample` is a few of the curves, on which the cost is timed."""
+    """With a `sample` of the curves, also time it and rank its features."""
     scored = [example for example in examples if not example.train_only]
     answers: list[Answer] = []
     losses: dict[tuple[str, str], list[float]] = defaultdict(list)
     for seed in range(repeats):
         of_example: dict[Example, Answer] = {}
-        for model, held_out in fitted_folds(pipeline, examples, folds, seed):
+        for model, held_out in fitted_folds(pipeline, examples, folds, seed, final=final):
             of_example.update(zip(held_out, answers_of(model, held_out), strict=True))
-            for key, loss in _losses(model, held_out).items() if seed == 0 else ():
+            for key, loss in (
+                _losses(model, held_out).items() if seed == 0 and sample is not None else ()
+            ):
                 losses[key].append(loss)
         answers += [of_example[example] for example in scored]
-    importance: dict[str, dict[str, float]] = {"extractors": {}, "features": {}}
-    for (level, name), found in sorted(losses.items(), key=lambda pair: -sum(pair[1])):
-        importance[level][name] = sum(found) / folds
-    extra = {"ms_per_curve": _milliseconds(model, sample), "importance": importance}
-    return Trial(
-        score(scored * repeats, answers) | extra, resampled_accuracies(scored * repeats, answers)
-    )
+    scores = score(scored * repeats, answers)
+    if sample is not None:
+        importance: dict[str, dict[str, float]] = {"extractors": {}, "features": {}}
+        for (level, name), found in sorted(losses.items(), key=lambda pair: -sum(pair[1])):
+            importance[level][name] = sum(found) / folds
+        scores |= {"ms_per_curve": _milliseconds(model, sample), "importance": importance}
+    return Trial(scores, scored * repeats, answers)
 
 
 def compared(trials: Mapping[str, Trial]) -> dict[str, Any]:
@@ -75,23 +83,6 @@ def compared(trials: Mapping[str, Trial]) -> dict[str, Any]:
     }
 
 
-class _Shuffled(Batch):
-    """A batch whose features come from a table, in which they can be dealt to other stars."""
-
-    table: Array
-    place: dict[str, int]
-
-    def take(self, rows: Any) -> Batch:
-        part = copy(self)
-        vars(part).update(vars(super().take(rows)), table=self.table[rows])
-        return part
-
-    def features(self, names: Sequence[str] | None = None) -> Array:
-        names = self.pipeline.feature_names if names is None else names
-        self.asked.update(names)
-        return self.table[:, [self.place[name] for name in names]]
-
-
 def _losses(model: Model, held_out: Sequence[Example]) -> dict[tuple[str, str], float]:
     """How far the true class's probability falls, over the classes, when features are shuffled."""
     pipeline, random = model.pipeline, np.random.default_rng(0)
@@ -101,8 +92,8 @@ def _losses(model: Model, held_out: Sequence[Example]) -> dict[tuple[str, str], 
     whole = Batch.of(pipeline, [example.curve for example in known])
     whole = whole.take(random.permutation(len(whole))[:SHUFFLED_SEGMENTS])
     targets = np.array([model.classes.index(known[star].label) for star in whole.stars])
-    batch, table = _Shuffled(pipeline, whole.segments, whole.stars), whole.features()
-    batch.place = {name: column for column, name in enumerate(pipeline.feature_names)}
+    table = whole.features()
+    batch = Tabled(Batch(pipeline, whole.segments, whole.stars), pipeline.feature_names, table)
 
     def right(shuffled: Sequence[str]) -> float:
         columns = [batch.place[name] for name in shuffled]

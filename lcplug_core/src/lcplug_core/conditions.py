@@ -49,6 +49,12 @@ def extremes(training: Sequence[Conditions]) -> Conditions:
     return found
 
 
+def widened(worst: Conditions, others: Conditions) -> Conditions:
+    return {
+        n: (max if MARGINS[n][0] > 1 else min)(worst[n], others.get(n, worst[n])) for n in worst
+    }
+
+
 def complaint(conditions: Conditions, worst: Conditions) -> str:
     """The first way in which a curve is well outside the training curves, if there is one."""
     for name, extreme in worst.items():

@@ -1,18 +1,19 @@
 """Stratified folds grouped by star, and the scores of their predictions."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from lcplug_core.bars import progress
 from lcplug_core.example import Example, assign_folds
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array
 from lcplug_core.training import fit
 
+FOLDS = 5
 NO_ANSWER = "(none)"
 BOOTSTRAP_DRAWS = 1000
 Answer = dict[str, float]
@@ -33,10 +34,8 @@ def fitted_folds(
 
     `final` is as for `fit`. It changes no label, so accuracy can be measured without it.
     """
-    from tqdm import tqdm
-
     fold_of = assign_folds(examples, folds, seed)
-    for fold in tqdm(range(folds), unit=" folds", delay=2, leave=False, file=sys.stderr):
+    for fold in progress(range(folds), unit="folds"):
         pairs = list(zip(examples, fold_of == fold, strict=True))
         held_out = [example for example, inside in pairs if inside and not example.train_only]
         yield fit(pipeline, [e for e, inside in pairs if not inside], final=final), held_out

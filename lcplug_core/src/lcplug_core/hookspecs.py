@@ -44,7 +44,7 @@ class Component:
 
 @dataclass(frozen=True)
 class Command:
-    """Describes a subcommand. `target` is `"module:function"`."""
+    """Describes a subcommand, a view or a panel. `target` is `"module:function"`."""
 
     name: str
     target: str
@@ -70,6 +70,9 @@ class Hooks:
         The first loader that `recognises` a source reads it; those with a true `fallback`
         attribute are asked last. `read` raises `UnreadableError` with the cause, or yields
         an `Unread` for one bad star among many.
+
+        A loader that fetches stars by name has `locates(name)`, which is asked only about a name
+        that is no file, and `locate(name)`, which gives a `Path` or an `Unread` for each file.
 
         >>> @dataclass(frozen=True)
         ... class NumpyFile:
@@ -192,6 +195,33 @@ class Hooks:
         >>> greet(parser)(parser.parse_args(["Mira"]))
         hello Mira
         0
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_panels(self) -> Iterable[Command]:
+        """Announce parts of each star's page in a report.
+
+        The target is given the `Prepared` curve, its row from `classify` and the `Model`. It
+        returns a `Panel`, or `None` if it has nothing to show for that star or model.
+
+        >>> def first_day(prepared, row, model):
+        ...     start = prepared.curves[0].time[0]
+        ...     return Panel("settling", spans=[(start, start + 1, "first day")])
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_views(self) -> Iterable[Command]:
+        """Announce the functions that the core asks to draw, by these names.
+
+        `curve_plot(curve, ...)` and `table_plot(table, ...)` are the `plot` methods, and return
+        matplotlib's axes. `curve_picture(curve)` gives a notebook the bytes of a PNG.
+        `evaluation_page(path, evaluations)` writes the page of `--report`.
+
+        >>> @hookimpl
+        ... def lcplug_views():
+        ...     return [Command("curve_plot", "my_plots:curve", "flux against time")]
         """
         raise NotImplementedError
 

@@ -97,6 +97,22 @@ class Reader:
     loaders: Sequence[Step]
     options: ReadOptions
 
+    def locator(self, path: str) -> Step | None:
+        """The loader that takes this for a star's name, unless a file has that name."""
+        able = (loader for loader in self.loaders if hasattr(loader.component, "locates"))
+        found = (loader for loader in able if loader.component.locates(path))
+        return None if os.path.lexists(path) else next(found, None)
+
+    def located(self, sources: Sequence[Any]) -> Iterator[Any]:
+        """The sources, with each name of a star replaced by its files."""
+        for source in sources:
+            named = isinstance(source, File) and source.named
+            if not named or (loader := self.locator(source.path)) is None:
+                yield source
+                continue
+            for found in loader.component.locate(source.path):
+                yield found if isinstance(found, Unread) else File(str(found), named=True)
+
     def read(self, source: Any) -> Iterator[LightCurve | Unread]:
         """The curves of one source. A failure is yielded, never raised."""
         if isinstance(source, Unread):

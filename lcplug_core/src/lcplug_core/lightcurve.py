@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar, cast, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lcplug_core.errors import UnreadableError, unknown_name
+from lcplug_core.errors import NotInstalledError, UnreadableError, unknown_name
 from lcplug_core.numerics.robust import median, quantiles
 
 ValueKind = Literal["flux", "mag", "relative", "percent", "ppt", "ppm", "difference"]
@@ -150,6 +150,21 @@ class LightCurve:
         for column in chosen.values():
             column.flags.writeable = False
         return self._unchecked(**chosen)
+
+    def plot(self, *arguments: Any, **options: Any) -> Any:
+        """Draw it with matplotlib, folded if given `period_days`. It takes the `report` plugin."""
+        from lcplug_core.views import view
+
+        return view("curve_plot")(self, *arguments, **options)
+
+    def _repr_png_(self) -> bytes | None:
+        """A notebook shows the curve itself, where something can draw it."""
+        from lcplug_core.views import view
+
+        try:
+            return view("curve_picture")(self)
+        except NotInstalledError:
+            return None
 
     def renamed(self, id: str, source: str, survey: str) -> LightCurve:
         return self._unchecked(id=id, source=source, survey=survey)

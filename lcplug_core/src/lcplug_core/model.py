@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from lcplug_core.adaptation import adapted
 from lcplug_core.batch import Batch, despite_faults
 from lcplug_core.calibration import Calibration, prior_odds
 from lcplug_core.conditions import Conditions, complaint
-from lcplug_core.novelty import novelty
+from lcplug_core.novelty import novelty, placed
 from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
+from lcplug_core.reasons import Reason, reasons_for
 from lcplug_core.roles import Array, State, Summary
-from lcplug_core.segments import Prepared, Problem
+from lcplug_core.segments import Prepared, Problem, Segment
 
 RESULT_COLUMNS = {
     **dict.fromkeys(LEADING_COLUMNS, str),
@@ -35,7 +37,7 @@ NEVER_CERTAIN = 1e-300
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`state` and `novelty_state` are plain named arrays; `training` is a JSON summary.
+    """The states and `adaptation` are plain named arrays; `training` is a JSON summary.
 
     `extremes` are the worst conditions that it learnt from, and `odds` are set by `expecting`.
     """
@@ -48,6 +50,7 @@ class Model:
     calibration: Calibration = field(default=Calibration(), repr=False)
     extremes: Conditions = field(default_factory=dict, repr=False)
     novelty_state: State = field(default_factory=dict, repr=False)
+    adaptation: State = field(default_factory=dict, repr=False)
     odds: Array | float = field(default=1.0, repr=False)
 
     def expecting(self, priors: Mapping[str, float]) -> Model:
@@ -56,41 +59,68 @@ class Model:
 
     def probabilities(self, curves: Sequence[Prepared]) -> list[Array | None]:
         """Each curve's class probabilities, or `None` where it has a problem."""
-        return despite_faults(curves, lambda: self._probabilities(curves))
+        sound, shares = self.unadapted(curves)
+        if self.adaptation and sound:
+            shares = adapted(self.adaptation, shares, self.places(sound))
+        of_curve = dict(zip(sound, shares, strict=True))
+        return [self._trusted(c, of_curve[c]) if c in of_curve else None for c in curves]
 
-    def _probabilities(self, curves: Sequence[Prepared]) -> list[Array | None]:
-        if not len(batch := Batch.of(self.pipeline, curves)):
-            return [None] * len(curves)
-        predicted = batch.guarded(self.pipeline.steps["classifier"][0], self._predict)
-        of_segment = dict(zip(batch.segments, predicted, strict=True))
-        return [
-            None if curve.problem else self._trusted(curve, curve.combine(of_segment.__getitem__))
-            for curve in curves
-        ]
+    def unadapted(self, curves: Sequence[Prepared]) -> tuple[list[Prepared], Array]:
+        """The curves that get an answer, and the classifier's calibrated probabilities for them."""
+
+        def predicted() -> dict[Segment, Array]:
+            batch, [step] = Batch.of(self.pipeline, curves), self.pipeline.steps["classifier"]
+            rows = batch.guarded(step, self._predict) if len(batch) else ()
+            return dict(zip(batch.segments, rows, strict=True))
+
+        of_segment = despite_faults(curves, predicted)
+        sound = [curve for curve in curves if not curve.problem]
+        shares = np.array([curve.combine(of_segment.__getitem__) for curve in sound])
+        return sound, self.calibration(shares) if sound else shares
+
+    def places(self, curves: Sequence[Prepared]) -> Array:
+        """Where each curve lies in the space in which novelty is judged."""
+        if not self.novelty_state:
+            return np.zeros((len(curves), 1))
+        batch = Batch.of(self.pipeline, curves)
+        rows = dict(
+            zip(batch.segments, placed(self.novelty_state, self._coordinates(batch)), strict=True)
+        )
+        return np.array([curve.combine(rows.__getitem__) for curve in curves])
+
+    def reasons(self, curve: Prepared, label: str, count: int = 5) -> list[Reason]:
+        """The features that most decide for a class; none if the classifier has no features."""
+        if "features" not in self.novelty_state or curve.problem:
+            return []
+        own = self.classes.index(label)
+        return reasons_for(self.pipeline, self.state, self.novelty_state, curve, own)[:count]
 
     def _predict(self, batch: Batch) -> Array:
         shares = np.asarray(self.pipeline.classifier.predict(self.state, batch), float)
-        if shares.shape != (len(batch), len(self.classes)):
-            raise ValueError(f"it gave shape {shares.shape} for {len(self.classes)} classes")
+        if shares.shape != (len(batch), learnt := len(self.training["curves_by_class"])):
+            raise ValueError(f"it gave shape {shares.shape} for {learnt} classes")
         sound = shares[[segment.problem is None for segment in batch.segments]]
         if not ((sound >= 0).all() and np.isfinite(sound).all() and sound.any(axis=1).all()):
             raise ValueError("it gave probabilities that are negative, all zero or not numbers")
         return shares
 
     def _trusted(self, curve: Prepared, shares: Array) -> Array:
-        shares = (self.calibration(shares) + NEVER_CERTAIN) * self.odds
+        shares = (shares + NEVER_CERTAIN) * self.odds
         shares /= shares.sum()
         if complaint(curve.conditions, self.extremes):
             possible = np.sign(shares)
             return TRUST_OUTSIDE * shares + (1 - TRUST_OUTSIDE) * possible / possible.sum()
         return shares
 
+    def _coordinates(self, batch: Batch) -> Array:
+        if hasattr(classifier := self.pipeline.classifier, "coordinates"):
+            return classifier.coordinates(self.state, batch)
+        return batch.features(self.novelty_state["features"].tolist())
+
     def _novelty(self, batch: Batch) -> Array:
         if not self.novelty_state or not len(batch):
             return np.full(len(batch), np.nan)
-        if hasattr(classifier := self.pipeline.classifier, "coordinates"):
-            return novelty(self.novelty_state, classifier.coordinates(self.state, batch))
-        return novelty(self.novelty_state, batch.features(self.novelty_state["features"].tolist()))
+        return novelty(self.novelty_state, self._coordinates(batch))
 
     def rows(self, curves: Sequence[Prepared]) -> list[dict[str, Any]]:
         """The output of `classify`, with a row for each curve."""

@@ -21,6 +21,7 @@ from lcplug_core.registry import adjust, build_pipeline, require_offered
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
+FOLDERS = ("classifier", "novelty", "adaptation")
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 
@@ -44,7 +45,8 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "extremes": model.extremes,
     }
     members = {MANIFEST: json.dumps(manifest, indent=1).encode()}
-    for folder, state in (("classifier", model.state), ("novelty", model.novelty_state)):
+    states = (model.state, model.novelty_state, model.adaptation)
+    for folder, state in zip(FOLDERS, states, strict=True):
         for name, array in sorted(state.items()):
             if np.asarray(array).dtype.hasobject:
                 raise UsageError(f"the classifier's '{name}' is not a plain array")
@@ -77,7 +79,7 @@ def _read(path: Path, name: str, settings: dict[str, Any]) -> Model:
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] != FORMAT_VERSION:
                 raise UsageError(f"has format {manifest['format']}; upgrade lcplug to open it")
-            states: dict[str, dict[str, Any]] = {"classifier": {}, "novelty": {}}
+            states: dict[str, dict[str, Any]] = {folder: {} for folder in FOLDERS}
             for member in set(archive.namelist()) - {MANIFEST}:
                 folder, _, key = member.removesuffix(".npy").partition("/")
                 with archive.open(member) as stream:
@@ -102,6 +104,7 @@ def _read(path: Path, name: str, settings: dict[str, Any]) -> Model:
             Calibration(**manifest["calibration"]),
             manifest["extremes"],
             states["novelty"],
+            states["adaptation"],
         )
     except UsageError as error:
         raise type(error)(f"model {path}: {error}") from error

@@ -5,6 +5,7 @@ since some classes are spread far wider than others, and if no one class is clea
 """
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def fit_novelty(features: Array, targets: Array, weights: Array, stars: Array) -
     parting = np.sqrt(between / (within + TINY))
     state["kept"] = np.sort(np.argsort(-parting, kind="stable")[: REFERENCE_VALUES // len(drawn)])
     state["emphasis"] = np.clip(parting, *EMPHASIS)
-    state["reference"] = _placed(state, features)
+    state["reference"] = placed(state, features)
     squares = _squared_distances(state, features)
     # A star's own copies would make it look more ordinary than a new star can be.
     squares[stars[:, None] == stars] = np.inf
@@ -52,11 +53,24 @@ def novelty(state: State, features: Array) -> Array:
     return np.searchsorted(state["strangeness"], strangeness) / len(state["strangeness"])
 
 
+def class_quantiles(state: State, shares: Sequence[float]) -> tuple[Array, Array]:
+    """The numbers of the features that were kept, and their quantiles in each class."""
+    kept = state["kept"]
+    classes = np.split(state["reference"], state["class_starts"][1:])
+    rows = [
+        np.sort(members, axis=0)[(np.array(shares) * len(members)).astype(int)]
+        for members in classes
+    ]
+    return kept, np.sinh(rows / state["emphasis"][kept]) * state["spread"][kept] + state["centre"][
+        kept
+    ]
+
+
 def _scaled(state: State, features: Array) -> Array:
     return np.arcsinh(np.nan_to_num((features - state["centre"]) / state["spread"]))
 
 
-def _placed(state: State, features: Array) -> Array:
+def placed(state: State, features: Array) -> Array:
     points = _scaled(state, features) * state["emphasis"]
     return np.ascontiguousarray(points[:, state["kept"]], np.float32)
 
@@ -64,7 +78,7 @@ def _placed(state: State, features: Array) -> Array:
 def _squared_distances(state: State, features: Array) -> Array:
     from lcplug_core.numerics.neighbours import squared_distances
 
-    return squared_distances(_placed(state, features), state["reference"])
+    return squared_distances(placed(state, features), state["reference"])
 
 
 def _nearest(squares: Array) -> tuple[Array, Array]:

@@ -95,17 +95,20 @@ def write_csv(columns: Columns, stream: TextIO) -> None:
     writer.writerows(map(_csv_cell, row) for row in zip(*columns.values(), strict=True))
 
 
-def format_columns(columns: Columns) -> str:
-    """Lay columns out for reading. Those for each class, and empty ones, are left out."""
+def shown_cells(columns: Columns) -> list[tuple[str, ...]]:
+    """The header and rows for reading. Columns for each class, and empty ones, are left out."""
     shown = [
         [name, *map(screen_cell, column)]
         for name, column in columns.items()
         if not (name.startswith("p_") and "label" in columns)
     ]
-    shown = [cells for cells in shown if any(cells[1:])]
-    widths = [max(map(len, cells)) for cells in shown]
-    lines = ("  ".join(map(str.ljust, row, widths)) for row in zip(*shown, strict=True))
-    return "\n".join(line.rstrip() for line in lines)
+    return list(zip(*(cells for cells in shown if any(cells[1:])), strict=True))
+
+
+def format_columns(columns: Columns) -> str:
+    rows = shown_cells(columns)
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _encodable(columns: Columns, encoding: str) -> Columns:

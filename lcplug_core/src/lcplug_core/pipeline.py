@@ -8,6 +8,9 @@ from typing import Any
 from lcplug_core.errors import UsageError, explain, unknown_name
 from lcplug_core.roles import Classifier
 
+# The other columns of a table of features.
+RESERVED = ("id", "source", "status", "note")
+
 
 @dataclass(frozen=True)
 class Step:
@@ -40,6 +43,8 @@ class Pipeline:
         offered = Counter(name for step in steps["features"] for name in step.component.meanings)
         if repeated := [name for name, times in offered.items() if times > 1]:
             raise ValueError(f"two extractors give the feature '{repeated[0]}'")
+        if taken := [name for name in RESERVED if name in offered]:
+            raise ValueError(f"a feature cannot be called '{taken[0]}'")
         if unknown := [name for name in self.only if name not in offered]:
             raise ValueError(unknown_name("feature", unknown[0], offered))
         self.feature_names = self.only or list(offered)

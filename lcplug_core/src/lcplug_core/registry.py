@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import is_dataclass
+from difflib import get_close_matches
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -52,6 +53,11 @@ class Registry:
         for name, parameters in self._sections["loaders"].items():
             with suppress(NotInstalledError):
                 build_step("loaders", name, parameters)
+        for survey in self._sections["surveys"].keys() - _built_in()["surveys"].keys():
+            for near in get_close_matches(survey, _built_in()["surveys"], cutoff=0.8):
+                logging.getLogger("lcplug").warning(
+                    located(survey, f"is the survey '{survey}' meant for '{near}'?")
+                )
         self.survey_models = {
             survey.lower(): self._model_of(survey) for survey in self._sections["surveys"]
         }
@@ -109,7 +115,7 @@ class Registry:
                     loaders.append(build_step("loaders", name, None))
                 except UsageError as error:
                     logging.getLogger("lcplug").warning("left out a loader: %s", error)
-        if not loaders:
+        if all(hasattr(loader.component, "locates") for loader in loaders):
             raise NotInstalledError(f"no loader is installed: {install_command(['formats'])}")
         return sorted(loaders, key=lambda loader: getattr(loader.component, "fallback", False))
 
@@ -163,6 +169,8 @@ class Registry:
         if model in offered("models") or model.file == str(BUILT_IN):
             return str(model)
         beside_registry = (Path(model.file).parent if model.file != model.place else Path()) / model
+        if not beside_registry.is_file() and beside_registry.suffix:
+            raise UsageError(located(model, f"there is no file {beside_registry}"))
         if not beside_registry.is_file():
             raise UsageError(located(model, unknown_name("model", model, offered("models"))))
         return str(beside_registry)

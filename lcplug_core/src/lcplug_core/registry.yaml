@@ -14,10 +14,15 @@ pipelines:
     classifier: random_forest
 
   ground:
-    summary: the recipe of the bundled model for sparse, ground-based curves
+    summary: periods and fold shapes of sparse curves, with trees small enough for rare classes
     features: [scatter, fourier_terms, folded_shape, eclipse_shape, residuals, sparse_periods]
     classifier:
-      boosting: {rounds: 100, leaves: 8, feature_share: 0.15}
+      boosting: {rounds: 60, leaves: 4, feature_share: 0.15}
+  ground_large:
+    extends: ground
+    summary: the recipe of the bundled ground model, for a thousand curves or more of every class
+    classifier:
+      boosting: {rounds: 100, leaves: 12, feature_share: 0.15}
 
   hedges2018:
     summary: Hedges et al. 2018 as published
@@ -179,11 +184,15 @@ plugins:
     features: [scatter, fourier_terms, folded_shape, eclipse_shape, residuals, sparse_periods]
   imaging:
     imagers: [cwt, gasf, gadf, recurrence, mtf, wavelet_spectrum, trace, series]
+  mast:
+    loaders: [mast]
   models:
     models: [space, ground, dippers, moe]
   moe:
     experts: [cwt, gaf, recurrence, spectral, temporal, physics]
     classifiers: [mixture, transfer, resnet1d, bilstm, conv_transformer]
+  report:
+    views: [curve_plot, table_plot, curve_picture, evaluation_page]
   trees:
     experts: [pooled_pixels]
     classifiers: [random_forest, extra_trees, boosting, blend, pruned_forest, scikit_learn]

@@ -35,7 +35,7 @@ class Router:
         self._models = {s: m.expecting(priors) if priors else m for s, m in models.items()}
 
     def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[dict[str, Any]]:
-        chosen = [self._source(curve) for curve in curves]
+        chosen = [None if isinstance(curve, Unread) else self._source(curve) for curve in curves]
         rows = {
             source: iter(
                 self._rows(source, [c for c, s in zip(curves, chosen, strict=True) if s == source])
@@ -44,9 +44,12 @@ class Router:
         }
         return [next(rows[source]) for source in chosen]
 
-    def _source(self, curve: LightCurve | Unread) -> ModelSource | None:
-        if isinstance(curve, Unread):
-            return None
+    def model_for(self, curve: LightCurve) -> Model:
+        if (source := self._source(curve)) not in self._models:
+            self._models[source] = opened(source)
+        return self._models[source]
+
+    def _source(self, curve: LightCurve) -> ModelSource:
         if (survey := curve.survey.lower()) not in self._sources:
             alike = self._sources[CONTINUOUS] == self._sources[SPARSE]
             survey = CONTINUOUS if alike or is_continuous(curve) else SPARSE
@@ -56,11 +59,9 @@ class Router:
         if source is None:
             return [_error_row(curve, curve.reason) for curve in curves]
         try:
-            if source not in self._models:
-                self._models[source] = opened(source)
+            model = self.model_for(curves[0])
         except NotInstalledError as error:
             return [_error_row(curve, str(error)) for curve in curves]
-        model = self._models[source]
         return model.rows([prepare(model.pipeline, curve) for curve in curves])
 
 

@@ -1,7 +1,6 @@
 """Runs a job over every curve, in input order, with progress and on all cores."""
 
 import os
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 from typing import Any, Generic, TypeVar
 
+from lcplug_core.bars import progress
 from lcplug_core.errors import LcplugError, UnreadableError
 from lcplug_core.inputs import File, Reader, stem
 from lcplug_core.lightcurve import LightCurve, stitch
@@ -64,8 +64,6 @@ def run(
     job: Job[Row], sources: list[Any], reader: Reader, jobs: int | None, stitched: bool = False
 ) -> Iterator[Row]:
     """Yield the job's rows. `jobs` is the most processes to use; `None` is one for each core."""
-    from tqdm import tqdm
-
     if stitched:
         sources = _stars(sources, reader)
     few = len(sources) < CHUNK_CURVES
@@ -79,10 +77,9 @@ def run(
         for source, here in zip(sources, read_here, strict=True)
     )
     total = None if any(read_here) else len(sources)
-    interval = 0.2 if sys.stderr.isatty() else 10
-    with tqdm(total=total, unit=" curves", delay=2, mininterval=interval, leave=False) as progress:
+    with progress(total=total, unit="curves") as bar:
         for rows in _map(Task(reader, job), _chunks(units), jobs):
-            progress.update(len(rows))
+            bar.update(len(rows))
             yield from rows
 
 

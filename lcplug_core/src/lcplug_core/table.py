@@ -1,5 +1,6 @@
 """The table that `classify` and `features` return."""
 
+import html
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
@@ -8,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.output import Columns, format_columns, write_columns
+from lcplug_core.output import Columns, format_columns, shown_cells, write_columns
+
+SHOWN_ROWS = 20
 
 
 class Table:
@@ -53,8 +56,28 @@ class Table:
         return (self[row] for row in range(len(self)))
 
     def __repr__(self) -> str:
-        shown = format_columns({name: column[:20] for name, column in self._columns.items()})
-        return shown + (f"\n... {len(self):,} rows in all" if len(self) > 20 else "")
+        shown = format_columns(
+            {name: column[:SHOWN_ROWS] for name, column in self._columns.items()}
+        )
+        return shown + (f"\n... {len(self):,} rows in all" if len(self) > SHOWN_ROWS else "")
+
+    def _repr_html_(self) -> str:
+        header, *rows = shown_cells(
+            {name: column[:SHOWN_ROWS] for name, column in self._columns.items()}
+        ) or [[]]
+        lines = [
+            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells)
+            for tag, cells in [("th", header), *(("td", row) for row in rows)]
+        ]
+        # The class keeps a notebook from reading dollar signs as mathematics.
+        opening = '<table class="tex2jax_ignore mathjax_ignore">'
+        return f"{opening}<tr>{'</tr><tr>'.join(lines)}</tr></table><p>{len(self):,} rows</p>"
+
+    def plot(self, *arguments: Any, **options: Any) -> Any:
+        """Draw the rows of `classify` with matplotlib. It takes the `report` plugin."""
+        from lcplug_core.views import view
+
+        return view("table_plot")(self, *arguments, **options)
 
     def to_dict(self) -> Columns:
         """The columns by name, which `pandas.DataFrame` and astropy's `Table` both accept."""

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from lcplug_core.adaptation import MOST_CURVES, fit_adaptation
 from lcplug_core.batch import Batch, despite_faults
 from lcplug_core.calibration import Calibration
-from lcplug_core.conditions import extremes
-from lcplug_core.errors import LcplugError
+from lcplug_core.conditions import extremes, widened
+from lcplug_core.errors import LcplugError, UsageError
 from lcplug_core.example import Example, TrainingRows, assign_folds
 from lcplug_core.model import Model
 from lcplug_core.novelty import fit_novelty
@@ -48,6 +49,49 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, final: bool = True) 
         calibration=_calibration(unseen, rows),
         extremes=extremes([example.curve.conditions for example in rows.examples]),
         novelty_state=_novelty_state(model, rows),
+    )
+
+
+def adapt_to(model: Model, examples: Sequence[Example]) -> Model:
+    """The model, corrected by these stars and by any others that it was adapted to before."""
+    sound, shares = model.unadapted([example.curve for example in examples])
+    if not sound:
+        raise UsageError("none of the labelled curves gets an answer from the model")
+    label_of = {example.curve: example.label for example in examples}
+    if new := sorted({label_of[curve] for curve in sound} - set(model.classes)):
+        logging.getLogger("lcplug").warning(
+            "adding classes that the model lacks: %s", ", ".join(new)
+        )
+    classes = (*model.classes, *new)
+    known = {
+        "shares": shares,
+        "places": model.places(sound),
+        "targets": np.array([classes.index(label_of[curve]) for curve in sound]),
+    }
+    if before := model.adaptation:
+        # A curve that is labelled again keeps only its newer label.
+        older = ~np.array(
+            [(known["places"] == place).all(axis=1).any() for place in before["places"]]
+        )
+        known = {name: np.concatenate([before[name][older], known[name]]) for name in known}
+    if len(known["targets"]) > MOST_CURVES:
+        raise UsageError(
+            f"adapting takes up to {MOST_CURVES:,} curves; with more, train a pipeline"
+        )
+    # The mix moves toward that of the labels, with the model's own counting as a star a class.
+    mix = np.bincount(known["targets"], minlength=len(classes)) + len(classes) * np.array(
+        [model.training["class_mix"].get(label, 0) for label in classes]
+    )
+    return replace(
+        model,
+        classes=classes,
+        training=model.training
+        | {
+            "adapted_to": len(known["targets"]),
+            "class_mix": dict(zip(classes, (mix / mix.sum()).tolist(), strict=True)),
+        },
+        extremes=widened(model.extremes, extremes([curve.conditions for curve in sound])),
+        adaptation=fit_adaptation(**known, classes=len(classes)),
     )
 
 

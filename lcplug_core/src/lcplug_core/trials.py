@@ -5,9 +5,8 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from importlib.util import module_from_spec, spec_from_file_location
-from numbers import Real
+from numbers import Number, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -39,6 +38,8 @@ def register(thing: Thing, name: str | None = None, role: str | None = None) -> 
     A function takes a curve. It gives a feature, or a dict of them, unless `role` is `detrender`,
     `imager` or `expert`. Registering a name again replaces it.
     """
+    if not callable(thing) and not hasattr(thing, "get_params"):
+        raise UsageError(f"register takes the function first, then any name, not {thing!r}")
     name = name or str(getattr(thing, "__name__", type(thing).__name__)).lower()
     if not name.isidentifier():
         raise UsageError(f"'{name}' cannot name a component; give register a name")
@@ -71,7 +72,7 @@ def load_plugin(path: str | PathLike[str]) -> str:
 
     file = Path(path).expanduser().resolve()
     if file.suffix != ".py" or not file.is_file():
-        raise UsageError(f"{path} is not a Python file")
+        raise UsageError(f"there is no Python file {path}")
     spec = spec_from_file_location(FILE_MODULE + file.stem.replace(".", "_"), file)
     assert spec is not None
     module = sys.modules[spec.name] = module_from_spec(spec)
@@ -108,10 +109,35 @@ def _pointed_at(module: Any, file: Path, offer: Any) -> Any:
 
 
 def _revision(thing: Any) -> int:
-    """Follows the text, so that a model is refused once the code that it was trained on changes."""
-    with suppress(OSError, TypeError):
-        return zlib.crc32(inspect.getsource(thing).encode())
-    return 1
+    """Follows the code, so that a model is refused once what it was trained on changes."""
+    members = vars(thing) if isinstance(thing, type) else {"": thing}
+    # What Python and `dataclass` write into a class says nothing of the numbers.
+    functions = [member for name, member in members.items() if not name.startswith("__")]
+    return zlib.crc32(
+        "".join(
+            _text(function, getattr(thing, "__module__", ""), set()) for function in functions
+        ).encode()
+    )
+
+
+def _text(value: Any, module: str, seen: set[int]) -> str:
+    """A constant; or a function's code, and what it uses of its own module."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, Number | str):
+        return repr(value)
+    if isinstance(value, tuple):
+        return "".join(_text(part, module, seen) for part in value)
+    if not inspect.isfunction(value) or value.__module__ != module or id(value) in seen:
+        return ""
+    seen.add(id(value))
+    try:
+        code = inspect.getsource(value)
+    except OSError:
+        code = value.__code__.co_code.hex() + str(value.__code__.co_names)
+        code += "".join(_text(constant, module, seen) for constant in value.__code__.co_consts)
+    used = inspect.getclosurevars(value)
+    named = sorted({**used.globals, **used.nonlocals}.items())
+    return code + "".join(_text(other, module, seen) for _, other in named)
 
 
 def _around_function(
@@ -122,8 +148,14 @@ def _around_function(
         names = _names_given(function, name)
 
         def extract(self: Any, curve: LightCurve) -> Any:
-            found = function(curve)
-            return found if isinstance(found, Mapping) else {name: found}
+            if not isinstance(found := function(curve), Mapping):
+                found = {} if np.ndim(found) == 0 and found != found else {name: found}
+            for other in found.keys() - names:
+                raise ValueError(
+                    f"it gives '{other}', but gave {names} for a made-up curve; "
+                    "give every key for every curve, with NaN where it cannot be measured"
+                )
+            return dict.fromkeys(names, np.nan) | dict(found)
 
         members = {"extract": extract, "meanings": dict.fromkeys(names, summary)}
     elif kind == "detrenders":

@@ -6,7 +6,7 @@ import pytest
 
 from lcplug_core import LightCurve
 from lcplug_dippers.dips import dips
-from made import observe, quiet, sampling, write_curve
+from made import observe, quiet, sampling, spotted, write_curve
 
 # Each profile has unit height and full width, and this width at half its height.
 SHAPES = {
@@ -125,3 +125,9 @@ def test_settings_reach_the_events_and_outputs_cannot_collide(cli, tmp_path):
     assert len(cli("dips", file).rows) == 1
     assert cli("dips", file, "--set", "pipelines.dips.features.dip_summary.sigmas=40").rows == []
     assert cli("dips", file, "-o", tmp_path / "o.csv", "--summary", tmp_path / "o.csv").status == 2
+
+
+def test_a_sine_has_no_events_but_dips_on_top_of_spots_are_found():
+    assert len(dips(observe(lambda t: 1 + 0.05 * np.sin(2.7 * t))).events) == 0
+    events = dips(observe(lambda t: pulses([4, 13, 22], 1, -0.3)(t) * spotted(t))).events
+    assert events[events["depth"] > 0.05]["depth"] == pytest.approx([0.3] * 3, rel=0.1)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from astropy import units
+from astropy.table import Table
 from scipy import stats
 
 import lcplug_core as lcplug
@@ -69,7 +71,7 @@ def test_a_catalogues_colours_are_features(tmp_path):
     registry = lcplug.Registry(
         settings=["pipelines.hedges2018.features=[{catalogue_columns: {names: [W1-W3, age]}}]"]
     )
-    (tmp_path / "c.csv").write_text("ID;W1;W3;age\n007;9,5;7,25;\n")
+    (tmp_path / "c.csv").write_text("ID;W1;W3;age\n007;9,5;7,25;-99\n")
     curves = [observe(spotted, id=name) for name in ("EPIC 007", "absent")]
     table = lcplug.features(curves, "hedges2018", registry=registry, catalogue=tmp_path / "c.csv")
     assert np.array_equal(
@@ -185,3 +187,40 @@ def test_a_faulty_catalogue_is_refused_by_line(field, tmp_path, old, new, messag
     (tmp_path / "field.csv").write_text(CATALOGUE.replace(old, new))
     with pytest.raises(lcplug.UsageError, match=message):
         population("classes.csv", "field.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#VizieR\nEPIC\tRAJ2000\tDEJ2000\tKmag\tW4mag\n"
+        " \tdeg\tdeg\tmag\tmag\n---\t---\t---\t---\t---\n203083616\t240\t-20\t10\t5\n",
+        "id,ra,dec,ks,w4\n203083616.0,240,-20,10,5\n9,,,,\n",
+        "id,ra,dec,ks,w4\nepic203083616,16:00:00,-20:00:00,10,5\n9,,,,\n",
+    ],
+)
+def test_catalogues_as_people_save_them(text, tmp_path):
+    (tmp_path / "c.txt").write_text(text)
+    members = {"Sco": Table({"ra": [16.0] * units.hourangle, "dec": [-20.0] * units.deg})}
+    star = population(
+        [{"id": "EPIC 203083616", "label": "dipper"}], tmp_path / "c.txt", members
+    ).stars[0]
+    assert (star["label"], star["region"], star["disc"]) == ("dipper", "Sco", "true")
+
+
+def test_limits_blanks_and_spellings_do_not_change_the_counts():
+    cells = [(5, "AAAA", "Sco"), (5, "AAAU", "sco"), (9.9, "AAAU", "SCO"), (0, "", "Sco")]
+    catalogue = [
+        {"id": n, "ks": 10, "w4": w4, "qph": q, "region": r} for n, (w4, q, r) in enumerate(cells)
+    ]
+    stars = population(dict.fromkeys("0123", "dipper"), catalogue).stars
+    assert (stars["disc"].tolist(), set(stars["region"])) == (["true", "", "false", ""], {"Sco"})
+    with pytest.raises(lcplug.UsageError, match="did you mean 'dipper'"):
+        population({"0": "diper"}, catalogue)
+
+
+def test_a_catalogue_of_other_stars_is_noticed(known, caplog):
+    stars = candidates(known[0][:2], catalogue=[{"id": "stranger", "mag": 12}]).stars
+    assert (set(stars["note"]), "such as 'stranger'" in caplog.text) == (
+        {"not in the catalogue"},
+        True,
+    )

@@ -1,38 +1,32 @@
 """The commands that give one row for each curve."""
 
 import json
-import os
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from lcplug_core import api
-from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.commands.options import (
     Run,
     add_inputs,
+    add_model,
     add_table_output,
     check_output,
     chosen_model,
+    chosen_priors,
     deliver,
     reading,
 )
-from lcplug_core.errors import UsageError
 from lcplug_core.output import TABLE_SUFFIXES, screen_cell
 
 
 def classify(parser: ArgumentParser) -> Run:
-    parser.add_argument("-m", "--model", help="a bundled name or a file (default: by survey)")
-    parser.add_argument(
-        "--priors",
-        metavar="MIX",
-        help="the expected class mix: CLASS=SHARE,... or a table with 'label' and 'share' columns",
-    )
+    add_model(parser)
     add_table_output(parser)
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         check_output(arguments, TABLE_SUFFIXES)
-        options = reading(arguments) | {"priors": _priors(arguments.priors)}
+        options = reading(arguments) | {"priors": chosen_priors(arguments)}
         table = api.classify(arguments.paths, chosen_model(arguments), **options)
         return deliver(table, arguments.output)
 
@@ -65,20 +59,6 @@ def inspect(parser: ArgumentParser) -> Run:
         return int(any(report["status"] == "error" for report in reports))
 
     return run
-
-
-def _priors(given: str | None) -> dict[str, float]:
-    if given is None:
-        return {}
-    rows: TableSource = given
-    if "=" in given and not os.path.exists(given):
-        pairs = (pair.partition("=") for pair in given.split(",") if pair.strip())
-        rows = [{"label": label, "share": share} for label, _, share in pairs]
-    table = Catalogue(rows, needed=["label", "share"], keys=())
-    priors = dict(zip(table.texts("label"), table.numbers("share").tolist(), strict=True))
-    if len(priors) < len(table.rows):
-        raise UsageError("the priors give a class twice")
-    return priors
 
 
 def _readable(report: dict[str, Any]) -> str:

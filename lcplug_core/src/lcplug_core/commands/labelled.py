@@ -5,7 +5,7 @@ import logging
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from lcplug_core import api
+from lcplug_core import labelled
 from lcplug_core.commands.options import (
     Run,
     add_inputs,
@@ -15,28 +15,42 @@ from lcplug_core.commands.options import (
     reading,
 )
 from lcplug_core.errors import UsageError
+from lcplug_core.evaluation import FOLDS
 from lcplug_core.modelfile import require_savable, save_model
 
 SHOWN_FEATURES = 8
+PAGE_SUFFIXES = (".html", ".htm")
+log = logging.getLogger("lcplug")
 
 
 def train(parser: ArgumentParser) -> Run:
     add_labels(parser)
-    parser.add_argument("--pipeline", required=True, metavar="NAME", help="see `lcplug pipelines`")
+    start = parser.add_mutually_exclusive_group(required=True)
+    start.add_argument("--pipeline", metavar="NAME", help="see `lcplug pipelines`")
+    start.add_argument(
+        "--adapt", dest="model", metavar="MODEL", help="correct this model with a few labels"
+    )
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="e.g. my.lcmodel")
+    parser.add_argument("--report", metavar="PAGE", help="also score it in folds, on a web page")
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         check_output(arguments)
-        options = reading(arguments)
-        require_savable(options["registry"].pipeline(arguments.pipeline))
-        model = api.train(arguments.paths, arguments.labels, arguments.pipeline, **options)
+        check_output(arguments, PAGE_SUFFIXES, "report")
+        given, options = (arguments.paths, arguments.labels), reading(arguments)
+        if (base := chosen_model(arguments)) is not None:
+            if arguments.report:
+                raise UsageError("--report needs --pipeline; score an adapted model on other stars")
+            model = labelled.adapt(*given, base, **options)
+            origin = f"adapted to {model.training['adapted_to']} curves"
+        else:
+            require_savable(options["registry"].pipeline(arguments.pipeline))
+            model = labelled.train(*given, arguments.pipeline, **options)
+            origin = "from {curves} curves ({left_out} left out)".format_map(model.training)
         save_model(model, arguments.output)
-        logging.getLogger("lcplug").info(
-            "wrote %s: %d classes from %d curves (%d left out)",
-            *(arguments.output, len(model.classes)),
-            *(model.training["curves"], model.training["left_out"]),
-        )
+        log.info("wrote %s: %d classes %s", arguments.output, len(model.classes), origin)
+        if arguments.report:
+            labelled.evaluate(*given, arguments.pipeline, report=arguments.report, **options)
         return 0
 
     return run
@@ -52,26 +66,28 @@ def evaluate(parser: ArgumentParser) -> Run:
         help="train and test it in folds; repeat it to compare pipelines",
     )
     subject.add_argument("-m", "--model", help="test this trained model")
-    parser.add_argument("--folds", type=int, metavar="K", help=f"default: {api.FOLDS}")
+    parser.add_argument("--folds", type=int, metavar="K", help=f"default: {FOLDS}")
     parser.add_argument("--repeats", type=int, metavar="N", help="deal folds N times")
     parser.add_argument("--group", metavar="COLUMN", help="keep together (default: star, else id)")
     parser.add_argument(
         "--importance", action="store_true", help="also give one pipeline's cost and best features"
     )
+    parser.add_argument("--report", metavar="PAGE", help="also write a web page")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
+        check_output(arguments, PAGE_SUFFIXES, "report")
         names = arguments.pipeline or []
         if arguments.importance and not names:
             raise UsageError("--importance needs --pipeline")
         comparing = len(names) > 1 or arguments.importance
-        scores = api.evaluate(
+        scores = labelled.evaluate(
             arguments.paths,
             arguments.labels,
             names if comparing else next(iter(names), None),
             model=chosen_model(arguments),
-            **{name: getattr(arguments, name) for name in ("folds", "repeats", "group")},
+            **{name: getattr(arguments, name) for name in ("folds", "repeats", "group", "report")},
             **reading(arguments, names),
         )
         print(json.dumps(scores, indent=1) if arguments.json else describe_scores(scores))
@@ -125,6 +141,8 @@ def _describe_comparison(comparison: dict[str, Any]) -> str:
         low, high = difference["interval"]
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
         cost = pipelines[name]["ms_per_curve"] - pipelines[first]["ms_per_curve"]
+        if pipelines[name]["coverage"] != pipelines[first]["coverage"]:
+            verdict += "; they answer for different curves, and no answer counts as a wrong one"
         parts.append(
             f"{name} against {first}: {verdict}\n"
             f"balanced accuracy {difference['balanced_accuracy']:+.3f} "

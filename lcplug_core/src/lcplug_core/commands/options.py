@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from lcplug_core.api import Reading
+from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.errors import UsageError
-from lcplug_core.inputs import File, list_sources
+from lcplug_core.inputs import File, Reader, list_sources
 from lcplug_core.lightcurve import VALUE_KINDS
 from lcplug_core.model import Model
 from lcplug_core.modelfile import load_model
@@ -23,6 +24,7 @@ from lcplug_core.output import (
     write_csv,
 )
 from lcplug_core.registry import Registry
+from lcplug_core.roles import ReadOptions
 from lcplug_core.table import Table
 
 Run = Callable[[Namespace], int]
@@ -38,7 +40,9 @@ def add_registry(parser: ArgumentParser) -> None:
 
 
 def add_inputs(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder of them")
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a file, a folder, or a star such as 'KIC 1026032'"
+    )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: all cores)")
     parser.add_argument("--stitch", action="store_true", help="join the curves of each star")
     parser.add_argument("--catalogue", metavar="TABLE", help="your own columns for each star")
@@ -65,6 +69,29 @@ def add_table_output(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="OUT", help=what)
 
 
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("-m", "--model", help="a bundled name or a file (default: by survey)")
+    parser.add_argument(
+        "--priors",
+        metavar="MIX",
+        help="the expected class mix: CLASS=SHARE,... or a table with 'label' and 'share' columns",
+    )
+
+
+def chosen_priors(arguments: Namespace) -> dict[str, float]:
+    if (given := arguments.priors) is None:
+        return {}
+    rows: TableSource = given
+    if "=" in given and not os.path.exists(given):
+        pairs = (pair.partition("=") for pair in given.split(",") if pair.strip())
+        rows = [{"label": label, "share": share} for label, _, share in pairs]
+    table = Catalogue(rows, needed=["label", "share"], keys=())
+    priors = dict(zip(table.texts("label"), table.numbers("share").tolist(), strict=True))
+    if len(priors) < len(table.rows):
+        raise UsageError("the priors give a class twice")
+    return priors
+
+
 def chosen_model(arguments: Namespace) -> Model | None:
     """The model of `-m`, with each `--set model.NAME=VALUE` applied."""
     settings = [s.removeprefix(MODEL_SETTING) for s in arguments.set if s.startswith(MODEL_SETTING)]
@@ -77,12 +104,14 @@ def reading(arguments: Namespace, pipelines: Collection[str] = ()) -> Any:
 
     `pipelines` are those that the command uses, if not just that of `--pipeline`.
     """
-    if not any(os.path.lexists(path) for path in arguments.paths):
-        raise UsageError(f"no such file or folder: {arguments.paths[0]}")
     settings = [setting for setting in arguments.set if not setting.startswith(MODEL_SETTING)]
     if settings != arguments.set and getattr(arguments, "model", None) is None:
         raise UsageError("--set model.NAME=VALUE needs -m")
     registry = Registry(arguments.registry, settings)
+    if not any(map(os.path.lexists, arguments.paths)):
+        reader = Reader(registry.loaders(), ReadOptions())
+        if not any(map(reader.locator, arguments.paths)):
+            raise UsageError(f"no such file or folder: {arguments.paths[0]}")
     pipelines = pipelines or [name for name in [getattr(arguments, "pipeline", None)] if name]
     for setting in settings:
         section, name = setting.split(".")[:2]

@@ -66,7 +66,9 @@ def findings(name: str, samples: Sequence[str | PathLike[str]] = ()) -> Iterator
     plugins = installed_plugins()
     name = name if name in plugins else name.lower().removeprefix("lcplug-").replace("-", "_")
     if name not in plugins:
-        raise UsageError(unknown_name("plugin", name, plugins))
+        raise UsageError(
+            unknown_name("plugin", name, plugins) + " (a folder must be installed first)"
+        )
     if plugins[name].error or not plugins[name].offers:
         yield Finding(name, "loads", "failed", plugins[name].error or "it offers nothing")
         return
@@ -104,6 +106,9 @@ def _opens(kind: str, name: str) -> None:
     if kind == "commands":
         if not callable(import_component(kind, name)(ArgumentParser())):
             raise Fault("it must return the function to run")
+        return
+    if kind != "models":
+        import_component(kind, name)
         return
     try:
         load_model(name)

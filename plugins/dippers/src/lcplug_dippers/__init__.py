@@ -23,6 +23,11 @@ def lcplug_features() -> list[Component]:
 
 
 @hookimpl
+def lcplug_panels() -> list[Command]:
+    return [Command("events", "lcplug_dippers.panel:events", "a young star's dips and bursts")]
+
+
+@hookimpl
 def lcplug_commands() -> list[Command]:
     return [
         Command(name, f"lcplug_dippers.{name}:command", summary)

@@ -1,8 +1,13 @@
 """A user's own numbers, such as infrared colours, as features."""
 
+import math
+import re
 from dataclasses import dataclass
 
 from lcplug_core import LightCurve, UsageError, as_number, unknown_name
+
+# Catalogues mark a missing value with the likes of -99, -999.0 and 99.99.
+MISSING = re.compile(r"-99+([.,][09]*)?|99+[.,]99+0*")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,10 @@ class CatalogueColumns:
             terms = [name.lower()] if name.lower() in row else name.lower().split("-", 1)
             for term in {term.strip() for term in terms} - row.keys():
                 raise UsageError(f"in the catalogue: {unknown_name('column', term, row)}")
-            first, *rest = (as_number(row[term.strip()], term) for term in terms)
+            first, *rest = (_number(row[term.strip()], term) for term in terms)
             found[name] = first - sum(rest)
         return found
+
+
+def _number(cell: str, column: str) -> float:
+    return math.nan if MISSING.fullmatch(cell) else as_number(cell, column)

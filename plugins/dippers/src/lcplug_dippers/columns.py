@@ -15,7 +15,7 @@ DEC = ("dec", "dec_deg", "dej2000", "_dej2000", "de_icrs", "decj2000", "dec (j20
 BRIGHTNESS = ("mag", "kepmag", "kp", "kpmag", "tmag", "tessmag")
 KS = ("ks", "ksmag", "kmag", "k", "k_m")
 W4 = ("w4", "w4mag", "w4mpro")
-# Catalogues mark a missing magnitude with the likes of 99.99 and -999.
+# Catalogues mark a missing magnitude with the likes of 99.99, -999 and 0.
 FURTHEST_MAG = 40
 
 
@@ -27,11 +27,16 @@ def numbers(table: Catalogue, names: Sequence[str]) -> Array:
 
 def mags(table: Catalogue, names: Sequence[str]) -> Array:
     found = numbers(table, names)
-    return np.where(np.abs(found) < FURTHEST_MAG, found, np.nan)
+    return np.where((np.abs(found) < FURTHEST_MAG) & (found != 0), found, np.nan)
 
 
-def positions(table: Catalogue) -> "SkyCoord":
-    """From degrees, or from hours and degrees in sixtieths."""
+def w4_is_limit(table: Catalogue) -> Array:
+    flags = (row.get("qph") or row.get("ph_qual") or "" for row in table.rows)
+    return np.array([flag[3:4].upper() == "U" for flag in flags])
+
+
+def positions(table: Catalogue) -> tuple[Array, "SkyCoord"]:
+    """The numbers of the rows that have one, and theirs: in degrees, or in sixtieths."""
     from astropy.coordinates import Angle, SkyCoord
 
     angles = []
@@ -41,12 +46,15 @@ def positions(table: Catalogue) -> "SkyCoord":
         texts = table.texts(name)
         if any(len(text.replace(":", " ").replace("m", " ").split()) > 1 for text in texts):
             try:
-                degrees = Angle(texts, unit=unit).deg
+                degrees = Angle([text or "0" for text in texts], unit=unit).deg
+                degrees[[not text for text in texts]] = np.nan
             except ValueError as error:
                 raise UsageError(f"{table.name}: cannot read '{name}': {error}") from error
         else:
             degrees = table.numbers(name)
-        for row in np.flatnonzero(~((limit[0] <= degrees) & (degrees <= limit[1])))[:1]:
+        for row in np.flatnonzero((degrees < limit[0]) | (degrees > limit[1]))[:1]:
             raise UsageError(f"{table.places[row]}: '{texts[row]}' is no valid {name}")
         angles.append(degrees)
-    return SkyCoord(*angles, unit="deg")
+    if not len(known := np.flatnonzero(np.isfinite(angles).all(axis=0))):
+        raise UsageError(f"{table.name} has no positions")
+    return known, SkyCoord(*np.array(angles)[:, known], unit="deg")

@@ -11,8 +11,7 @@ from scipy.ndimage import uniform_filter1d
 from lcplug_core import MAG_PER_FRACTION, Array, LightCurve
 from lcplug_core.numerics.grid import even_grid
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.numerics.smooth import gaussian_smooth
-from lcplug_dippers.mixture import fit_mixture
+from lcplug_dippers.continuum import find_continuum
 from lcplug_dippers.periodogram import periodogram
 from lcplug_dippers.series import GROUP_DAYS, Series, half_hourly, white_noise
 from lcplug_dippers.shape import measure_shape
@@ -24,9 +23,6 @@ BOXCAR_PERIODS = 0.25
 # To part two events, the valley between them must be this deep.
 VALLEY_SHARE = 0.05
 VALLEY_NOISES = 6.0
-ENVELOPE_ROUNDS = 8
-ENVELOPE_QUANTILE = 0.15
-CONTINUUM_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,9 @@ class Events:
 def find_events(curve: LightCurve, sigmas: float, least_days: float, gap_days: float) -> Events:
     """An event stays `sigmas` from the continuum for `least_days`, and ends at any longer gap."""
     series, spectrum = half_hourly(curve), periodogram(curve)
-    continuum, sigma = _continuum(series, float(np.clip(2 * spectrum.period_days, *CONTINUUM_DAYS)))
+    continuum, sigma = find_continuum(
+        series, float(np.clip(2 * spectrum.period_days, *CONTINUUM_DAYS))
+    )
     period = max(spectrum.recurring_periods(1), default=0)
     boxcar = series.grid.cells(max(BOXCAR_PERIODS * period, GROUP_DAYS))
     fine = even_grid(curve, FINEST_DAYS)
@@ -81,26 +79,6 @@ def find_events(curve: LightCurve, sigmas: float, least_days: float, gap_days: f
             shape = shape._replace(depth=math.nan) if curve.kind == "difference" else shape
             found.append(Event("dip" if sign > 0 else "burst", *shape, truncated))
     return Events(sorted(found, key=lambda event: event.time), series, continuum, sigma)
-
-
-def _continuum(series: Series, width_days: float) -> tuple[Array, float]:
-    """Smooth the points of the mixture's heaviest component, and bring the result to its level."""
-    continuum = gaussian_smooth(series.time, series.mag, width_days)
-    # Events drag a plain smooth their way, so start from a quantile on the other side.
-    side = np.sign(np.sum((series.mag - continuum) ** 3))
-    for _ in range(ENVELOPE_ROUNDS):
-        away = side * (series.mag - continuum)
-        weights = np.where(away > 0, ENVELOPE_QUANTILE, 1 - ENVELOPE_QUANTILE)
-        weights /= np.abs(away) + series.white_noise
-        continuum = gaussian_smooth(series.time, series.mag, width_days, weights)
-    for remaining in reversed(range(CONTINUUM_ROUNDS)):
-        mixture = fit_mixture(series.mag - continuum)
-        continuum = continuum + mixture.means[0]
-        sigma = max(float(mixture.sigmas[0]), series.white_noise)
-        if remaining:
-            quiet = 1 / (1 + ((series.mag - continuum) / (2 * sigma)) ** 4)
-            continuum = gaussian_smooth(series.time, series.mag, width_days, quiet)
-    return continuum, sigma
 
 
 def _regions(

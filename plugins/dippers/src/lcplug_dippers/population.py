@@ -2,10 +2,12 @@
 
 import logging
 import math
+import re
 from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -65,20 +67,10 @@ def population(
     for _, again, *_ in (rows for rows in table.repeats() if len(rows) > 1):
         raise UsageError(f"{table.places[again]}: {table.rows[again]['id']} is listed twice")
     labels, periods = _answers(Catalogue(classes, ["label"], ["id"]), table)
-    regions = np.array([row.get("region", "").strip("-") for row in table.rows], object)
-    crowded = np.zeros(len(regions), bool)
-    if members or not set(columns.RA).isdisjoint(table.columns):
-        sky = columns.positions(table)
-        crowded = discs.outshone(
-            sky, columns.mags(table, columns.BRIGHTNESS), rules.neighbour_arcsec
-        )
-        for region, listed in (members or {}).items():
-            others = columns.positions(Catalogue(listed, keys=columns.RA))
-            regions[(regions == "") & discs.is_member(sky, others, rules.member_arcsec)] = region
-    else:
-        log.warning("%s has no 'ra' and 'dec', so close neighbours are all kept", table.name)
-    regions[regions == ""] = UNKNOWN
+    regions, crowded = _places(table, members or {}, rules)
     alpha = discs.disc_slope(columns.mags(table, columns.KS), columns.mags(table, columns.W4))
+    # An upper limit can rule a disc out, but not show one.
+    alpha[columns.w4_is_limit(table) & (alpha > rules.disc_alpha)] = np.nan
     if np.isnan(alpha).all():
         log.warning("%s has no 'ks' and 'w4', so no star is known to have a disc", table.name)
     mass, luminosity = (_positive(table, name) for name in ("mass_msun", "luminosity_lsun"))
@@ -107,6 +99,30 @@ def population(
     return Population(Table(FRACTION_COLUMNS, _fractions(counted, rules.confidence)), joined)
 
 
+def _places(table: Catalogue, members: Mapping[str, Any], rules: Rules) -> tuple[Array, Array]:
+    """Each star's region, and whether a brighter star is close by."""
+    from lcplug_dippers import discs
+
+    regions = np.array([row.get("region", "").strip("-") for row in table.rows], object)
+    crowded = np.zeros(len(regions), bool)
+    if members or not set(columns.RA).isdisjoint(table.columns):
+        rows, sky = columns.positions(table)
+        mags = columns.mags(table, columns.BRIGHTNESS)[rows]
+        crowded[rows] = discs.outshone(sky, mags, rules.neighbour_arcsec)
+        for region, listed in members.items():
+            others = columns.positions(Catalogue(listed, keys=columns.RA))[1]
+            matched = rows[discs.is_member(sky, others, rules.member_arcsec)]
+            log.warning(
+                "%d of the %d members of %s are in the field", len(matched), len(others), region
+            )
+            regions[matched[regions[matched] == ""]] = region
+    else:
+        log.warning("%s has no 'ra' and 'dec', so close neighbours are all kept", table.name)
+    spellings = {"": UNKNOWN}
+    regions[:] = [spellings.setdefault(" ".join(name.casefold().split()), name) for name in regions]
+    return regions, crowded
+
+
 def _positive(table: Catalogue, name: str) -> Array:
     values = columns.numbers(table, [name])
     return np.where(values > 0, values, np.nan)
@@ -121,10 +137,15 @@ def _answers(classes: Catalogue, catalogue: Catalogue) -> tuple[Array, Array]:
         absent += [] if stars else [row["id"]]
         if stars and row["label"]:
             # The morphology classes have two kinds of dipper.
-            label = "dipper" if row["label"].lower().endswith("dipper") else row["label"].lower()
+            label = re.sub(r"^(a|quasi_)periodic_(?=dipper)", "", row["label"].lower())
             found[stars[0]].append((label, period))
+    for label in {label for answers in found.values() for label, _ in answers} - set(KINDS):
+        for kind in get_close_matches(label, KINDS, cutoff=0.82):
+            raise UsageError(f"{classes.name} has the label '{label}'; did you mean '{kind}'?")
     if not found:
-        raise UsageError(f"no classified star of {classes.name} is in {catalogue.name}")
+        raise UsageError(
+            f"no classified star was found: {catalogue.unmatched(classes.rows[0]['id'])}"
+        )
     if absent:
         log.warning(
             "left out %d curves that the catalogue lacks, such as %s", len(absent), absent[0]

@@ -6,7 +6,6 @@ from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 import lcplug_core as lcplug
 from lcplug_core import Batch, Pipeline, Prepared
@@ -43,7 +42,7 @@ def repeated_splits(
     sums, votes = np.zeros((len(batch), len(classes))), np.zeros((len(batch), 1))
     scored, answers = [], []
     deals = chain.from_iterable(lcplug.fitted_folds(pipeline, examples, FOLDS, n) for n in count())
-    for model, held_out in tqdm(islice(deals, splits), " splits", splits, leave=False, delay=2):
+    for model, held_out in lcplug.progress(islice(deals, splits), unit="splits", total=splits):
         unseen = unlabelled.copy()
         unseen[[place[example.curve] for example in held_out if example.curve in place]] = True
         rows = np.flatnonzero(unseen[batch.stars])

@@ -12,15 +12,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from tqdm import tqdm
-
-from lcplug_core import LEADING_COLUMNS, LcplugError, Registry, Table, UsageError, unknown_name
+from lcplug_core import (
+    LEADING_COLUMNS,
+    LcplugError,
+    Registry,
+    Table,
+    UsageError,
+    cache_folder,
+    progress,
+    unknown_name,
+)
 from lcplug_mast.archive import DOWNLOAD, list_products
 from lcplug_mast.connection import Connection
 from lcplug_mast.loader import Mast
 from lcplug_mast.products import Product, choose, describe
 from lcplug_mast.stars import MISSIONS, Star
-from lcplug_mast.store import StarFolder, usual_folder
+from lcplug_mast.store import StarFolder
 
 log = logging.getLogger("lcplug")
 Row = dict[str, Any]
@@ -80,7 +87,7 @@ class Downloader:
         self.wanted, self.registry = wanted, Registry()
         if all(step.name == "mast" for step in self.registry.loaders()):
             raise UsageError("checking downloads needs a loader: pip install ./plugins/formats")
-        self.root = Path(wanted.folder or usual_folder()).expanduser()
+        self.root = Path(wanted.folder or cache_folder() / "mast").expanduser()
         if self.root.exists() and not self.root.is_dir():
             raise UsageError(f"cannot download into {self.root}: it is not a folder")
         address = wanted.address or os.environ.get("LCPLUG_MAST_ADDRESS") or MAST
@@ -97,8 +104,8 @@ class Downloader:
                 stars[str(star)] = star
             except LcplugError as error:
                 stars[name] = {"id": name, "status": "error", "note": str(error)}
-        plans = self._each(self._plan, list(stars.values()), " stars")
-        rows = self._each(self._fetch, [entry for plan in plans for entry in plan], " files")
+        plans = self._each(self._plan, list(stars.values()), "stars")
+        rows = self._each(self._fetch, [entry for plan in plans for entry in plan], "files")
         tally = Counter(row["note"] for row in rows if row["status"] == "ok")
         if tally:
             counts = " and ".join(f"{count:,} {note}" for note, count in tally.items())
@@ -110,7 +117,7 @@ class Downloader:
         # Unlike an executor's threads, these do not hold up an interrupted run.
         with ThreadPool(self.wanted.connections) as pool:
             done = pool.imap(work, entries)
-            shown = tqdm(done, total=len(entries), unit=unit, delay=2, leave=False, disable=None)
+            shown = progress(done, total=len(entries), unit=unit)
             return list(shown)
 
     def _plan(self, star: Star | Row) -> Sequence[_File | Row]:

@@ -1,7 +1,6 @@
 """A star's folder: its validated files, and the archive's last list of them."""
 
 import json
-import os
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,13 +13,6 @@ from lcplug_mast.stars import Star
 FITS_START = b"SIMPLE  ="
 FITS_BLOCK_BYTES = 2880
 SECONDS_PER_DAY = 86400
-
-
-def usual_folder() -> Path:
-    """Beside the cache of features. Turning that off still leaves downloads in need of a place."""
-    if (place := os.environ.get("LCPLUG_CACHE") or "off") != "off":
-        return Path(place, "mast")
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "lcplug", "mast")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,97 @@
+"""Adapting a model without its training stars, and the reasons for an answer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+import lcplug_core as lcplug
+from lcplug_core import adaptation
+from made import contact, eclipsing, observe, sawtooth, two_classes, write_curve
+
+
+def stars(shape, name, numbers):
+    return [
+        observe(lambda t, n=n: shape(t * (1 + n / 40)), seed=n, id=f"{name}_{n}") for n in numbers
+    ]
+
+
+def test_the_fit_is_the_optimum_that_scipy_finds():
+    random = np.random.default_rng(0)
+    shares, places, targets = (
+        random.dirichlet([1, 1], 12),
+        random.normal(size=(12, 3)),
+        np.arange(12) % 3,
+    )
+    state = adaptation.fit_adaptation(shares, places, targets, 3)
+    root, start = (
+        np.linalg.cholesky(adaptation._kernel(state, shares, places)),
+        adaptation._logits(shares, 3),
+    )
+
+    def logs(white):
+        return log_softmax(start + root @ white.reshape(12, 3), axis=1)
+
+    best = minimize(
+        lambda white: white @ white / 2 - logs(white)[np.arange(12), targets].sum(), np.zeros(36)
+    )
+    assert adaptation.adapted(state, shares, places) == pytest.approx(
+        np.exp(logs(best.x)), abs=1e-3
+    )
+
+
+def test_a_bundled_model_learns_a_new_class_and_keeps_its_others(cli, tmp_path):
+    (folder := tmp_path / "vetted").mkdir()
+    vetted = stars(contact, "w_uma", range(10)) + stars(sawtooth, "rr_lyrae", range(4))
+    for curve in vetted:
+        write_curve(folder / f"{curve.id}.csv", curve)
+    rows = [f"{curve.id},{curve.id.rpartition('_')[0]}" for curve in vetted]
+    (tmp_path / "labels.csv").write_text("\n".join(["id,label", *rows]))
+    outcome = cli(
+        "train",
+        folder,
+        "--labels",
+        tmp_path / "labels.csv",
+        "--adapt",
+        "space",
+        "-o",
+        tmp_path / "m.lcmodel",
+    )
+    assert (outcome.status, "lacks: w_uma" in outcome.err) == (0, True)
+    others = [*stars(contact, "", [11]), *stars(sawtooth, "", [11]), observe(eclipsing)]
+    table = lcplug.classify(others, tmp_path / "m.lcmodel")
+    assert table["label"].tolist() == ["w_uma", "rr_lyrae", "eb_detached"]
+    assert (
+        lcplug.classify(others[1], tmp_path / "m.lcmodel")[0]["probability"]
+        == table[1]["probability"]
+    )
+
+
+def test_adapting_again_keeps_the_earlier_labels_but_for_those_that_change():
+    curves, labels = two_classes()
+    first = lcplug.adapt(curves[:8], dict(list(labels.items())[:8]), "space")
+    second = lcplug.adapt(curves[7:], dict.fromkeys(list(labels)[7:], "other"), first)
+    given = [second.classes[target] for target in second.adaptation["targets"]]
+    assert given == ["binary"] * 6 + ["pulsator"] + ["other"] * 5
+
+
+def test_the_reasons_name_the_feature_that_decides_and_its_usual_range():
+    lcplug.register(lambda c: {"telling": c.meta.get("x", 0), "idle": c.value[0]}, "two")
+    curves = [
+        replace(observe(eclipsing, seed=n, id=str(n)), meta={"x": n + 100 * (n >= 20)})
+        for n in range(40)
+    ]
+    registry = lcplug.Registry(settings=["pipelines.space.features=[two]"])
+    model = lcplug.train(
+        curves, {str(n): "ab"[n >= 20] for n in range(40)}, "space", registry=registry
+    )
+    [first, *_] = model.reasons(lcplug.prepare(model.pipeline, curves[30]), "b")
+    assert (first.feature, first.value, first.weight > 2) == ("telling", 130, True)
+    assert (first.usual_low, first.usual_high) == pytest.approx((122, 138), abs=0.1)
+
+
+def test_a_table_shows_in_a_notebook_as_text():
+    page = lcplug.classify(observe(eclipsing, id="<script>&"))._repr_html_()
+    assert "<td>&lt;script&gt;&amp;</td>" in page and "<td>eb_detached</td>" in page
