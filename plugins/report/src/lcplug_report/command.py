@@ -70,10 +70,9 @@ def report(
 
     table = Table(RESULT_COLUMNS, rows())
     index = script_json(_index(table, shown))
-    pages = [row["page"] for row in shown.rows]
+    title, pages = Path(path).stem, [row["page"] for row in shown.rows]
     # The browser files decisions under this, since all local pages may share one store.
-    identity = hashlib.sha256("".join([index, *pages]).encode()).hexdigest()[:32]
-    title = Path(path).stem
+    identity = hashlib.sha256("".join([ascii(title), index, *pages]).encode()).hexdigest()[:32]
     write_page("report.html", path, title=title, identity=identity, index=index, pages=pages)
     return table
 

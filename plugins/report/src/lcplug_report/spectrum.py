@@ -17,7 +17,7 @@ SHOWN_HARMONICS = 2.5
 # With this many cells to the fastest cycle, a cubic spline lets through about 1% of an alias.
 CELLS_PER_CYCLE = 4
 OVERSAMPLING = 3
-LEAST_CELLS, MOST_CELLS = 2**14, 2**22
+LEAST_CELLS, MOST_CELLS = 2**16, 2**22
 LEAST_CYCLES = 2
 
 

@@ -15,7 +15,9 @@ from lcplug_report.packing import TIME_STEPS, image_address, number, packed, scr
 from lcplug_report.selection import Row, Selection
 from lcplug_report.spectrum import spectrum_of
 
-MOST_POINTS = 4000
+# A Kepler quarter is drawn whole.
+MOST_POINTS = 5000
+LIKELIEST = 7
 REASONS = 5
 
 
@@ -64,8 +66,8 @@ class StarPages:
             except Exception as error:
                 logging.getLogger("lcplug").debug("panel %s failed", name, exc_info=error)
                 panels.append({"title": name, "failure": f"{type(error).__name__}: {error}"})
-        shares = [[label, row[f"p_{label}"]] for label in model.classes]
-        return {"probabilities": shares, "reasons": reasons, "panels": panels}
+        shares = sorted(((c, row[f"p_{c}"]) for c in model.classes), key=lambda pair: -pair[1])
+        return {"probabilities": shares[:LIKELIEST], "reasons": reasons, "panels": panels}
 
 
 def _plotted(curve: LightCurve, period_days: float) -> dict[str, Any]:

@@ -7,8 +7,6 @@ const FOLD_FROM = -0.25;
 const FOLD_TO = 1.25;
 const PHASE_BINS = 100;
 
-Bokeh.set_log_level("warn");
-
 const field = (name) => ({ field: name });
 const extent = (values) => values.reduce(
   ([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
@@ -153,8 +151,11 @@ function drawSpectrum(chart, spectrum, period, logarithmic) {
   const y = logarithmic ? amplitudes.map((value) => Math.log10(value || 1e-9)) : amplitudes;
   const range = logarithmic ? padded(extent(y), 0.05) : [0, 1.05 * extent(y)[1] || 1];
   const dashed = { color: COLOURS[1], line_dash: "dashed" };
+  const tinted = { fill_color: COLOURS[0], fill_alpha: 0.45 };
   chart.draw({
     fold: { glyph: "line", data: { x: [1 / period, 1 / period], y: range }, style: dashed },
+    // Each bin holds only its highest peak. A line alone would look like a rising floor.
+    below: { glyph: "varea", data: { x, y2: y, y1: y.map(() => range[0]) }, style: tinted },
     amplitudes: { glyph: "line", data: { x, y }, style: { color: COLOURS[0] } },
   });
   chart.yAxis.axis_label = `${logarithmic ? "log10 of " : ""}amplitude (${spectrum.unit})`;

@@ -63,14 +63,17 @@ const ACTIONS = {
   e: exportLabels,
   "/": () => byId("search").focus(),
 };
-[...CLASS_KEYS].forEach((key, place) => {
+[..."123456789"].forEach((key, place) => {
   ACTIONS[key] = () => decide(view.page.probabilities?.[place]?.[0]);
 });
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (target.matches("input, select")) {
-    if (key === "Escape" || (key === "Enter" && !target.form)) target.blur();
+    if (key !== "Escape" && (key !== "Enter" || target.form)) return;
+    // Otherwise Escape would empty the search box, and leave the table filtered.
+    event.preventDefault();
+    target.blur();
   } else if (key in ACTIONS && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
     if (!event.repeat || key in MOVES) ACTIONS[key]();

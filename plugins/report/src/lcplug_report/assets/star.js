@@ -1,12 +1,12 @@
 // One star's page.
 
-const CLASS_KEYS = "1234567890";
-
 class StarView {
   page = {};
   #star;
   #period;
   #logarithmic = false;
+  // The words of spans, as they were first met, so that each keeps its colour from star to star.
+  #shaded = [];
   #curve = new Chart("curve", "time (days)");
   #fold = new Chart("fold", "phase (cycles from the faintest)");
   #spectrum = new Chart("spectrum", "frequency (cycles a day)", { x_axis_type: "log" });
@@ -21,6 +21,7 @@ class StarView {
 
   async show(star) {
     this.#star = star;
+    delete document.body.dataset.shown;
     const page = star ? await starPage(star.number) : {};
     await Promise.all([this.#curve.ready, this.#fold.ready, this.#spectrum.ready]);
     if (star !== this.#star) return;
@@ -56,7 +57,7 @@ class StarView {
     this.#period = period;
     drawFold(this.#fold, curve, period);
     drawSpectrum(this.#spectrum, spectrum, period, this.#logarithmic);
-    byId("period").value = digits(period, 8);
+    byId("period").value = digits(period, 7);
     const whose = this.#star.period_days === null ? "the highest peak's period" : "the model's period";
     const times = period === curve.period ? "" : `${digits(period / curve.period, 4)} times `;
     const trend = curve.trend ? ", less a slow trend" : "";
@@ -80,7 +81,8 @@ class StarView {
   #lightCurve({ curve, panels = [] }) {
     const spans = panels.flatMap((panel) => panel.spans ?? []);
     const words = [...new Set(spans.map(([, , word]) => word))].sort();
-    const shadeOf = (word) => SHADES[words.indexOf(word) % SHADES.length];
+    for (const word of words) if (!this.#shaded.includes(word)) this.#shaded.push(word);
+    const shadeOf = (word) => SHADES[this.#shaded.indexOf(word) % SHADES.length];
     const key = (text, colour) =>
       element("span", { className: "key" }, element("i", { style: `background: ${colour}` }), text);
     const thinned = curve.time.length < curve.points;
@@ -98,13 +100,13 @@ class StarView {
     const choices = probabilities.map(([label, share], place) => element(
       "button",
       { className: label === star.label ? "share chosen" : "share", onclick: () => this.onLabel(label) },
-      element("span", {}, element("kbd", {}, CLASS_KEYS[place] ?? "c"), " ", label),
+      element("span", {}, element("kbd", {}, place + 1), " ", label),
       bar(share),
       decimals(share),
     ));
     byId("probabilities").replaceChildren(...choices);
     byId("why").textContent = `Why ${star.label}`;
-    const none = element("p", { className: "faint" }, "No feature of this model can be singled out.");
+    const none = element("p", { className: "faint" }, "No single feature decided it.");
     byId("reasons").replaceChildren(...(reasons.length ? reasons.map(reasonLine) : [none]));
   }
 }
@@ -112,8 +114,10 @@ class StarView {
 function reasonLine({ feature, meaning, value, usual_low: low, usual_high: high }) {
   const [from, to] = padded(extent([value, low, high]), 0.15);
   const along = (number) => (number - from) / (to - from);
-  const place = value < low ? "below" : value > high ? "above" : "within";
-  const [shown, least, most] = [value, low, high].map((number) => digits(number, 3));
+  // What is tiny beside the range is rounding error.
+  const rounded = (number) => (Math.abs(number) < 1e-5 * (to - from) ? 0 : +digits(number, 3));
+  const [shown, least, most] = [value, low, high].map(rounded);
+  const place = shown < least ? "below" : shown > most ? "above" : "within";
   const comparison = `${feature} is ${shown}, ${place} the class's usual ${least} to ${most}`;
   const marks = [stretch("usual", along(low), along(high)), stretch("value", along(value), along(value))];
   return element(
