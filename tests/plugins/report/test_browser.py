@@ -197,6 +197,15 @@ def test_the_plots_hold_the_curve_and_its_folds(reader, tmp_path):
     assert np.allclose(flux, 1 + curve.relative_flux, atol=1e-5)
     assert bottom < top
 
+    box = page.locator("#curve").bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 300, box["y"] + 90, steps=3)
+    page.mouse.up()
+    assert bottom < reader.drawn(0)[2]
+    page.dblclick("#curve")
+    assert reader.drawn(0)[2:] == [bottom, top]
+
     def brightest_phases():
         phase, flux = map(np.array, reader.drawn(1)[:2])
         return set(np.round(phase[(flux > flux.max() - 0.01) & (phase < 1)], 1))

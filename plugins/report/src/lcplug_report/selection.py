@@ -1,5 +1,6 @@
 """Chooses the stars that a report shows, as they stream past."""
 
+import math
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -49,6 +50,6 @@ class Selection:
     def _place(self, row: Row) -> tuple[float, int]:
         merit = {"uncertain": row.get("probability", 0), "novel": -row.get("novelty", 0)}
         first = merit.get(self.way, 0)
-        return first if first == first else 0, zlib.crc32(
+        return 0 if math.isnan(first) else first, zlib.crc32(
             f"{row['id']!a}{row['source']!a}".encode()
         )

@@ -32,7 +32,7 @@ class StarPages:
     def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[Row]:
         models = [self._model(curve) for curve in curves]
         prepared = {n: prepare(m.pipeline, curves[n]) for n, m in enumerate(models) if m}
-        rows = [{} if m else self.router([curves[n]])[0] for n, m in enumerate(models)]
+        rows: list[Row] = [{} if m else self.router([curves[n]])[0] for n, m in enumerate(models)]
         for model in dict.fromkeys(filter(None, models)):
             own = [n for n in prepared if models[n] is model]
             for n, row in zip(own, model.rows([prepared[n] for n in own]), strict=True):
@@ -41,8 +41,7 @@ class StarPages:
         admitted = set(map(id, self.selection.rows))
         for n, (curve, row) in enumerate(zip(curves, rows, strict=True)):
             if id(row) in admitted:
-                drawable = isinstance(curve, LightCurve) and len(curve)
-                page = _plotted(curve, row.get("period_days", math.nan)) if drawable else {}
+                page = _plotted(curve, row.get("period_days", math.nan))
                 if row.get("label"):
                     page |= self._explained(prepared[n], row, models[n])
                 rows[n] = row | {"page": script_json(page)}
@@ -70,8 +69,10 @@ class StarPages:
         return {"probabilities": shares[:LIKELIEST], "reasons": reasons, "panels": panels}
 
 
-def _plotted(curve: LightCurve, period_days: float) -> dict[str, Any]:
+def _plotted(curve: LightCurve | Unread, period_days: float) -> dict[str, Any]:
     page: dict[str, Any] = {}
+    if isinstance(curve, Unread) or not len(curve):
+        return page
     if spectrum := spectrum_of(curve, period_days):
         period_days = period_days if period_days > 0 else spectrum.peak_period_days
         page["spectrum"] = {

@@ -159,5 +159,5 @@ function drawSpectrum(chart, spectrum, period, logarithmic) {
     amplitudes: { glyph: "line", data: { x, y }, style: { color: COLOURS[0] } },
   });
   chart.yAxis.axis_label = `${logarithmic ? "log10 of " : ""}amplitude (${spectrum.unit})`;
-  chart.frame([slowest, fastest], range);
+  chart.frame([slowest, 1.1 * fastest], range);
 }

@@ -114,16 +114,19 @@ class StarView {
 function reasonLine({ feature, meaning, value, usual_low: low, usual_high: high }) {
   const [from, to] = padded(extent([value, low, high]), 0.15);
   const along = (number) => (number - from) / (to - from);
+  // People read a quantity more easily than its logarithm.
+  const words = meaning.replace(/^log10 of /, "");
   // What is tiny beside the range is rounding error.
-  const rounded = (number) => (Math.abs(number) < 1e-5 * (to - from) ? 0 : +digits(number, 3));
-  const [shown, least, most] = [value, low, high].map(rounded);
+  const tidy = (number) => (Math.abs(number) < 1e-5 * (to - from) ? 0 : number);
+  const [shown, least, most] = [value, low, high].map((number) =>
+    +digits(words === meaning ? tidy(number) : 10 ** number, 3));
   const place = shown < least ? "below" : shown > most ? "above" : "within";
-  const comparison = `${feature} is ${shown}, ${place} the class's usual ${least} to ${most}`;
+  const comparison = `${shown}: ${place} the class's usual ${least} to ${most}`;
   const marks = [stretch("usual", along(low), along(high)), stretch("value", along(value), along(value))];
   return element(
     "div",
-    { className: "reason" },
-    element("span", {}, meaning, element("small", { className: "faint" }, comparison)),
+    { className: "reason", title: feature },
+    element("span", {}, words, element("small", { className: "faint" }, comparison)),
     element("span", { className: "track" }, ...marks),
   );
 }
