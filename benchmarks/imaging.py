@@ -2,7 +2,8 @@
 
     python benchmarks/imaging.py
 
-Each takes the same 500-point series, in batches, and gives images of the same size.
+Each takes the same 500-point series, in batches, and gives images of the same size, but
+for PyWavelets, which always gives a column for each point.
 """
 
 import os
@@ -21,7 +22,7 @@ from lcplug_imaging.pairs import Gadf, Gasf, Recurrence
 from lcplug_imaging.wavelets import Cwt
 
 POINTS = 500
-ROUNDS = 7
+ROUNDS = 5
 
 
 def compare(name: str, ours: Callable, theirs: Callable, count: int) -> None:
@@ -50,8 +51,8 @@ def pywavelets(cwt: Cwt, series: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     print(f"{'microseconds an image':28}{'batch':>6}{'lcplug':>10}{'theirs':>10}{'ratio':>8}")
-    for pixels in (96, 224, POINTS):
-        for count in (16, 256):
+    for pixels in (128, 224, POINTS):
+        for count in (16, 128):
             for imager, method in ((Gasf, "s"), (Gadf, "d")):
                 theirs = GramianAngularField(pixels, (0, 1), method).transform
                 compare(
@@ -59,10 +60,9 @@ def main() -> None:
                 )
             ours = Recurrence(pixels).transform
             compare(f"Recurrence, {pixels} pixels", ours, partial(pyts_recurrence, pixels), count)
-    for count in (1, 32):
+    for pixels in (128, 224, POINTS):
         theirs = partial(pywavelets, Cwt(96))
-        compare("Cwt, 96 scales, 96 columns", Cwt(96).transform, theirs, count)
-        compare("Cwt, 96 scales, 500 columns", Cwt(POINTS).transform, theirs, count)
+        compare(f"Cwt, 96 scales, {pixels} pixels", Cwt(pixels).transform, theirs, 16)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,13 @@ def averaged(series: Values, count: int) -> Values:
     return series if size == count else series @ beside(series, averaging, size, count)
 
 
+def modulus(waves: Values) -> Values:
+    """torch's absolute value guards against overflow, which costs more than a transform."""
+    return (
+        np.abs(waves) if isinstance(waves, np.ndarray) else (waves.real**2 + waves.imag**2).sqrt()
+    )
+
+
 def unit_range(series: Values) -> Values:
     """Each row scaled to [0, 1]. A constant one becomes zeros."""
     xp = library(series)

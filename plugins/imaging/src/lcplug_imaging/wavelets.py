@@ -6,13 +6,24 @@ from itertools import groupby
 import numpy as np
 
 from lcplug_core import Array, require_positive
-from lcplug_imaging.arrays import Values, averaged, averaging, bars, beside, library, windows
+from lcplug_imaging.arrays import (
+    Values,
+    averaged,
+    averaging,
+    bars,
+    beside,
+    library,
+    modulus,
+    windows,
+)
 from lcplug_imaging.series import Square
 
 NYQUIST = 0.5
 # A filter's band ends where its response falls below this.
 FAINTEST = 1e-4
 MOST_SCALES = 2048
+# Keeps the workings in a processor's cache.
+SCALES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -52,12 +63,14 @@ class Cwt(Square):
         """A row for each scale, and a column for each pixel."""
         xp, (count, size) = library(series), series.shape
         spectrum = xp.fft.rfft(xp.concatenate((series, xp.flip(series, (1,))), axis=1))
-        parts = []
-        for bins, filters in beside(series, _bank, self, size):
-            waves = xp.fft.ifft(spectrum[:, bins] * filters)
-            moduli = xp.abs(waves[..., : len(bins[0]) // 2])
+        bins, *bank = beside(series, _bank, self, size)
+        spectrum, parts = spectrum[:, bins], []
+        for filters in bank:
+            scales, length = filters.shape
+            waves = xp.fft.ifft(spectrum[:, None, :length] * filters)
+            moduli = modulus(waves[..., : length // 2])
             if moduli.shape[2] > self.pixels:
-                moduli = moduli.reshape(count, len(bins), self.pixels, -1).mean(axis=3)
+                moduli = moduli.reshape(count, scales, self.pixels, -1).mean(axis=3)
             parts.append(moduli)
         return xp.concatenate(parts, axis=1)
 
@@ -80,23 +93,24 @@ def morse(ratio: Array, gamma: float, time_bandwidth: float) -> Array:
         return np.exp(beta * np.log(ratio) + beta / gamma * (1 - ratio**gamma))
 
 
-def _bank(cwt: Cwt, size: int) -> list[list[Array]]:
-    """Groups of scales, each as its filters' bins in the spectrum and their responses.
+def _bank(cwt: Cwt, size: int) -> list[Array]:
+    """The bins of the spectrum to take, then the filters on them, in groups of one length.
 
-    Moving a band down to zero frequency leaves its modulus as it was. So a scale needs an inverse
-    transform only as long as its band is wide, and most need just one point for each pixel.
+    A scale needs an inverse transform only as long as its filter. Most pass only low frequencies,
+    and so cost just one point for each pixel.
     """
     frequency = np.arange(size + 1) / (2 * size)
     responses = morse(frequency / cwt._peaks()[:, None], cwt.gamma, cwt.time_bandwidth)
-    passed = responses > FAINTEST
-    points_per_pixel = np.ceil(passed.sum(axis=1).clip(min=1) / (2 * cwt.pixels)).astype(int)
-    groups = []
-    for points, members in groupby(range(len(passed)), points_per_pixel.__getitem__):
-        scales, length = np.array(list(members)), 2 * cwt.pixels * points
-        bins = passed[scales].argmax(axis=1)[:, None] + np.arange(length)
-        inside, bins = bins <= size, np.minimum(bins, size)
+    responses[responses < FAINTEST] = 0
+    ends = (np.sign(responses) * np.arange(size + 1)).argmax(axis=1) + 1
+    lengths = 2 * cwt.pixels * np.ceil(ends / (2 * cwt.pixels)).astype(int)
+    bins = np.arange(lengths.max())
+    responses = np.pad(responses, ((0, 0), (0, len(bins))))
+    bank = [np.minimum(bins, size)]
+    for (length, _), scales in groupby(
+        range(len(ends)), lambda n: (lengths[n], n // SCALES_AT_ONCE)
+    ):
         # This delay puts each point at the middle of the stretch that it stands for.
-        delay = np.exp(2j * np.pi * frequency[bins] * (size / length - 0.5))
-        filters = (responses * passed)[scales[:, None], bins] * inside * delay * length / size
-        groups.append([bins, filters.astype(np.complex64)])
-    return groups
+        delay = np.exp(1j * np.pi * bins[:length] * (1 / length - 0.5 / size))
+        bank.append((responses[list(scales), :length] * delay * length / size).astype(np.complex64))
+    return bank

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def open_backbone(name: str, pretrained: bool, folder: str | None, **options: An
             logger.setLevel(logging.ERROR)
         return timm.create_model(name, pretrained=pretrained, **options)
     except Exception as error:
-        cause = f"{type(error).__name__}: {str(error).strip()[:160]}"
+        cause = shorten(f"{type(error).__name__}: {error}", 160, placeholder=" ...")
         remedy = (
             f". With no network, put timm's weights for it in a folder as {WEIGHTS_FILE}, "
             "and name that as backbone_dir (--set model.backbone_dir=FOLDER)"
