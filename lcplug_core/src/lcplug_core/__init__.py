@@ -49,13 +49,14 @@ if TYPE_CHECKING:
         FRACTION_PER_UNIT,
         MAG_PER_FRACTION,
         MAX_POINTS,
+        SOURCE_SEPARATOR,
         LightCurve,
         ValueKind,
         magnitudes,
         once_per_curve,
         stitch,
     )
-    from lcplug_core.model import Model, status_row
+    from lcplug_core.model import RESULT_COLUMNS, Model, status_row
     from lcplug_core.modelfile import load_model, save_model
     from lcplug_core.output import (
         LEADING_COLUMNS,
@@ -90,9 +91,9 @@ _LAZY = {
     "example": "Example TrainingRows match_labels prepare_for_training",
     "kit.checks": "check_plugin",
     "labelled": "adapt evaluate examples train",
-    "lightcurve": "FRACTION_PER_UNIT MAG_PER_FRACTION MAX_POINTS LightCurve ValueKind magnitudes "
-    "once_per_curve stitch",
-    "model": "Model status_row",
+    "lightcurve": "FRACTION_PER_UNIT MAG_PER_FRACTION MAX_POINTS SOURCE_SEPARATOR LightCurve "
+    "ValueKind magnitudes once_per_curve stitch",
+    "model": "RESULT_COLUMNS Model status_row",
     "modelfile": "load_model save_model",
     "output": "LEADING_COLUMNS TABLE_SUFFIXES check_destination file_stem replacing",
     "pipeline": "Pipeline",
@@ -108,19 +109,19 @@ _LAZY = {
 }
 
 __all__ = [
-    "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION", "MAX_POINTS", "TABLE_SUFFIXES",
-    "Array", "Batch", "BundledModel", "Catalogue", "Command", "CompanionFileError", "Component",
-    "Evaluation", "Example", "LcplugError", "LightCurve", "Model", "Panel", "Pipeline", "Prepared",
-    "ReadOptions", "Reading", "Reason", "Registry", "Run", "SkipCurve", "State", "Summary", "Table",
-    "TrainingRows", "Unread", "UnreadableError", "UsageError", "ValueKind", "adapt", "add_inputs",
-    "add_labels", "add_model", "add_table_output", "answers_of", "as_number", "cache_folder",
-    "check_destination", "check_output", "check_plugin", "chosen_model", "chosen_priors",
-    "classify", "cross_validate", "deliver", "describe_scores", "evaluate", "examples", "features",
-    "file_stem", "fit", "fitted_folds", "hookimpl", "inspect", "load_model", "load_plugin",
-    "magnitudes", "map_curves", "match_labels", "once_per_curve", "panel_views", "pipeline_named",
-    "prepare", "prepare_for_training", "progress", "read", "reading", "register", "replacing",
-    "require_api", "require_positive", "router", "save_model", "score", "status_row", "stitch",
-    "train", "unknown_name",
+    "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION", "MAX_POINTS", "RESULT_COLUMNS",
+    "SOURCE_SEPARATOR", "TABLE_SUFFIXES", "Array", "Batch", "BundledModel", "Catalogue", "Command",
+    "CompanionFileError", "Component", "Evaluation", "Example", "LcplugError", "LightCurve",
+    "Model", "Panel", "Pipeline", "Prepared", "ReadOptions", "Reading", "Reason", "Registry", "Run",
+    "SkipCurve", "State", "Summary", "Table", "TrainingRows", "Unread", "UnreadableError",
+    "UsageError", "ValueKind", "adapt", "add_inputs", "add_labels", "add_model", "add_table_output",
+    "answers_of", "as_number", "cache_folder", "check_destination", "check_output", "check_plugin",
+    "chosen_model", "chosen_priors", "classify", "cross_validate", "deliver", "describe_scores",
+    "evaluate", "examples", "features", "file_stem", "fit", "fitted_folds", "hookimpl", "inspect",
+    "load_model", "load_plugin", "magnitudes", "map_curves", "match_labels", "once_per_curve",
+    "panel_views", "pipeline_named", "prepare", "prepare_for_training", "progress", "read",
+    "reading", "register", "replacing", "require_api", "require_positive", "router", "save_model",
+    "score", "status_row", "stitch", "train", "unknown_name",
 ]  # fmt: skip
 
 

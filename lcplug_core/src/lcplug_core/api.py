@@ -86,7 +86,7 @@ def classify(
 def router(
     model: ModelSource | None, priors: Mapping[str, float] | None = None, **reading: Unpack[Reading]
 ) -> Router:
-    """The job that `classify` runs, which also knows each curve's model."""
+    """The job that `classify` runs, which can also give each curve's model."""
     if model is None:
         return Router(_Run.of(reading).registry.survey_models, priors or {})
     return Router({CONTINUOUS: model, SPARSE: model}, priors or {})

@@ -204,7 +204,7 @@ def _csv_rows(
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise UsageError(f"{path}:{start + 1}: two columns are called '{repeated[0]}'")
     body = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
-    rows = []
+    rows: list[tuple[str, dict[str, str]]] = []
     for record in body:
         place, cells = f"{path}:{start + 1 + body.line_num}", list(map(_cell, record))
         if not any(cells) or record[0].startswith("#") or record == names:

@@ -53,16 +53,13 @@ def reasons_for(
     changed = Tabled(batch.take(np.zeros(len(tried), int)), names, table)
     logs = np.log(np.vstack([shares, pipeline.classifier.predict(state, changed)]) + 1e-4)
     base, *others = logs[:, own] - logs[:, rival]
-    meanings = pipeline.meanings
-    found = [
-        Reason(
-            name := names[kept[n]],
-            meanings[name],
-            values[kept[n]],
-            *usual[own, ::2, n],
-            base - odds,
+    meanings, found = pipeline.meanings, []
+    for column, odds in zip(tried, others, strict=True):
+        name, value, (low, _, high) = (
+            names[kept[column]],
+            values[kept[column]],
+            usual[own, :, column],
         )
-        for n, odds in zip(tried, others, strict=True)
-        if base > odds and np.isfinite(values[kept[n]])
-    ]
+        if base > odds and np.isfinite(value):
+            found.append(Reason(name, meanings[name], value, low, high, base - odds))
     return sorted(found, key=lambda reason: -reason.weight)

@@ -14,6 +14,7 @@ from lcplug_core.roles import Unread
 from lcplug_core.segments import Prepared, Problem, prepare
 
 ModelSource = Model | str | PathLike[str]
+Answered = tuple[Model | None, Prepared, dict[str, Any]]
 CONTINUOUS, SPARSE = "continuous", "sparse"
 
 
@@ -35,6 +36,10 @@ class Router:
         self._models = {s: m.expecting(priors) if priors else m for s, m in models.items()}
 
     def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[dict[str, Any]]:
+        return [row for _, _, row in self.answers(curves)]
+
+    def answers(self, curves: Sequence[LightCurve | Unread]) -> list[Answered]:
+        """Each curve's model and what that made of it, if it has one, and its row."""
         chosen = [None if isinstance(curve, Unread) else self._source(curve) for curve in curves]
         rows = {
             source: iter(
@@ -44,26 +49,25 @@ class Router:
         }
         return [next(rows[source]) for source in chosen]
 
-    def model_for(self, curve: LightCurve) -> Model:
-        if (source := self._source(curve)) not in self._models:
-            self._models[source] = opened(source)
-        return self._models[source]
-
     def _source(self, curve: LightCurve) -> ModelSource:
         if (survey := curve.survey.lower()) not in self._sources:
             alike = self._sources[CONTINUOUS] == self._sources[SPARSE]
             survey = CONTINUOUS if alike or is_continuous(curve) else SPARSE
         return self._sources[survey]
 
-    def _rows(self, source: ModelSource | None, curves: list[Any]) -> list[dict[str, Any]]:
+    def _rows(self, source: ModelSource | None, curves: list[Any]) -> list[Answered]:
         if source is None:
-            return [_error_row(curve, curve.reason) for curve in curves]
+            return [_unanswered(curve, curve.reason) for curve in curves]
         try:
-            model = self.model_for(curves[0])
+            if source not in self._models:
+                self._models[source] = opened(source)
         except NotInstalledError as error:
-            return [_error_row(curve, str(error)) for curve in curves]
-        return model.rows([prepare(model.pipeline, curve) for curve in curves])
+            return [_unanswered(curve, str(error)) for curve in curves]
+        model = self._models[source]
+        prepared = [prepare(model.pipeline, curve) for curve in curves]
+        return [(model, *pair) for pair in zip(prepared, model.rows(prepared), strict=True)]
 
 
-def _error_row(curve: LightCurve | Unread, reason: str) -> dict[str, Any]:
-    return status_row(Prepared(curve.id, curve.source, refusal=Problem("error", reason)))
+def _unanswered(curve: LightCurve | Unread, reason: str) -> Answered:
+    prepared = Prepared(curve.id, curve.source, refusal=Problem("error", reason))
+    return None, prepared, status_row(prepared)

@@ -64,7 +64,7 @@ class Table:
     def _repr_html_(self) -> str:
         header, *rows = shown_cells(
             {name: column[:SHOWN_ROWS] for name, column in self._columns.items()}
-        ) or [[]]
+        ) or [()]
         lines = [
             "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells)
             for tag, cells in [("th", header), *(("td", row) for row in rows)]

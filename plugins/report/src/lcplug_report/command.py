@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from lcplug_core import (
-    LEADING_COLUMNS,
+    RESULT_COLUMNS,
+    SOURCE_SEPARATOR,
     Model,
     Reading,
     Run,
@@ -34,10 +35,6 @@ from lcplug_report.star import StarPages
 
 LIMIT = 1000
 SELECT = "uncertain"
-SOURCE_SEPARATOR = "; "
-RESULT_COLUMNS: dict[str, type] = dict.fromkeys((*LEADING_COLUMNS, "label"), str)
-RESULT_COLUMNS |= dict.fromkeys(("probability", "novelty", "period_days", "amplitude_mag"), float)
-RESULT_COLUMNS |= {"model": str, "note": str}
 
 
 def report(

@@ -31,7 +31,7 @@ class Spectrum:
     peak_period_days: float
 
 
-def is_continuous(curve: LightCurve) -> bool:
+def is_closely_sampled(curve: LightCurve) -> bool:
     steps = np.diff(curve.time)
     return len(steps) > 0 and quantiles(steps, [0.95])[0] < CONTINUOUS_STEP_DAYS
 
@@ -41,7 +41,7 @@ def spectrum_of(curve: LightCurve, period_days: float = math.nan) -> Spectrum | 
     if not (span := curve.span_days):
         return None
     top = float(np.fmax(SPARSE_TOP_PER_DAY, SHOWN_HARMONICS / period_days))
-    if is_continuous(curve):
+    if is_closely_sampled(curve):
         top = min(max(top, CONTINUOUS_TOP_PER_DAY), 0.5 / curve.cadence_days)
     top = min(top, MOST_CELLS / (CELLS_PER_CYCLE * OVERSAMPLING * span))
     if top * span < 2 * LEAST_CYCLES:

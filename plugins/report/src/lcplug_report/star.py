@@ -3,13 +3,12 @@
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from lcplug_core import LcplugError, LightCurve, Model, Panel, Prepared, Unread, prepare
+from lcplug_core import LightCurve, Model, Panel, Prepared, Unread
 from lcplug_report.display import VALUE_LABELS, shown_values, slow_trend, thinned
 from lcplug_report.packing import TIME_STEPS, image_address, number, packed, script_json
 from lcplug_report.selection import Row, Selection
@@ -30,27 +29,17 @@ class StarPages:
     selection: Selection
 
     def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[Row]:
-        models = [self._model(curve) for curve in curves]
-        prepared = {n: prepare(m.pipeline, curves[n]) for n, m in enumerate(models) if m}
-        rows: list[Row] = [{} if m else self.router([curves[n]])[0] for n, m in enumerate(models)]
-        for model in dict.fromkeys(filter(None, models)):
-            own = [n for n in prepared if models[n] is model]
-            for n, row in zip(own, model.rows([prepared[n] for n in own]), strict=True):
-                rows[n] = row
+        answers = self.router.answers(curves)
+        rows: list[Row] = [row for _, _, row in answers]
         self.selection.offer(rows)
         admitted = set(map(id, self.selection.rows))
-        for n, (curve, row) in enumerate(zip(curves, rows, strict=True)):
+        for n, (curve, (model, prepared, row)) in enumerate(zip(curves, answers, strict=True)):
             if id(row) in admitted:
                 page = _plotted(curve, row.get("period_days", math.nan))
                 if row.get("label"):
-                    page |= self._explained(prepared[n], row, models[n])
+                    page |= self._explained(prepared, row, model)
                 rows[n] = row | {"page": script_json(page)}
         return rows
-
-    def _model(self, curve: LightCurve | Unread) -> Any:
-        """None where there is no curve or no model, which the router words as a row."""
-        with suppress(LcplugError):
-            return self.router.model_for(curve) if isinstance(curve, LightCurve) else None
 
     def _explained(self, prepared: Prepared, row: Row, model: Model) -> dict[str, Any]:
         reasons = [

@@ -22,7 +22,7 @@ class Distribution:
         "log_noise": "log10 of the white noise in half an hour",
         "scatter_over_noise": "log10 of the scatter over the white noise",
         "skewness": "skewness of the fluxes: negative for dips, positive for bursts",
-        "log_kurtosis": "log10 of their kurtosis: low for sines, high for rare events",
+        "log_kurtosis": "log10 of the fluxes' kurtosis: low for sines, high for rare events",
         **{
             f"asymmetry_{name}": f"brightest against faintest {share:.1%}, from -1 (dips) to 1"
             for name, share in TAILS.items()

@@ -72,7 +72,7 @@ class Harmonics:
         "rise_share": "share of the cycle spent brightening",
         "cycle_skewness": "skewness of the mean cycle",
         "cycle_misfit": "log10 of the share of the variance that a fixed cycle leaves",
-        "cycle_misfit_signal": "the same once white noise is allowed for (Cody's Q)",
+        "cycle_misfit_signal": "log10 of the signal's share that a fixed cycle leaves (Cody's Q)",
         **{
             f"{name}_{cycles}": meaning.format(cycles)
             for cycles in BLOCK_CYCLES

@@ -42,7 +42,7 @@ class Humps:
         "slope_slow": "power-law slope of the continuum from 0.3 to 2 cycles a day",
         "slope_fast": "power-law slope of the continuum from 2 to 8 cycles a day",
         "nu_max": "log10 of the frequency of the best-fitting oscillation hump, in cycles a day",
-        "giant_power": "log10 of the power fitted for that giant over what scaling laws expect",
+        "giant_power": "log10 of a giant's fitted power over what scaling laws expect",
         "giant_misfit": "log10 of the mean squared misfit of granulation and hump, in sigmas",
         "giant_gain": "log10 of the misfit of white noise alone over the giant's",
         "giant_over_red": "log10 of the misfit of the best red noise over the giant's",

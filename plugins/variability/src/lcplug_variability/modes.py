@@ -18,9 +18,9 @@ LEFT_AFTER = (1, 2, 4, 8)
 class Modes:
     meanings: ClassVar = {
         "mode_frequency": "log10 of the dominant sinusoid's frequency in cycles a day",
-        "mode_amplitude": "log10 of its amplitude",
-        "mode_contrast": "log10 of its amplitude over the noise around it",
-        "mode_share": "its share of the variance",
+        "mode_amplitude": "log10 of the dominant sinusoid's amplitude",
+        "mode_contrast": "log10 of the dominant sinusoid's amplitude over the noise near it",
+        "mode_share": "the dominant sinusoid's share of the variance",
         "best_contrast": "log10 of the highest contrast of any sinusoid",
         **{
             f"{name}_{rank}": meaning.format(rank)
@@ -33,15 +33,15 @@ class Modes:
         },
         **{f"left_after_{n}": f"log10 of the scatter left by {n} sinusoids" for n in LEFT_AFTER},
         "left_after_all": "log10 of the share of the scatter that all the sinusoids leave",
-        "left_over_noise": "log10 of that scatter over the white noise",
+        "left_over_noise": "log10 of the scatter that the sinusoids leave, over the white noise",
         "harmonic_power": "share of the other sinusoids' power at harmonics of half the dominant",
-        "harmonic_cloud": "share of their power within 6% of the dominant's first four harmonics",
+        "harmonic_cloud": "share of the other sinusoids' power within 6% of harmonics 1 to 4",
         "neighbour_power": "power within 30% of the dominant frequency, over the dominant's",
-        "neighbour_spread": "root-mean-square fractional distance of that power from it",
+        "neighbour_spread": "fractional spread in frequency of the power near the dominant",
         "gravity_modes": "number of significant unrelated modes at 0.3 to 4.5 cycles a day",
         "pressure_modes": "number of significant unrelated modes above 4.5 cycles a day",
-        "gravity_power": "share of all sinusoids' power in those gravity modes",
-        "pressure_power": "share of all sinusoids' power in those pressure modes",
+        "gravity_power": "share of all sinusoids' power in unrelated slow modes",
+        "pressure_power": "share of all sinusoids' power in unrelated fast modes",
     }
 
     def extract(self, curve: LightCurve) -> dict[str, float]:

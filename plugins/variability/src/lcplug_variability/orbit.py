@@ -73,7 +73,9 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
     # A companion too dark to be eclipsed is small, so its transits are shallow and brief.
     width, depth = fold.primary.width, fold.primary.depth
     twins = depth > 0.15 or width > TIDAL_WIDTH or (depth > 0.02 and width > 0.045)
-    doubt = f"all eclipses look alike, so the period may be {'half' if twins else 'twice'} this"
+    doubt = (
+        f"no second eclipse is certain, so the period may be {'half' if twins else 'twice'} this"
+    )
     return spacing * (2 if twins else 1), doubt
 
 

@@ -28,7 +28,9 @@ _OF_BAND = {
 class Spectrum:
     meanings: ClassVar = {
         **{
-            f"{name}_{band}": meaning.format(f"{low:g} to {high:g}")
+            f"{name}_{band}": meaning.format(
+                f"{low:g} to {high:g}" if high < math.inf else f"over {low:g}"
+            )
             for band, (low, high) in zip(BANDS, pairwise(EDGES_PER_DAY), strict=True)
             for name, meaning in _OF_BAND.items()
         },
