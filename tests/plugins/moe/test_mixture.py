@@ -132,3 +132,9 @@ def test_a_recipe_that_cannot_work_says_why(train, stars, setting, words):
     curves = [curve.select(curve.time < 15 + n) for n, curve in enumerate(stars(1))]
     with pytest.raises(UsageError, match=words):
         train("small", setting, curves=curves)
+
+
+def test_uncut_curves_of_another_length_are_refused(train, stars):
+    model = train("small", "detrenders=[]", "classifier.mixture.epochs=1", curves=stars(1))
+    with pytest.raises(UsageError, match="not as long as in training"):
+        lcplug.classify(observe(sawtooth, sampling(1)), model)

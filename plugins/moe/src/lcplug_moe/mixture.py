@@ -94,7 +94,10 @@ class Mixture(Neural):
     def _routed(self, ready: Restored, batch: Batch) -> Array:
         network, device, experts = ready.network, ready.device, batch.pipeline.steps["experts"]
         allowed = self._allowed(batch.pipeline)
-        summaries = ready.scalers[0](sent(_summaries(batch), device))
+        summaries = sent(_summaries(batch), device)
+        if summaries.shape[1] != ready.scalers[0].size:
+            raise UsageError("the segments are not as long as in training: use even_segments")
+        summaries = ready.scalers[0](summaries)
         routing = network.router(summaries).masked_fill(sent(~allowed, device), -torch.inf)
         chosen = best(routing, min(self.top_k, int(allowed.sum())))
         tokens = torch.zeros(len(batch), len(experts), self.width, device=device)
