@@ -135,6 +135,6 @@ def test_a_recipe_that_cannot_work_says_why(train, stars, setting, words):
 
 
 def test_uncut_curves_of_another_length_are_refused(train, stars):
-    model = train("small", "detrenders=[]", "classifier.mixture.epochs=1", curves=stars(1))
+    model = train("small", "detrenders=[]", "experts.temporal.masked_share=0", curves=stars(1))
     with pytest.raises(UsageError, match="not as long as in training"):
         lcplug.classify(observe(sawtooth, sampling(1)), model)
