@@ -81,6 +81,13 @@ class Cycle:
         own, echo = sampling_peaks(self.points, np.array([self.frequency]))
         return float(own[0]), float(echo[0])
 
+    @cached_property
+    def wanders(self) -> bool:
+        """Whether earlier nights foretell a point about as well as the cycle does."""
+        points, mag = self.points, self.points.centred(self.mag)
+        fitted = math.sqrt(max(1 - points.mean(self.residuals**2) / points.mean(mag**2), 0))
+        return max(memory(points, mag, days) for days in (3, 20)) > 0.95 * fitted
+
     def fit(self, frequency: float, order: int) -> Fit:
         return Fit.of(self.points, self.points.mag, frequency, order, SHAPE_FREEDOM)
 
@@ -111,12 +118,10 @@ def _is_echo(cycle: Cycle) -> bool:
     slow = np.abs(cycle.frequency - round(cycle.frequency) * np.array([1, SIDEREAL_PER_DAY]))
     if cycle.frequency < 0.5 or slow.min() > ECHO_REACH_PER_DAY:
         return False
-    points, mag = cycle.points, cycle.points.centred(cycle.mag)
-    fitted = math.sqrt(max(1 - points.mean(cycle.residuals**2) / points.mean(mag**2), 0))
-    if max(memory(points, mag, days) for days in (3, 20)) > 0.95 * fitted:
+    if cycle.wanders:
         return True
-    trials = np.append(cycle.frequency, slow)
-    odds = log_odds(points, mag, trials, np.full(3, cycle.order + 2))[0]
+    points, trials = cycle.points, np.append(cycle.frequency, slow)
+    odds = log_odds(points, points.centred(cycle.mag), trials, np.full(3, cycle.order + 2))[0]
     return bool(odds[1:].max() > 0.8 * odds[0] - BELIEVED_ODDS)
 
 

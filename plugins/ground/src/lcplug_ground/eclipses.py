@@ -36,19 +36,18 @@ class Eclipse:
     tides: float
     swell: float
 
-    @property
-    def odds_of_two_cycles(self) -> float:
+    def odds_of_two_cycles(self, second_harmonic_ratio: float) -> float:
         """Log odds that the orbit holds two of these eclipses. Twins dim by 0.75 mag at most.
 
-        The weights are a logistic fit to Catalina's detached binaries, rounded.
+        The weights follow logistic fits to Catalina's detached binaries.
         """
         if self.eccentric > max(SURE_SIGMAS, self.odd):
             return -self.eccentric
         if self.odd > SURE_SIGMAS:
             return self.odd
         second, tides, swell = np.arcsinh([self.second, self.tides, self.swell])
-        shape = 0.7 * swell - 1.3 * tides - 1.6 * second
-        return float(1.7 + 0.4 * self.odd - self.depth + shape)
+        shape = 0.42 * swell - 0.78 * tides - 0.96 * second - 2.5 * math.log(second_harmonic_ratio)
+        return float(1 + 0.24 * self.odd - 0.6 * self.depth + shape)
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import numpy as np
 
 from lcplug_core import LightCurve, Summary
 from lcplug_core.numerics.robust import median, quantiles
-from lcplug_ground.cycle import BELIEVED_ODDS, Cycle, cycle_of
+from lcplug_ground.cycle import BELIEVED_ODDS, SLOW_PER_DAY, Cycle, cycle_of
 from lcplug_ground.eclipses import eclipse_of
 from lcplug_ground.fits import climb, log_odds
-from lcplug_ground.points import points_of
+from lcplug_ground.points import TINY, points_of
 from lcplug_ground.residuals import second_mode
 from lcplug_ground.search import SIDEREAL_PER_DAY
 
@@ -75,7 +75,7 @@ class SparsePeriods:
             amplitude = max(amplitude, min(eclipse_of(curve).depth, float(np.ptp(cycle.mag))))
         if refusal := _refusal(cycle, cycles, 0.0 if curve.kind == "difference" else amplitude):
             return Summary(amplitude_mag=_range_mag(curve), note=refusal)
-        notes = [doubt, _alias(cycle, cycles)]
+        notes = [doubt, _caution(cycle, cycles)]
         second = second_mode(curve).period_days if cycle is cycle_of(curve) else math.nan
         if way == "pulsation" and not math.isnan(second):
             notes.append(f"second period {second:.6g} d")
@@ -115,12 +115,12 @@ def _cycles_in_period(curve: LightCurve, way: str) -> tuple[int, str]:
     cycle = cycle_of(curve)
     if way == "pulsation":
         return 1, ""
+    first, second = np.abs(cycle.single.terms[1:3]) + TINY
     if way == "detached":
-        odds = eclipse_of(curve).odds_of_two_cycles
+        odds = eclipse_of(curve).odds_of_two_cycles(second / first)
         guess = f"the orbit may be {'half' if odds > 0 else 'twice'} as long"
         return 1 + (odds > 0), guess if abs(odds) < 2 else ""
     if way == "contact":
-        first, second = np.abs(cycle.single.terms[1:3])
         return 1 if second > 0.75 * first else 2, ""
     # Changing spots mimic alternation; but a fast rotator is often a binary.
     needed = 0 if way == "alternating" else -2 if cycle.frequency > 1 else 4
@@ -134,14 +134,18 @@ def _cycles_in_period(curve: LightCurve, way: str) -> tuple[int, str]:
 def _refusal(cycle: Cycle, cycles: int, amplitude_mag: float) -> str:
     if cycle.frequency / cycles * cycle.points.span_days < LEAST_CYCLES:
         return "too few cycles for a period"
-    if cycle.odds < BELIEVED_ODDS:
+    if cycle.odds < 0:
         return "no period stands out from the noise"
     if cycle.suspicion[0] > 0.4 and amplitude_mag < SYSTEMATICS_MAG:
         return f"the strongest period, {1 / cycle.frequency:.4g} d, is the sampling's own"
     return ""
 
 
-def _alias(cycle: Cycle, cycles: int) -> str:
+def _caution(cycle: Cycle, cycles: int) -> str:
+    if cycle.odds < BELIEVED_ODDS:
+        return "the period is weak, and may be noise"
+    if cycle.frequency > SLOW_PER_DAY and cycle.wanders:
+        return "slow changes fit as well, so the period may be their alias"
     if cycle.rival and cycle.rival[1] > cycle.odds - CLOSE_ODDS:
         return f"an alias of {cycles / cycle.rival[0]:.6g} d fits almost as well"
     return "the period is close to one of the sampling's own" if max(cycle.suspicion) > 0.4 else ""
