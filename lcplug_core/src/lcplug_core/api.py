@@ -16,9 +16,6 @@ from lcplug_core.batch import Batch
 from lcplug_core.cache import FeatureCache
 from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.errors import UnreadableError, UsageError, unknown_name
-from lcplug_core.evaluation import (
-    FOLDS,  # noqa: F401 TEMP
-)
 from lcplug_core.inputs import Reader, list_sources
 from lcplug_core.lightcurve import LightCurve, ValueKind
 from lcplug_core.model import RESULT_COLUMNS, Model, status_row

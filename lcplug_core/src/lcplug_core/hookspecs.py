@@ -91,6 +91,8 @@ class Hooks:
         """Announce detrenders, which turn a curve into a new curve or a list of segments.
 
         Raising `SkipCurve` gives the curve a `skipped` row, and `UsageError` stops the run.
+        Segments that are cut short for a network should keep the uncut curve in `meta["whole"]`,
+        on which the period is then measured.
 
         >>> @dataclass(frozen=True)
         ... class DropStart:

@@ -153,11 +153,12 @@ class Model:
 
     def _summarise(self, curve: Prepared, label: str) -> Summary:
         """Measure on the longest segment that shows a period, else on the longest."""
-        segments = sorted(curve.usable, key=lambda segment: -segment.weight)
+        segments = sorted(curve.curves, key=lambda segment: -segment.span_days)
+        wholes = list(dict.fromkeys(segment.meta.get("whole", segment) for segment in segments))
         for step in self.pipeline.steps["features"]:
             if hasattr(step.component, "summarise"):
                 try:
-                    found = [step.component.summarise(s.curve, label) for s in segments]
+                    found = [step.component.summarise(whole, label) for whole in wholes]
                 except Exception as error:
                     curve.refusal = Problem.of(error, step)
                     break

@@ -6,33 +6,23 @@
 DATA holds four labelled sets; the model card describes them.
 """
 
-import argparse
-from pathlib import Path
-
+from building import build, parse
 from ground_figures import measure
 from ground_training import SETS, drafts, real_stars, weighted
 from training_sets import gather
 
 import lcplug_core as lcplug
 
-MODEL = Path(__file__).parents[1] / "src" / "lcplug_models" / "ground.lcmodel"
-
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--measure", action="store_true")
-    arguments = parser.parse_args()
+    arguments = parse(__doc__)
     pipeline = lcplug.Registry().pipeline("ground_large")
     stars = [star for name in SETS for star in real_stars(arguments.data, name)]
     members = gather(drafts(stars), pipeline)
     if arguments.measure:
         measure(pipeline, stars, members)
     else:
-        lcplug.save_model(lcplug.fit(pipeline, weighted(members)), MODEL)
-        print(f"wrote {MODEL.name}: {MODEL.stat().st_size / 1e6:.1f} MB")
+        build("ground", pipeline, weighted(members))
 
 
 if __name__ == "__main__":

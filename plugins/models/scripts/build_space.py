@@ -6,33 +6,22 @@
 DATA holds `space/`, `frequencies/` and, for `--measure`, `young/`; the model card describes them.
 """
 
-import argparse
-from pathlib import Path
-
+from building import build, parse
 from space_figures import measure
 from space_training import drafts, weighted
 from training_sets import gather
 
 import lcplug_core as lcplug
 
-MODEL = Path(__file__).parents[1] / "src" / "lcplug_models" / "space.lcmodel"
-
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--measure", action="store_true")
-    parser.add_argument("--repeats", type=int, default=5, help="deals of the five folds")
-    arguments = parser.parse_args()
+    arguments = parse(__doc__, repeats=5)
     pipeline = lcplug.Registry().pipeline("space")
     members = gather(drafts(arguments.data), pipeline)
     if arguments.measure:
         measure(arguments.data, pipeline, members, arguments.repeats)
     else:
-        lcplug.save_model(lcplug.fit(pipeline, weighted(members)), MODEL)
-        print(f"wrote {MODEL.name}: {MODEL.stat().st_size / 1e6:.1f} MB")
+        build("space", pipeline, weighted(members))
 
 
 if __name__ == "__main__":

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 from moe_training import TESTED, weighted
 from sklearn.metrics import roc_auc_score
-from space_figures import _report as report
+from space_figures import report_accuracy
 from training_sets import Member, read_rows
 from trust_figures import report_calibration
 
 import lcplug_core as lcplug
 from lcplug_core import Batch, Example, Model, Pipeline
-from lcplug_core.api import FOLDS
-from lcplug_core.evaluation import BOOTSTRAP_DRAWS, Answer
+from lcplug_core.evaluation import BOOTSTRAP_DRAWS, FOLDS, Answer
 from lcplug_core.novelty import fit_novelty, novelty
 from lcplug_core.registry import adjust
 
@@ -43,10 +42,12 @@ def whole_recipe(name: str, members: Sequence[Member], repeats: int, by_model: s
         for fold in lcplug.fitted_folds(pipeline, examples, FOLDS, seed, final=True)
     )
     scored, answers = _compare(f"{name}, the whole training set", folds)
-    report("all classes", scored, answers["top-3"], recall=True)
+    report_accuracy("all classes", scored, answers["top-3"], recall=True)
     report_calibration(scored, answers["top-3"])
     rows = [n for n, e in enumerate(scored) if e.label in TESTED and e.curve.id not in by_model]
-    report("not model-labelled", [scored[n] for n in rows], [answers["top-3"][n] for n in rows])
+    report_accuracy(
+        "not model-labelled", [scored[n] for n in rows], [answers["top-3"][n] for n in rows]
+    )
 
 
 def without_tess(name: str, members: Sequence[Member]) -> None:
@@ -112,7 +113,7 @@ def _compare(title: str, folds: Folds) -> tuple[list[Example], dict[str, list[An
     tested = [scored[row] for row in rows]
     given = {name: [found[row] for row in rows] for name, found in answers.items()}
     for name in given:
-        report(name, tested, given[name], recall=name in ("top-3", "all"))
+        report_accuracy(name, tested, given[name], recall=name in ("top-3", "all"))
         if name not in ("top-3", "all"):
             print(f"    top-3 less this: {_paired(tested, given['top-3'], given[name])}")
     return scored, answers

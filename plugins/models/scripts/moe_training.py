@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import training_sets
-from space_training import HOSTED_SHARE, NO_LEVEL_SHARE, _measured_modes
-from training_sets import Draft, Member, Origin, read_rows, real_curves, unscored
+from space_training import with_copies_and_simulated
+from training_sets import Draft, Member, read_rows
 
-from lcplug_core import Batch, Example, LightCurve, Pipeline
-from lcplug_simulate.observing import CLASSES, reobserve, simulate
+from lcplug_core import Batch, Example, Pipeline
+from lcplug_simulate.observing import CLASSES
 
 # The paper's classes that real stars can test.
 TESTED = ("eb", "delta_scuti", "gamma_dor", "rr_lyrae")
@@ -52,38 +52,20 @@ def embedded(data: Path, pipeline: Pipeline) -> list[Member]:
 
 def drafts(data: Path) -> Iterator[Draft]:
     """Only the rows of `labels.csv` are ever scored."""
-    curves, random = real_curves(data, "space"), np.random.default_rng(0)
     rows = read_rows(data / "space" / "labels.csv")
     others = read_rows(data / "space" / "other_labels.csv")
     rows += [row | {"train_only": "true"} for row in others if row["label"] == "eb_semidetached"]
     sizes = Counter(row["label"] for row in rows)
-
-    def mission() -> str:
-        return str(random.choice(list(MISSION_ODDS), p=list(MISSION_ODDS.values())))
-
-    def draft(curve: LightCurve, row: dict[str, str], name: str, origin: Origin) -> Draft:
-        if random.random() < NO_LEVEL_SHARE:
-            curve = replace(curve, value=curve.relative_flux, kind="difference")
-        return unscored(curve, _merged(row), name, origin)
-
-    for number, row in enumerate(rows):
-        yield curves[row["id"]], _merged(row), "real"
-        for copy in range(min(max(round(COPIES_PER_CLASS / sizes[row["label"]]), 2), 25)):
-            curve = reobserve(curves[row["id"]], mission(), (1, number, copy))
-            yield draft(curve, row, f"{row['id']}_copy_{copy}", "copy")
-
-    quiet, modes = [row for row in rows if row["label"] == "non_variable"], _measured_modes(data)
-    for kind, label in enumerate(CLASSES):
-        minor = SHARE_OF_CLASS.get(label, 1) < 1
-        for number in range(SIMULATED_PER_CLASS // 2 if minor else SIMULATED_PER_CLASS):
-            name = f"simulated_{label}_{number}"
-            row, host = {"star": name, "mission": ""}, None
-            # A star injected into a real quiet curve stays in that curve's fold.
-            if random.random() < HOSTED_SHARE:
-                row = quiet[random.integers(len(quiet))]
-                host = curves[row["id"]]
-            curve = simulate(label, mission(), (2, kind, number), host=host, modes=modes)
-            yield draft(curve, row | {"label": label}, name, "simulated")
+    copies = {
+        label: min(max(round(COPIES_PER_CLASS / size), 2), 25) for label, size in sizes.items()
+    }
+    simulated = {
+        c: SIMULATED_PER_CLASS // (2 if SHARE_OF_CLASS.get(c, 1) < 1 else 1) for c in CLASSES
+    }
+    for curve, row, origin in with_copies_and_simulated(
+        data, rows, MISSION_ODDS, copies, simulated
+    ):
+        yield curve, _merged(row), origin
 
 
 def _merged(row: dict[str, str]) -> dict[str, str]:

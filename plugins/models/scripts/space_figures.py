@@ -43,7 +43,7 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
             scored += held
             answers += lcplug.answers_of(model, held)
             periods += table["period_days"].tolist()
-        _report(f"deal {seed}", scored[-len(real) :], answers[-len(real) :])
+        report_accuracy(f"deal {seed}", scored[-len(real) :], answers[-len(real) :])
     _accuracy(rows, scored, answers)
     report_calibration(scored[: len(real)], answers[: len(real)])
     report_field(scored[: len(real)], answers[: len(real)], model.training["class_mix"], FIELD)
@@ -54,9 +54,9 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
     plain = [
         a for seed in range(repeats) for a in lcplug.cross_validate(pipeline, alone, FOLDS, seed)
     ]
-    _report("real curves alone in training", alone * repeats, plain)
+    report_accuracy("real curves alone in training", alone * repeats, plain)
     simulated = weighted([m for m in members if m.origin == "simulated" and not m.mission])
-    _report(
+    report_accuracy(
         "simulated stars alone in training",
         real,
         lcplug.answers_of(lcplug.fit(pipeline, simulated, final=False), real),
@@ -64,7 +64,7 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
     tess = [example for example in real if rows[example.curve.id]["mission"] == "TESS"]
     seen_by_tess = {member.example.star for member in members if member.mission == "TESS"}
     others = weighted([member for member in members if member.example.star not in seen_by_tess])
-    _report(
+    report_accuracy(
         "no star of TESS in training",
         tess,
         lcplug.answers_of(lcplug.fit(pipeline, others, final=False), tess),
@@ -76,7 +76,7 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
     _unused_stars(data, bundled, curves)
 
 
-def _report(
+def report_accuracy(
     name: str, examples: Sequence[Example], answers: Sequence[Answer], recall: bool = False
 ) -> None:
     scores = lcplug.score(examples, answers)
@@ -101,7 +101,7 @@ def _accuracy(
     subsets |= {name: lambda row, m=name: row["mission"] == m for name in ("Kepler", "K2", "TESS")}
     for name, chosen in subsets.items():
         picks = [n for n, example in enumerate(scored) if chosen(rows[example.curve.id])]
-        _report(name, [scored[n] for n in picks], [answers[n] for n in picks], recall=True)
+        report_accuracy(name, [scored[n] for n in picks], [answers[n] for n in picks], recall=True)
 
 
 def _periods(

@@ -1,7 +1,7 @@
 """The training set of the `space` model: real curves, re-observed copies and simulated stars."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,13 +30,29 @@ def weighted(members: Sequence[Member]) -> list[Example]:
 
 def drafts(data: Path) -> Iterator[Draft]:
     """Only the rows of `labels.csv` are ever scored."""
-    curves, random = real_curves(data, "space"), np.random.default_rng(0)
     rows = read_rows(data / "space" / "labels.csv")
     rows += _semi_detached(read_rows(data / "space" / "other_labels.csv"))
     sizes = Counter(row["label"] for row in rows)
+    copies = {
+        label: min(max(round(COPIES_PER_CLASS / size), 3), 30) for label, size in sizes.items()
+    }
+    return with_copies_and_simulated(
+        data, rows, MISSION_ODDS, copies, dict.fromkeys(CLASSES, SIMULATED_PER_CLASS)
+    )
+
+
+def with_copies_and_simulated(
+    data: Path,
+    rows: Sequence[dict[str, str]],
+    mission_odds: Mapping[str, float],
+    copies: Mapping[str, int],
+    simulated: Mapping[str, int],
+) -> Iterator[Draft]:
+    """The rows' curves, so many copies of each by its class, and so many stars of each class."""
+    curves, random = real_curves(data, "space"), np.random.default_rng(0)
 
     def mission() -> str:
-        return str(random.choice(list(MISSION_ODDS), p=list(MISSION_ODDS.values())))
+        return str(random.choice(list(mission_odds), p=list(mission_odds.values())))
 
     def draft(curve: LightCurve, row: dict[str, str], name: str, origin: Origin) -> Draft:
         if random.random() < NO_LEVEL_SHARE:
@@ -45,13 +61,13 @@ def drafts(data: Path) -> Iterator[Draft]:
 
     for number, row in enumerate(rows):
         yield curves[row["id"]], row, "real"
-        for copy in range(min(max(round(COPIES_PER_CLASS / sizes[row["label"]]), 3), 30)):
+        for copy in range(copies[row["label"]]):
             curve = reobserve(curves[row["id"]], mission(), (1, number, copy))
             yield draft(curve, row, f"{row['id']}_copy_{copy}", "copy")
 
     quiet, modes = [row for row in rows if row["label"] == "non_variable"], _measured_modes(data)
     for kind, label in enumerate(CLASSES):
-        for number in range(SIMULATED_PER_CLASS):
+        for number in range(simulated[label]):
             name = f"simulated_{label}_{number}"
             row, host = {"star": name, "mission": ""}, None
             # A star injected into a real quiet curve stays in that curve's fold.

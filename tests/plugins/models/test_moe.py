@@ -5,7 +5,7 @@ import pytest
 
 import lcplug_core as lcplug
 from lcplug_core import LightCurve, UsageError, discovery
-from made import ROOT, STARS, observe, quiet, sampling, sawtooth
+from made import ROOT, STARS, eclipsing, observe, quiet, sampling, sawtooth
 
 EXAMPLES = ROOT / "examples"
 SAMPLINGS = {
@@ -95,3 +95,14 @@ def test_the_experts_still_give_the_numbers_that_the_model_was_trained_on(model)
 
 def test_it_is_small():
     assert (ROOT / "plugins/models/src/lcplug_models/moe.lcmodel").stat().st_size < 4e6
+
+
+def test_a_long_orbit_is_measured_on_the_whole_curve_and_the_report_has_its_panels(model):
+    curve = observe(lambda time: eclipsing(time, period=12.3, width=0.01), sampling(90))
+    [(_, prepared, row)] = lcplug.router(model).answers([curve])
+    assert (row["label"], row["period_days"]) == ("eb", pytest.approx(12.3, rel=0.01))
+    images, routing = (lcplug.panel_views()[n](prepared, row, model) for n in ("images", "routing"))
+    assert (images.images["cwt"].shape, sum(routing.bars.values())) == (
+        (128, 128),
+        pytest.approx(1),
+    )

@@ -1,4 +1,3 @@
-import importlib
 import re
 from collections import Counter
 
@@ -7,7 +6,6 @@ import pytest
 
 import lcplug_core as lcplug
 from lcplug_core import Batch, LightCurve, UsageError
-from lcplug_core.discovery import describe_plugin, installed_plugins
 from made import ROOT, observe, sampling, sawtooth
 
 torch = pytest.importorskip("torch")
@@ -92,15 +90,14 @@ def test_masking_hides_fifteen_percent_in_training_alone(mixture_file):
 
 
 def test_the_manuals_outside_expert_takes_one_line(train, accuracy, stars, tmp_path, monkeypatch):
-    manual = (ROOT / "docs/moe.md").read_text("utf-8")
-    code = re.search(r"```python\n(# lcplug_amplitude.py.*?)```", manual, re.DOTALL)[1]
-    (tmp_path / "lcplug_amplitude.py").write_text(code)
+    manual = (ROOT / "docs/expert-tutorial.md").read_text("utf-8")
+    code = re.search(r"```python\n(# orbit.py.*?)```", manual, re.DOTALL)[1]
+    (tmp_path / "orbit.py").write_text(code)
     monkeypatch.syspath_prepend(tmp_path)
-    plugin = describe_plugin("amplitude", importlib.import_module("lcplug_amplitude"))
-    monkeypatch.setitem(installed_plugins(), "amplitude", plugin)
-    model = train("small", "experts=[amplitude]")
+    lcplug.load_plugin(tmp_path / "orbit.py")
+    model = train("small", "experts=[orbit]")
     assert accuracy(model) == 1
-    assert lcplug.classify(stars(1), model)["w_amplitude"].tolist() == [1, 1, 1]
+    assert lcplug.classify(stars(1), model)["w_orbit"].tolist() == [1, 1, 1]
 
 
 def test_the_physics_expert_measures_the_uncut_curve(registry_file):

@@ -26,3 +26,8 @@ def lcplug_imagers() -> list[Component]:
 def lcplug_commands() -> list[Command]:
     summary = "save each segment's wavelet, Gramian and recurrence images"
     return [Command("images", "lcplug_imaging.command:images", summary)]
+
+
+@hookimpl
+def lcplug_panels() -> list[Command]:
+    return [Command("images", "lcplug_imaging.panel:images", "what a model's imagers draw")]

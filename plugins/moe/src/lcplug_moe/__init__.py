@@ -1,6 +1,6 @@
 """Neural classifiers and a sparse mixture of experts."""
 
-from lcplug_core import Component, hookimpl, require_api
+from lcplug_core import Command, Component, hookimpl, require_api
 
 require_api(1)
 
@@ -30,3 +30,8 @@ def lcplug_classifiers() -> list[Component]:
         _on_torch("bilstm", "sequences:BiLstm", "a bidirectional LSTM with attention"),
         _on_torch("conv_transformer", "sequences:ConvTransformer", "Conv1D with a Transformer"),
     ]
+
+
+@hookimpl
+def lcplug_panels() -> list[Command]:
+    return [Command("routing", "lcplug_moe.panel:routing", "each expert's weight")]

@@ -11,7 +11,7 @@ import torch
 from lcplug_core import Array, Batch, Pipeline, State, UsageError, require_positive, unknown_name
 from lcplug_moe.devices import sent
 from lcplug_moe.gates import MixtureNetwork, best, summary
-from lcplug_moe.neural import Neural, Restored, kept, require_same_backbone
+from lcplug_moe.neural import Neural, Restored, require_same_backbone
 from lcplug_moe.training import Network
 
 MOST_WIDTH = 2048
@@ -56,7 +56,7 @@ class Mixture(Neural):
         yield _summaries(batch)
         for step in batch.pipeline.steps["experts"]:
             if getattr(step.component, "masked_share", 0):
-                yield kept(batch, ("masked", step.name), step.component.embed_masked)
+                yield batch.kept(("masked", step.name), step.component.embed_masked)
             else:
                 yield _embeddings(batch, step.name)
 
@@ -88,7 +88,7 @@ class Mixture(Neural):
     def _answers(self, state: State, batch: Batch) -> Array:
         """The probabilities of the classes, then the weights of the experts."""
         ready = self.restored(state, batch.pipeline)
-        return kept(batch, ready.key, partial(self._routed, ready))
+        return batch.kept(ready.key, partial(self._routed, ready))
 
     @torch.no_grad()
     def _routed(self, ready: Restored, batch: Batch) -> Array:
@@ -115,11 +115,11 @@ class Mixture(Neural):
 
 def _summaries(batch: Batch) -> Array:
     def summarise(rest: Batch) -> Array:
-        series = rest.pipeline.component("imagers", "series").series(rest.curves)
+        series = rest.images("series")[:, 0]
         starts = range(0, len(series), SUMMARIES_AT_ONCE)
         return np.concatenate([summary(series[n : n + SUMMARIES_AT_ONCE]) for n in starts])
 
-    return kept(batch, "summary for routing", summarise)
+    return batch.kept("summary for routing", summarise)
 
 
 def _embeddings(batch: Batch, expert: str) -> Array:

@@ -1,6 +1,6 @@
 """What the neural classifiers share: validation stars, the stored state, and predicting."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -122,7 +122,7 @@ class Neural(Training):
 
             return ready.batches.map(forward, len(rest))
 
-        return kept(batch, ready.key, scores)
+        return batch.kept(ready.key, scores)
 
     def restored(self, state: State, pipeline: Pipeline) -> Restored:
         device = devices.choose(self.device)
@@ -143,14 +143,6 @@ class Neural(Training):
             _latest.clear()
             ready = _latest[key] = Restored(state, network, scalers, device, batches)
         return ready
-
-
-def kept(batch: Batch, key: Hashable, compute: Callable[[Batch], Array]) -> Array:
-    """A row for each segment, which stays with it for later calls and folds."""
-    if missing := [row for row, segment in enumerate(batch.segments) if key not in segment.results]:
-        for row, computed in zip(missing, compute(batch.take(missing)), strict=True):
-            batch.segments[row].results[key] = computed
-    return np.array([segment.results[key] for segment in batch.segments])
 
 
 def require_same_backbone(stored: int, found: int) -> None:

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import math
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -14,8 +13,8 @@ from typing import ClassVar, Literal
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
+import lcplug_core as lcplug
 from lcplug_core import Array, LcplugError, require_positive
 from lcplug_moe import devices
 from lcplug_moe.checkpoints import Progress, arrays_of, restore
@@ -98,11 +97,7 @@ class Training:
         batches = devices.Shrinking(self.batch_size)
         steps = max(math.ceil(np.count_nonzero(lessons.odds) / self.batch_size), FEWEST_STEPS)
         done, losses = len(progress.losses), progress.losses
-        interval = 0.2 if sys.stderr.isatty() else 10
-        with tqdm(
-            total=self.epochs * steps, initial=done * steps, unit=" steps", delay=2, leave=False,
-            mininterval=interval,
-        ) as bar:  # fmt: skip
+        with lcplug.progress(total=self.epochs * steps, initial=done * steps, unit="steps") as bar:
             for epoch in range(done, self.epochs):
                 if losses and epoch - 1 - np.argmin(losses) >= self.patience:
                     break

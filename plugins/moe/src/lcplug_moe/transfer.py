@@ -10,7 +10,7 @@ from torch import nn
 from lcplug_core import Array, Batch, Pipeline, UsageError
 from lcplug_moe.backbones import SMALL_BACKBONE, Canvas, open_backbone, require_plain_name, sources
 from lcplug_moe.experts import Cwt
-from lcplug_moe.neural import Chain, Neural, kept
+from lcplug_moe.neural import Chain, Neural
 from lcplug_moe.training import Network
 
 
@@ -40,7 +40,7 @@ class Transfer(Neural):
     def inputs(self, batch: Batch) -> list[Array]:
         expert = self._expert(batch.pipeline)
         if self.frozen:
-            return [kept(batch, expert, expert.embed)]
+            return [batch.kept(expert, expert.embed)]
         return [sources([s.component for s in batch.pipeline.steps["imagers"]], batch.curves)]
 
     def checksums(self, batch: Batch) -> list[int]:

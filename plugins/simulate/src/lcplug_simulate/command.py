@@ -1,15 +1,13 @@
 """`lcplug simulate`."""
 
 import logging
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
-from lcplug_core import LightCurve, Table, UsageError, replacing, unknown_name
+from lcplug_core import LightCurve, Table, UsageError, progress, replacing, unknown_name
 from lcplug_simulate import ground_observing, ground_stars, observing
 from lcplug_simulate.ground_surveys import SURVEYS
 from lcplug_simulate.missions import MISSIONS
@@ -54,7 +52,7 @@ def simulate(parser: ArgumentParser) -> Callable[[Namespace], int]:
         folder.mkdir(parents=True, exist_ok=True)
         stars = [(c, n) for c in chosen for n in range(arguments.count)]
         rows = []
-        for label, number in tqdm(stars, unit=" stars", delay=2, leave=False, file=sys.stderr):
+        for label, number in progress(stars, unit="stars"):
             seed = (arguments.seed, classes.index(label), number)
             curve = observe(label, arguments.mission, seed)
             name = f"simulated_{label}_{arguments.seed}_{number:0{len(str(arguments.count - 1))}}"
