@@ -23,6 +23,7 @@ EXTREME_SHARE = 0.001
 SAMPLED_POINTS = 300
 CONTINUOUS_STEP_DAYS = 0.1
 NIGHTLY_GAP_DAYS = 0.25
+RUN_DAYS = 3.0
 
 
 def conditions_of(curve: LightCurve) -> Conditions:
@@ -65,10 +66,13 @@ def complaint(conditions: Conditions, worst: Conditions) -> str:
 
 
 def is_continuous(curve: LightCurve) -> bool:
-    """Whether most points lie in closely sampled runs that are longer than any night."""
-    if not curve.cadence_days <= CONTINUOUS_STEP_DAYS:
+    """Whether most points lie in closely sampled runs, longer than a night or a scan."""
+    if not len(curve):
         return False
-    stops = np.r_[np.flatnonzero(np.diff(curve.time) > NIGHTLY_GAP_DAYS) + 1, len(curve)]
-    starts = np.r_[0, stops[:-1]]
-    long = curve.time[stops - 1] - curve.time[starts] > min(1.0, curve.span_days / 2)
+    steps = np.diff(curve.time, append=np.inf)
+    starts = np.r_[0, np.flatnonzero(steps[:-1] > NIGHTLY_GAP_DAYS) + 1]
+    stops = np.r_[starts[1:], len(curve)]
+    days = curve.time[stops - 1] - curve.time[starts]
+    close = np.add.reduceat(np.where(steps <= CONTINUOUS_STEP_DAYS, steps, 0), starts)
+    long = (days > min(RUN_DAYS, curve.span_days / 2)) & (2 * close > days)
     return bool(2 * (stops - starts)[long].sum() > len(curve))

@@ -54,11 +54,11 @@ class Eclipse:
 class EclipseShape:
     meanings: ClassVar = {
         "eclipse_share": "depth of the minimum as an eclipse, over the cycle's amplitude",
-        "log_eclipse_width": "log10 of its half-width in cycles",
+        "log_eclipse_width": "log10 of the eclipse's half-width in cycles",
         "second_eclipse": "significance of a dip half a cycle later, compressed by asinh",
-        "odd_eclipses": "significance of the difference between alternate eclipses, the same way",
-        "eclipse_tides": "significance of a wave with two maxima between eclipses, the same way",
-        "eclipse_swell": "significance of a wave with one maximum between them, the same way",
+        "odd_eclipses": "significance, by asinh, of a difference between alternate eclipses",
+        "eclipse_tides": "significance, by asinh, of a wave with two maxima between eclipses",
+        "eclipse_swell": "significance, by asinh, of a wave with one maximum between eclipses",
     }
 
     def extract(self, curve: LightCurve) -> dict[str, float]:

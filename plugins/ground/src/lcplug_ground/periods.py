@@ -48,11 +48,11 @@ class SparsePeriods:
 
     meanings: ClassVar = {
         "cycle_odds": "log odds of the cycle against a constant star, compressed by asinh",
-        "cycle_lead": "its log odds over the best unrelated period, compressed by asinh",
+        "cycle_lead": "the cycle's log odds over the best unrelated period, by asinh",
         "cycle_contrast": "log10 of the spectrum at the cycle over its mean nearby",
         "cycle_order": "how many harmonics the points call for",
         "cycle_in_window": "from 0 to 1, how far the sampling itself has this period",
-        "cycle_is_echo": "from 0 to 1, how near it is to a nightly alias of slow changes",
+        "cycle_is_echo": "from 0 to 1, how near the cycle is to a nightly alias of slow changes",
     }
 
     def extract(self, curve: LightCurve) -> dict[str, float]:

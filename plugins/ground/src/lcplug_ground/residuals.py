@@ -68,13 +68,13 @@ def second_mode(curve: LightCurve) -> SecondMode:
 class Residuals:
     meanings: ClassVar = {
         "log_residual": "log10 of the scatter about the cycle, in magnitudes",
-        "log_residual_to_errors": "the same over the median error bar",
-        "log_residual_to_cycle": "the same over the cycle's own scatter",
+        "log_residual_to_errors": "log10 of the scatter about the cycle over the median error",
+        "log_residual_to_cycle": "log10 of the scatter about the cycle over the cycle's own",
         "residual_tails": "the residuals' standard deviation over their robust scatter",
         "residual_visit_agreement": "correlation of successive residuals under 36 minutes apart",
-        "log_shared_residual": "log10 of the scatter that those share, over the cycle's own",
+        "log_shared_residual": "log10 of a visit's shared residual over the cycle's scatter",
         "residual_memory_12d": "correlation of a residual with other nights within about 12 days",
-        "residual_memory_100d": "the same within about 100 days",
+        "residual_memory_100d": "correlation of a residual with other nights within 100 days",
         "unsteady_maximum": "log10 of the scatter near maximum light over that elsewhere",
         "unsteady_rise": "log10 of the scatter on the steep rise over that elsewhere",
         "unsteady_minimum": "log10 of the scatter near minimum light over that elsewhere",
@@ -82,10 +82,10 @@ class Residuals:
         "phase_modulation": "strength of a slow period in the cycle's timing",
         "modulation": "strength of one slow period in both, as in the Blazhko effect",
         "second_odds": "log odds of a second period, compressed by asinh",
-        "second_amplitude": "its semi-amplitude over the scatter of the cycle",
+        "second_amplitude": "a second period's semi-amplitude over the scatter of the cycle",
         "log_second_ratio": "log10 of the second period over the first",
         "second_period_days": "the second period, where it is believed to be another mode",
-        "rrd_odds": "log odds of one at the ratio of double-mode RR Lyrae, compressed by asinh",
+        "rrd_odds": "log odds, by asinh, of a second period as in double-mode RR Lyrae",
     }
 
     def extract(self, curve: LightCurve) -> dict[str, float]:

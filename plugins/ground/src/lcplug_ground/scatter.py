@@ -28,7 +28,7 @@ class Scatter:
         },
         "core_share": "range of the middle half over that of the middle 90%",
         "mag_skew": "skewness of the magnitudes: positive for dips",
-        "mag_kurtosis": "log10 of their kurtosis",
+        "mag_kurtosis": "log10 of the magnitudes' kurtosis",
         "log_scatter_to_errors": "log10 of the scatter over the median error bar",
         "log_spread_to_errors": "log10 of the range of the middle half over the median error bar",
         "visit_agreement": "correlation of successive points under 36 minutes apart",
@@ -37,7 +37,7 @@ class Scatter:
             for days in MEMORY_DAYS
         },
         **{
-            f"forgetting_{days}d": f"how much of it is lost from {shorter} days to {days}"
+            f"forgetting_{days}d": f"how much memory is lost from {shorter} days to {days}"
             for shorter, days in pairwise(MEMORY_DAYS)
         },
     }

@@ -28,9 +28,9 @@ class FourierTerms:
             for h in HARMONICS
             for name, meaning in {
                 f"ratio_{h}": f"amplitude of harmonic {h} over that of the first",
-                f"phase_{h}": f"its cosine phase less {h} times the first's, from -1 to 5.28",
-                f"dip_{h}": f"the part of ratio_{h} that sharpens the minimum",
-                f"saw_{h}": f"the part of ratio_{h} that makes the rise differ from the fall",
+                f"phase_{h}": f"cosine phase of harmonic {h} less {h} times the first's",
+                f"dip_{h}": f"the part of harmonic {h} that sharpens the minimum",
+                f"saw_{h}": f"the part of harmonic {h} that makes rise and fall differ",
             }.items()
         },
         "high_harmonics": "share of the power above the third harmonic",

@@ -74,7 +74,7 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
     width, depth = fold.primary.width, fold.primary.depth
     twins = depth > 0.15 or width > TIDAL_WIDTH or (depth > 0.02 and width > 0.045)
     doubt = (
-        f"no second eclipse is certain, so the period may be {'half' if twins else 'twice'} this"
+        f"no second eclipse stands out, so the period may be {'half' if twins else 'twice'} this"
     )
     return spacing * (2 if twins else 1), doubt
 
