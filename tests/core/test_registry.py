@@ -1,8 +1,8 @@
 import pytest
 
 from lcplug_core import Registry, UsageError
+from lcplug_core.assembly import BUILT_IN
 from lcplug_core.discovery import ROLES, installed_plugins
-from lcplug_core.registry import BUILT_IN
 from lcplug_core.settings import parse_yaml
 from made import PLUGINS, ROOT
 

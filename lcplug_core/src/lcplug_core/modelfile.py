@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from lcplug_core.assembly import adjust, build_pipeline, require_offered
 from lcplug_core.calibration import Calibration
 from lcplug_core.discovery import offered, sole_owner
 from lcplug_core.errors import UsageError, explain
 from lcplug_core.model import Model
 from lcplug_core.output import replacing
 from lcplug_core.pipeline import Pipeline
-from lcplug_core.registry import adjust, build_pipeline, require_offered
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
