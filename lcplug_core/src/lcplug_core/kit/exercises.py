@@ -193,6 +193,8 @@ def _bad_input(step: Step, samples: Sequence[Path]) -> None:
 
 
 def _reads(step: Step, samples: Sequence[Path]) -> str:
+    if hasattr(step.component, "locates") and not any(map(step.component.recognises, samples)):
+        raise Unchecked("it fetches files for other loaders, and the check makes no request")
     if not samples:
         raise Unchecked("give it files to read, with --sample")
     for sample in samples:
