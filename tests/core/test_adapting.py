@@ -95,3 +95,31 @@ def test_the_reasons_name_the_feature_that_decides_and_its_usual_range():
 def test_a_table_shows_in_a_notebook_as_text():
     page = lcplug.classify(observe(eclipsing, id="<script>&"))._repr_html_()
     assert "<td>&lt;script&gt;&amp;</td>" in page and "<td>eb_detached</td>" in page
+
+
+def test_adapting_twice_to_the_same_stars_is_adapting_once():
+    curves, labels = two_classes()
+    once = lcplug.adapt(curves, labels, "space")
+    assert lcplug.adapt(curves, labels, once).training == once.training
+
+
+def test_a_model_with_no_places_tells_its_labelled_curves_apart():
+    state = {"shares": np.array([[0.9, 0.1], [0.3, 0.7]]), "places": np.zeros((2, 1))}
+    again = adaptation.repeated(state, np.array([[0.3, 0.7]]), np.zeros((1, 1)))
+    assert again.tolist() == [False, True]
+
+
+def test_a_class_in_another_spelling_is_refused():
+    with pytest.raises(lcplug.UsageError, match="'RR Lyrae', which the model spells 'rr_lyrae'"):
+        lcplug.adapt(observe(sawtooth, id="a"), {"a": "RR Lyrae"}, "space")
+
+
+def test_labels_that_go_unused_and_scores_that_flatter_are_pointed_out(caplog):
+    curves, labels = two_classes()
+    short = observe(sawtooth, np.arange(30) / 48, id="short")
+    model = lcplug.adapt([*curves[:5], short], labels | {"short": "pulsator"}, "space")
+    assert "1 labelled curves are left out, such as short: too" in caplog.text
+    lcplug.evaluate(curves[5:], labels, model=model)
+    assert "too high" not in caplog.text
+    lcplug.evaluate(curves[2:], labels, model=model)
+    assert "adapted to 3 of these curves" in caplog.text

@@ -162,6 +162,7 @@ NIGHTS = sampling(60, 5)[sampling(60, 5) % 1 < 0.4]
         (np.r_[sampling(10, 2), sampling(10, 2, start=700)], True),
         (sampling(90)[np.random.default_rng(0).random(4320) < 0.6], True),
         (sampling(0.3, 1), True),
+        (np.r_[sampling(2.9), sampling(2.9, start=40)], True),
         (NIGHTS, False),
         (np.concatenate([sampling(1.5, 95, start=182 * n) for n in range(12)]), False),
         (np.r_[np.add.outer(sampling(28, 360), [0, 1e-3, 0.074, 0.075]).ravel(), 99, 400], False),

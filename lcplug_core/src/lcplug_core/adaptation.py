@@ -37,6 +37,16 @@ def adapted(state: State, shares: Array, places: Array) -> Array:
     return softmax(_logits(shares, shifts.shape[1]) + shifts)
 
 
+def repeated(state: State, shares: Array, places: Array) -> Array:
+    """Which of the labelled curves are among these: a curve is known by what the model sees."""
+    return np.array(
+        [
+            np.isclose(shares[(places == place).all(axis=1)], own).all(axis=1).any()
+            for own, place in zip(state["shares"], state["places"], strict=True)
+        ]
+    )
+
+
 def _logits(shares: Array, classes: int) -> Array:
     return np.log(np.pad(shares, ((0, 0), (0, classes - shares.shape[1]))) + FLOOR)
 

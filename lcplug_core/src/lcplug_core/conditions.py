@@ -14,16 +14,18 @@ Conditions = Mapping[str, float]
 # Noise is that of the mean of all the points, which binning does not change.
 MARGINS = {
     "points": (1 / 1.5, "too few points for this model: {:.0f}, where it learnt from {:.0f} up"),
-    "span_days": (1 / 1.5, "too short for this model: {:.3g} d, where it learnt from {:.3g} d up"),
+    "span_days": (0.8, "too short for this model: {:.3g} d, where it learnt from {:.3g} d up"),
     "step_days": (2, "too sparse for this model: {:.2g} d apart, where it learnt up to {:.2g} d"),
     "scatter": (2, "too noisy for this model: mean level to {:.1e}, where it learnt up to {:.1e}"),
-    "error": (2, "too noisy for this model: mean error of {:.1e}, where it learnt up to {:.1e}"),
+    "error": (1.2, "too noisy for this model: mean error {:.1e}, where it learnt up to {:.1e}"),
 }
 EXTREME_SHARE = 0.001
 SAMPLED_POINTS = 300
 CONTINUOUS_STEP_DAYS = 0.1
 NIGHTLY_GAP_DAYS = 0.25
 RUN_DAYS = 3.0
+# No night is this long, and no scanning survey's visit this rich.
+SHORT_RUN_DAYS, SHORT_RUN_POINTS = 1.0, 60
 
 
 def conditions_of(curve: LightCurve) -> Conditions:
@@ -74,5 +76,6 @@ def is_continuous(curve: LightCurve) -> bool:
     stops = np.r_[starts[1:], len(curve)]
     days = curve.time[stops - 1] - curve.time[starts]
     close = np.add.reduceat(np.where(steps <= CONTINUOUS_STEP_DAYS, steps, 0), starts)
-    long = (days > min(RUN_DAYS, curve.span_days / 2)) & (2 * close > days)
+    rich = (days > SHORT_RUN_DAYS) & (stops - starts > SHORT_RUN_POINTS)
+    long = (rich | (days > min(RUN_DAYS, curve.span_days / 2))) & (2 * close > days)
     return bool(2 * (stops - starts)[long].sum() > len(curve))

@@ -19,6 +19,7 @@ from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, Unread
 from lcplug_core.segments import Prepared, Problem, prepare
 
+NO_CURVE = Problem("skipped", "no curve was found")
 log = logging.getLogger("lcplug")
 
 
@@ -114,8 +115,7 @@ def match_labels(curves: Sequence[Prepared], labels: Labels | TableSource) -> li
     found = {row for _, rows in matches for row in rows}
     if absent := [row for row in labels if row not in found]:
         log.warning("%d labels have no curve, such as %s", len(absent), absent[0].key)
-    no_curve = Problem("skipped", "no curve was found")
-    return examples + [Example.of(Prepared(row.key, "", refusal=no_curve), row) for row in absent]
+    return examples + [Example.of(Prepared(row.key, "", refusal=NO_CURVE), row) for row in absent]
 
 
 def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> Array:

@@ -1,5 +1,6 @@
 """The Python API for labelled stars. Its functions take the same inputs and keywords."""
 
+import logging
 from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import islice
@@ -7,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from lcplug_core.adaptation import repeated
 from lcplug_core.api import Curves, Reading, map_curves, pipeline_named
 from lcplug_core.cache import FeatureCache
 from lcplug_core.catalogue import TableSource
@@ -92,6 +94,7 @@ def evaluate(
         trained = opened(model)
         scored = [e for e in labelled(trained.pipeline) if not e.train_only]
         answers = answers_of(trained, scored)
+        _warn_if_adapted_to(trained, scored)
         trials = {trained.name: Trial(score(scored, answers), scored, answers)}
     else:
         names = [pipeline] if isinstance(pipeline, str) else pipeline or ()
@@ -106,6 +109,14 @@ def evaluate(
             Path(report), [_evaluation(*named, sources, reading) for named in trials.items()]
         )
     return compared(trials) if comparing else next(iter(trials.values())).scores
+
+
+def _warn_if_adapted_to(model: Model, scored: Sequence[Example]) -> None:
+    sound, shares = model.unadapted([e.curve for e in scored if model.adaptation])
+    if sound and (seen := repeated(model.adaptation, shares, model.places(sound)).sum()):
+        logging.getLogger("lcplug").warning(
+            "the model was adapted to %d of these curves, so its score is too high", seen
+        )
 
 
 def _trainable(name: str, reading: Reading) -> Pipeline:

@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 Measure = TypeVar("Measure", bound=Callable[..., Any])
 
 VALUE_KINDS = get_args(ValueKind)
+MOST_DAYS_APART = 200 * 365
 SOURCE_SEPARATOR = "; "
 MAX_POINTS = 20_000_000
 MAG_PER_FRACTION = 2.5 / np.log(10)
@@ -209,6 +210,10 @@ def stitch(curves: Sequence[LightCurve]) -> LightCurve:
     dropped["no_level"] += sum(map(len, curves)) - sum(map(len, pieces))
     if len(pieces) > 1 and any(piece.kind != "mag" for piece in pieces):
         pieces = [piece.with_relative_flux(piece.relative_flux) for piece in pieces]
+    notes = [note for piece in pieces for note in piece.notes]
+    starts = [piece.time[0] for piece in pieces if len(piece)]
+    if starts and max(starts) - min(starts) > MOST_DAYS_APART:
+        notes.append("the joined files start over 200 years apart: do their times share a zero?")
     errors = [piece.error for piece in pieces if piece.error is not None]
     bands = [np.full(len(piece), "") if piece.band is None else piece.band for piece in pieces]
     return replace(
@@ -219,7 +224,7 @@ def stitch(curves: Sequence[LightCurve]) -> LightCurve:
         band=np.concatenate(bands) if any(p.band is not None for p in pieces) else None,
         source=SOURCE_SEPARATOR.join(dict.fromkeys(curve.source for curve in curves)),
         dropped=dropped,
-        notes=tuple(note for piece in pieces for note in piece.notes),
+        notes=tuple(notes),
     )
 
 

@@ -1,24 +1,26 @@
 """Fits a classifier, then learns how far to trust it."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from lcplug_core.adaptation import MOST_CURVES, fit_adaptation
+from lcplug_core.adaptation import MOST_CURVES, fit_adaptation, repeated
 from lcplug_core.batch import Batch, despite_faults
 from lcplug_core.calibration import Calibration
 from lcplug_core.conditions import extremes, widened
 from lcplug_core.errors import LcplugError, UsageError
-from lcplug_core.example import Example, TrainingRows, assign_folds
+from lcplug_core.example import NO_CURVE, Example, TrainingRows, assign_folds
 from lcplug_core.model import Model
 from lcplug_core.novelty import fit_novelty
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, State
 
 CALIBRATION_FOLDS = 3
+log = logging.getLogger("lcplug")
 
 
 def fit(pipeline: Pipeline, examples: Sequence[Example], *, final: bool = True) -> Model:
@@ -28,6 +30,8 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, final: bool = True) 
     """
     rows, state = despite_faults([e.curve for e in examples], lambda: _fitted(pipeline, examples))
     held_out = state.pop("held_out", None)
+    if final:
+        _warn_of_left_out(examples)
     shares = np.bincount(rows.targets, rows.weights) / len(rows.weights)
     training = {
         "curves": len(rows.examples),
@@ -57,12 +61,9 @@ def adapt_to(model: Model, examples: Sequence[Example]) -> Model:
     sound, shares = model.unadapted([example.curve for example in examples])
     if not sound:
         raise UsageError("none of the labelled curves gets an answer from the model")
+    _warn_of_left_out(examples)
     label_of = {example.curve: example.label for example in examples}
-    if new := sorted({label_of[curve] for curve in sound} - set(model.classes)):
-        logging.getLogger("lcplug").warning(
-            "adding classes that the model lacks: %s", ", ".join(new)
-        )
-    classes = (*model.classes, *new)
+    classes = _with_new_classes(model.classes, {label_of[curve] for curve in sound})
     known = {
         "shares": shares,
         "places": model.places(sound),
@@ -70,17 +71,16 @@ def adapt_to(model: Model, examples: Sequence[Example]) -> Model:
     }
     if before := model.adaptation:
         # A curve that is labelled again keeps only its newer label.
-        older = ~np.array(
-            [(known["places"] == place).all(axis=1).any() for place in before["places"]]
-        )
+        older = ~repeated(before, shares, known["places"])
         known = {name: np.concatenate([before[name][older], known[name]]) for name in known}
     if len(known["targets"]) > MOST_CURVES:
         raise UsageError(
             f"adapting takes up to {MOST_CURVES:,} curves; with more, train a pipeline"
         )
     # The mix moves toward that of the labels, with the model's own counting as a star a class.
+    own_mix = model.training.get("trained_mix", model.training["class_mix"])
     mix = np.bincount(known["targets"], minlength=len(classes)) + len(classes) * np.array(
-        [model.training["class_mix"].get(label, 0) for label in classes]
+        [own_mix.get(label, 0) for label in classes]
     )
     return replace(
         model,
@@ -88,11 +88,34 @@ def adapt_to(model: Model, examples: Sequence[Example]) -> Model:
         training=model.training
         | {
             "adapted_to": len(known["targets"]),
+            "trained_mix": own_mix,
             "class_mix": dict(zip(classes, (mix / mix.sum()).tolist(), strict=True)),
         },
         extremes=widened(model.extremes, extremes([curve.conditions for curve in sound])),
         adaptation=fit_adaptation(**known, classes=len(classes)),
     )
+
+
+def _with_new_classes(classes: tuple[str, ...], labels: set[str]) -> tuple[str, ...]:
+    """A class in another spelling would split its stars in two, so it is refused."""
+    spelling_of = {re.sub(r"[\s_-]", "", name.casefold()): name for name in classes}
+    for label in (new := sorted(labels - set(classes))):
+        if known := spelling_of.get(re.sub(r"[\s_-]", "", label.casefold())):
+            raise UsageError(f"the labels say '{label}', which the model spells '{known}'")
+    if new:
+        log.warning("the model has %s; adding what it lacks: %s", *map(", ".join, (classes, new)))
+    return (*classes, *new)
+
+
+def _warn_of_left_out(examples: Sequence[Example]) -> None:
+    """Unreadable and absent curves were reported when their labels were matched."""
+    skipped = [
+        f"{curve.id}: {curve.problem.reason}"
+        for curve in (example.curve for example in examples)
+        if curve.problem and curve.problem.status == "skipped" and curve.problem != NO_CURVE
+    ]
+    if skipped:
+        log.warning("%d labelled curves are left out, such as %s", len(skipped), skipped[0])
 
 
 def _fitted(
@@ -139,7 +162,7 @@ def _out_of_fold(model: Model, examples: Sequence[Example]) -> Array:
                     unseen[row] = 0
                     unseen[row, np.isin(model.classes, part.classes)] = shares
     except LcplugError as error:
-        logging.getLogger("lcplug").debug("calibration stopped: %s", error)
+        log.debug("calibration stopped: %s", error)
     return unseen
 
 
@@ -148,7 +171,7 @@ def _calibration(unseen: Array, rows: TrainingRows) -> Calibration:
     known = np.array([not example.train_only for example in rows.examples])
     known &= np.isfinite(unseen).all(axis=1)
     if not known.any():
-        logging.getLogger("lcplug").warning("too few stars to hold out: the model is uncalibrated")
+        log.warning("too few stars to hold out: the model is uncalibrated")
         return Calibration()
     firsts = np.cumsum([0, *(len(example.curve.usable) for example in rows.examples[:-1])])
     weights = np.add.reduceat(rows.weights, firsts)

@@ -68,6 +68,8 @@ def models(parser: ArgumentParser) -> Run:
                 f"  pipeline: {model.pipeline.name}, {len(model.pipeline.feature_names)} features"
             )
             print(f"  trained on: {model.training['curves']:,} curves")
+            if "adapted_to" in model.training:
+                print(f"  adapted to: {model.training['adapted_to']:,} curves")
             mix = (f"{label} {share:.1%}" for label, share in model.training["class_mix"].items())
             print(f"  classes, and their mix: {', '.join(mix)}")
         if not bundled and not arguments.model:

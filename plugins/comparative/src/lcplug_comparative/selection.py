@@ -1,6 +1,8 @@
 """Selection for a user: the features that were chosen, how well they do, and their pipeline."""
 
 import json
+import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from os import PathLike
@@ -93,6 +95,11 @@ def select(
     selecting = Pipeline(pipeline, steps, source.only)
 
     examples = lcplug.examples(inputs, labels, selecting, group=group, **options)
+    stars = Counter(label for label, _ in {(e.label, e.star) for e in examples})
+    if lone := sorted(label for label, count in stars.items() if count == 1):
+        logging.getLogger("lcplug").warning(
+            "no fold can test a class of one star, so the accuracies mislead: %s", ", ".join(lone)
+        )
     model = lcplug.fit(selecting, examples, final=False)
     return Selection(_steps(model), _held_out(selecting, examples), model, examples)
 

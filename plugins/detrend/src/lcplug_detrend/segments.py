@@ -30,7 +30,7 @@ class SplitAtGaps:
         left_out = len(curve) - sum(piece.stop - piece.start for piece in kept)
         if not kept:
             raise SkipCurve(
-                f"too short: {max(spans):.2g} d without a long gap, "
+                f"too short: {max(spans):.4g} d without a long gap, "
                 f"where {self.shortest_days:g} d are needed"
             )
         if left_out:

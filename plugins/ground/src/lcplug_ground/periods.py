@@ -136,7 +136,8 @@ def _refusal(cycle: Cycle, cycles: int, amplitude_mag: float) -> str:
         return "too few cycles for a period"
     if cycle.odds < 0:
         return "no period stands out from the noise"
-    if cycle.suspicion[0] > 0.4 and amplitude_mag < SYSTEMATICS_MAG:
+    # Where nearly every point falls at one phase, no amplitude can vouch for the period.
+    if cycle.suspicion[0] > (0.4 if amplitude_mag < SYSTEMATICS_MAG else 0.98):
         return f"the strongest period, {1 / cycle.frequency:.4g} d, is the sampling's own"
     return ""
 

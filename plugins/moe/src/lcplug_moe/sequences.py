@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from lcplug_core import Array, Batch, Pipeline
+from lcplug_core import Array, Batch, Pipeline, UsageError
 from lcplug_moe.neural import Chain, Neural
 from lcplug_moe.training import Network
 
@@ -89,7 +89,9 @@ class _OnSeries(Neural):
             raise ValueError(f"width must be a multiple of {HEADS}, up to {MOST_WIDTH}")
 
     def inputs(self, batch: Batch) -> list[Array]:
-        return [batch.images("series")]
+        if (series := batch.images("series")).shape[1] != 1:
+            raise UsageError("the imager 'series' must give one row, as lcplug-imaging's does")
+        return [series]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,12 @@ MARKED = list(product("os^Dv", range(10)))
 
 
 def curve_plot(curve: LightCurve, period_days: float | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a curve against time, or against phase from its first point."""
+    """Draw a curve against time, or against phase from its first point.
+
+    A period of NaN, which is how a result says that there is none, draws it against time.
+    """
+    if period_days is not None and math.isnan(period_days):
+        period_days = None
     if period_days is not None and not 0 < period_days < math.inf:
         raise UsageError(f"period_days must be a positive number, not {period_days}")
     ax = ax or _new_axes(CURVE_INCHES)
