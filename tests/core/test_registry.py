@@ -130,3 +130,11 @@ def test_a_missing_plugin_is_named_only_when_it_is_needed(load, monkeypatch, cli
     with pytest.raises(UsageError, match=r"pip install \./plugins/trees"):
         registry.pipeline("mine")
     assert "pip install ./plugins/trees" in cli("pipelines").out
+
+
+def test_edits_of_one_registry_do_not_reach_the_next():
+    before = Registry().recipe("space")
+    expected = repr(before)
+    before["features"].clear()
+    Registry(settings=["pipelines.space.detrenders.split_at_gaps.gap_days=77"])
+    assert repr(Registry().recipe("space")) == expected

@@ -100,7 +100,7 @@ class Registry:
                 if entry is None
                 else entry
             )
-        return {key: recipe[key] for key in recipe if key != "extends"}
+        return deepcopy({key: recipe[key] for key in recipe if key != "extends"})
 
     def pipeline(self, name: str) -> Pipeline:
         return build_pipeline(name, self.recipe(name))
@@ -128,7 +128,7 @@ class Registry:
                 below = self._sections[section].pop(key, {})
                 if "extends" in expect_mapping(entry, name, valid) and entry["extends"] != name:
                     below = {}
-                merged = below | deepcopy(entry or {})
+                merged = below | (entry or {})
                 self._sections[section][name if key == name else Word.at(key, name.place)] = merged
         return list(layer.get("pipelines") or ())
 
@@ -142,14 +142,13 @@ class Registry:
         expect_mapping({section: None}, "the registry", SECTIONS)
         if section == "pipelines":
             expect_mapping({key: None}, name, PIPELINE_KEYS)
-            inherited = deepcopy(self.recipe(name).get(key))
-            self._sections[section].setdefault(name, deepcopy(self.recipe(name))).setdefault(
-                key, inherited
-            )
+            recipe = self.recipe(name)
+            self._sections[section].setdefault(name, recipe).setdefault(key, recipe.get(key))
             self._edited.append(name)
         elif section == "surveys":
             expect_mapping({key: None}, name, ("model",))
-        node = self._sections[section].setdefault(name, {})
+        # Entries share their parts with the built-in registry until they are edited.
+        node = self._sections[section][name] = deepcopy(self._sections[section].get(name, {}))
         if section == "pipelines" and key in ROLE_OF_KEY and len(keys) > 3:
             steps = listed_steps(node[key], key)
             if keys[3] not in dict(steps):
