@@ -56,7 +56,7 @@ def test_a_name_that_would_not_work_is_refused(name, cli, tmp_path, monkeypatch)
     assert [path.name for path in tmp_path.rglob("*")] == ["lcplug-taken"]
 
 
-# The networks take minutes to check, so `.ci/installs` does that.
+# The networks take minutes to check, so `.ci/run` does that.
 @pytest.mark.parametrize("plugin", [p.name for p in PLUGINS if p.name not in ("moe", "imaging")])
 def test_our_own_plugins_pass(plugin):
     samples = [ROOT / "examples/simulated_dipper.csv"]

@@ -120,3 +120,9 @@ def test_the_published_five_on_real_stars():
     seven = [row for row in rows if row["label"] not in ("dipper", "burster", "solar_like")]
     scores = lcplug.evaluate(DATA / "space" / "photometry.parquet", seven, "barbara2022", jobs=1)
     assert scores["coverage"] == 1 and scores["balanced_accuracy"] > 0.78
+
+
+def test_a_class_of_one_star_is_pointed_out(caplog):
+    curves, labels = two_classes(3)
+    lcplug_comparative.select(curves, labels | {curves[0].id: "lone"}, "space", most_features=1)
+    assert "accuracies mislead: lone" in caplog.text

@@ -27,6 +27,7 @@ def test_magnitudes_point_down_and_names_stay_text(ax):
     assert ax.lines[-1].get_xdata().max() < 1
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["$g^$", "_r"]
     assert png(ax.figure).startswith(b"\x89PNG")
+    assert curve.plot(np.nan, Figure().subplots()).lines[-1].get_xdata().max() > 1
     with pytest.raises(UsageError, match="positive"):
         curve.plot(period_days=0)
 
