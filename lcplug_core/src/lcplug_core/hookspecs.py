@@ -78,6 +78,7 @@ class Hooks:
         ... class NumpyFile:
         ...     def recognises(self, source):
         ...         return isinstance(source, Path) and source.suffix == ".npy"
+        ...
         ...     def read(self, source, options):
         ...         time, flux = np.load(source)
         ...         yield LightCurve(time, flux, kind="flux", id=source.stem)
@@ -97,6 +98,7 @@ class Hooks:
         >>> @dataclass(frozen=True)
         ... class DropStart:
         ...     settle_days: float = 1.0
+        ...
         ...     def detrend(self, curve):
         ...         return curve.select(curve.time >= curve.time[0] + self.settle_days)
         >>> len(DropStart().detrend(LightCurve([0, 1, 2], [5, 6, 7], kind="flux")))
@@ -117,6 +119,7 @@ class Hooks:
         >>> @dataclass(frozen=True)
         ... class Depth:
         ...     meanings = {"depth": "fraction of the light lost at the faintest point"}
+        ...
         ...     def extract(self, curve):
         ...         return {"depth": -float(curve.relative_flux.min())}
         >>> Depth().extract(LightCurve([0, 1, 2], [8, 6, 8], kind="flux"))
@@ -131,6 +134,7 @@ class Hooks:
         >>> @dataclass(frozen=True)
         ... class Density:
         ...     pixels: int = 8
+        ...
         ...     def images(self, curves):
         ...         maps = [np.histogram2d(c.time, c.value, self.pixels)[0] for c in curves]
         ...         return np.stack(maps)
@@ -149,6 +153,7 @@ class Hooks:
         >>> @dataclass(frozen=True)
         ... class Profile:
         ...     imager: str = "density"
+        ...
         ...     def embed(self, batch):
         ...         return batch.images(self.imager).mean(axis=1)
         """
@@ -173,6 +178,7 @@ class Hooks:
         ... class Prior:
         ...     def fit(self, batch, targets, weights):
         ...         return {"share": np.bincount(targets, weights) / weights.sum()}
+        ...
         ...     def predict(self, state, batch):
         ...         return np.tile(state["share"], (len(batch), 1))
         >>> Prior().fit(None, np.array([0, 1, 1, 1]), np.ones(4))
@@ -189,9 +195,11 @@ class Hooks:
 
         >>> def greet(parser):
         ...     parser.add_argument("star")
+        ...
         ...     def run(arguments):
         ...         print("hello", arguments.star)
         ...         return 0
+        ...
         ...     return run
         >>> parser = argparse.ArgumentParser()
         >>> greet(parser)(parser.parse_args(["Mira"]))
