@@ -10,14 +10,13 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow.csv
 import pyarrow.parquet
-from speed import LCPLUG, ONE_THREAD, wall_seconds
+from speed import LCPLUG, ONE_THREAD, cpu_seconds, wall_seconds
 
 import lcplug_core as lcplug
 
@@ -50,12 +49,6 @@ def sample(catalina: Path, folder: Path) -> Path:
     pyarrow.csv.write_csv(labels, folder / "labels.csv")
     pyarrow.parquet.write_table(points, folder / "photometry.parquet")
     return folder / "photometry.parquet"
-
-
-def cpu_seconds(inputs: object, model: lcplug.Model) -> float:
-    started = time.process_time()
-    lcplug.classify(inputs, model, jobs=1)
-    return time.process_time() - started
 
 
 def against_baseline(file: Path, python: str, model: lcplug.Model) -> None:

@@ -63,8 +63,13 @@ def resampled_accuracies(examples: Sequence[Example], answers: Sequence[Answer])
     )
 
 
+def likeliest(answer: Answer) -> str:
+    """The class of highest probability; empty if there is no answer."""
+    return max(answer, key=answer.__getitem__, default="")
+
+
 def _given(answers: Sequence[Answer]) -> Array:
-    return np.array([max(answer, key=answer.__getitem__, default=NO_ANSWER) for answer in answers])
+    return np.array([likeliest(answer) if answer else NO_ANSWER for answer in answers])
 
 
 def score(examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from trust_figures import report_calibration, report_field
 
 import lcplug_core as lcplug
 from lcplug_core import Example, Pipeline
-from lcplug_core.evaluation import FOLDS, Answer
+from lcplug_core.evaluation import FOLDS, Answer, likeliest
 from lcplug_dippers.dips import dips
 from lcplug_dippers.summary import DipSummary
 from lcplug_simulate.observing import reobserve
@@ -81,18 +81,14 @@ def _kind(label: str) -> str:
     return label if label in KINDS else "other"
 
 
-def _call(answer: Answer) -> str:
-    return max(answer, key=answer.__getitem__, default="")
-
-
 def _report(name: str, scored: Scored, young: set[str]) -> None:
     truth = np.array([example.label for example, _ in scored]) == "dipper"
-    called = np.array([_call(answer) for _, answer in scored]) == "dipper"
+    called = np.array([likeliest(answer) for _, answer in scored]) == "dipper"
     false_alarms = [c for (e, _), c in zip(scored, called, strict=True) if e.curve.id not in young]
     inside = [(example, answer) for example, answer in scored if example.curve.id in young]
     scores = lcplug.score(
         [replace(example, label=_kind(example.label)) for example, _ in inside],
-        [{_kind(_call(answer)): 1.0} if answer else {} for _, answer in inside],
+        [{_kind(likeliest(answer)): 1.0} if answer else {} for _, answer in inside],
     )
     low, high = scores["balanced_accuracy_interval"]
     print(
@@ -111,7 +107,7 @@ def _against_the_paper(data: Path, scored: Scored) -> None:
     observed = {r["id"] for r in read_rows(data / "young" / "labels.csv") if r["campaign"] == "2"}
     calls: dict[str, Counter[str]] = defaultdict(Counter)
     for example, answer in scored:
-        calls[example.curve.id][_kind(_call(answer))] += 1
+        calls[example.curve.id][_kind(likeliest(answer))] += 1
     cody = {example.curve.id: _kind(example.label) for example, _ in scored}
     for listed_as in (*KINDS, "neither"):
         stars = [star for star in observed if paper.get(star, "neither") == listed_as]

@@ -11,7 +11,7 @@ from trust_figures import report_calibration, report_field, report_novelty
 
 import lcplug_core as lcplug
 from lcplug_core import Example, LightCurve, Model, Pipeline
-from lcplug_core.evaluation import FOLDS
+from lcplug_core.evaluation import FOLDS, likeliest
 from lcplug_ground.periods import SparsePeriods
 
 FAMILIES = {
@@ -78,7 +78,7 @@ def _without_survey(
     model = lcplug.fit(pipeline, weighted([m for m in members if m.mission != name]), final=False)
     held = [m.example for m in members if m.mission == name and m.origin == "real"]
     stars = [by_id[example.star] for example in held]
-    given = [max(answer, key=answer.get, default="") for answer in lcplug.answers_of(model, held)]
+    given = [likeliest(answer) for answer in lcplug.answers_of(model, held)]
     pairs = [(e, FAMILY_OF.get(label, label)) for e, label in zip(held, given, strict=True)]
     pairs = [(replace(e, label=FAMILY_OF[e.label]), a) for e, a in pairs if e.label in FAMILY_OF]
     _recall(f"{name} left out, by family", [e for e, _ in pairs], [{a: 1.0} for _, a in pairs])
@@ -96,7 +96,7 @@ def _catalina_alone(pipeline: Pipeline, by_id: dict[str, Star], members: Sequenc
     ]
     answers = lcplug.cross_validate(pipeline, examples, FOLDS, 0)
     _recall("catalina alone", examples, answers)
-    _periods(stars, _summarised(stars, [max(a, key=a.get, default="") for a in answers]))
+    _periods(stars, _summarised(stars, [likeliest(a) for a in answers]))
 
 
 def _summarised(stars: Sequence[Star], labels: Sequence[str]) -> list[float]:

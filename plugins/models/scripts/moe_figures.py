@@ -15,7 +15,7 @@ from trust_figures import report_calibration
 import lcplug_core as lcplug
 from lcplug_core import Batch, Example, Model, Pipeline
 from lcplug_core.assembly import adjust
-from lcplug_core.evaluation import BOOTSTRAP_DRAWS, FOLDS, Answer
+from lcplug_core.evaluation import FOLDS, Answer, resampled_accuracies
 from lcplug_core.novelty import fit_novelty, novelty
 
 MIXTURES = ("moe", "moe_five")
@@ -121,20 +121,9 @@ def _compare(title: str, folds: Folds) -> tuple[list[Example], dict[str, list[An
 
 def _paired(examples: Sequence[Example], ours: Sequence[Answer], theirs: Sequence[Answer]) -> str:
     """The difference in balanced accuracy, with a 95% interval from resampling stars."""
-    right = [
-        [
-            max(a, key=a.__getitem__, default="") == e.label
-            for e, a in zip(examples, side, strict=True)
-        ]
-        for side in (ours, theirs)
-    ]
-    gain = np.subtract(*right, dtype=float)
-    labels = np.unique([example.label for example in examples], return_inverse=True)[1]
-    stars = np.unique([example.star for example in examples], return_inverse=True)[1]
-    draws = np.random.default_rng(0).exponential(size=(BOOTSTRAP_DRAWS, stars.max() + 1))[:, stars]
-    plain, *gains = (
-        np.mean(np.bincount(labels, weights * gain) / np.bincount(labels, weights))
-        for weights in (np.ones(len(gain)), *draws)
+    plain = np.subtract(
+        *(lcplug.score(examples, side)["balanced_accuracy"] for side in (ours, theirs))
     )
+    gains = resampled_accuracies(examples, ours) - resampled_accuracies(examples, theirs)
     low, high = np.percentile(gains, [2.5, 97.5])
     return f"{plain:+.3f} ({low:+.3f} to {high:+.3f})"

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from lcplug_core import Batch, Example, Pipeline
-from lcplug_core.evaluation import Answer
+from lcplug_core.evaluation import Answer, likeliest
 from lcplug_core.example import assign_folds
 from lcplug_core.novelty import fit_novelty, novelty
 
@@ -19,7 +19,7 @@ def report_calibration(examples: Sequence[Example], answers: Sequence[Answer]) -
     """Give it the answers of `fitted_folds(..., final=True)`, calibrated inside each fold."""
     pairs = [(example, answer) for example, answer in zip(examples, answers, strict=True) if answer]
     sure = np.array([max(answer.values()) for _, answer in pairs])
-    right = np.array([max(answer, key=answer.__getitem__) == e.label for e, answer in pairs])
+    right = np.array([likeliest(answer) == e.label for e, answer in pairs])
     gaps = np.bincount(np.minimum(sure * BINS, BINS - 1).astype(int), sure - right)
     print(f"expected calibration error, in {BINS} bins: {np.abs(gaps).sum() / len(sure):.3f}")
     for low, high in ((0, 0.6), (0.6, 0.9), (0.9, np.inf)):
