@@ -174,6 +174,12 @@ def test_a_model_that_unpacks_past_the_limit_is_refused(monkeypatch):
     [
         ({"id": "K00752"}, "K00752.02", "K00752.02.csv", False),
         ({"id": "1026032"}, "KIC 1026032", "a.fits", True),
+        ({"id": "01026032"}, "KIC 1026032", "a.fits", True),
+        ({"id": "kic001026032"}, "KIC 1026032", "a.fits", True),
+        ({"id": "tic 4711"}, "TIC 4711", "a.fits", True),
+        ({"id": "TIC 1026032"}, "KIC 1026032", "a.fits", False),
+        ({"id": "star_01"}, "star_1", "a.fits", False),
+        ({"id": "b Cen"}, "B Cen", "a.fits", False),
         ({"id": "a"}, "KIC 1026032", "data/a.fits.gz", True),
         ({"file": "../demo/x.csv"}, "x", "demo/x.csv", True),
         ({"file": "./north/x.csv"}, "x", "south/x.csv", False),
@@ -186,10 +192,14 @@ def test_which_curve_a_label_belongs_to(row, star_id, source, matches):
 
 
 @pytest.mark.parametrize(
-    "labels", [pd.Series({"007": "a"}), Table({"id": ["007"], "label": ["a"]})]
+    "labels",
+    [
+        pd.Series({"007": "a", "008": pd.NA}, dtype="string"),
+        Table({"id": ["007"], "label": ["a"], "colours": [[0.1, 0.2]]}),
+    ],
 )
 def test_labels_in_memory(labels):
-    assert Labels(labels).find("007", "")[0].label == "a"
+    assert [(row.key, row.label) for row in Labels(labels)] == [("007", "a")]
 
 
 def test_a_stitched_star_answers_for_all_its_files(model, tmp_path):

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from lcplug_core.bars import progress
     from lcplug_core.batch import Batch
     from lcplug_core.cache import cache_folder
-    from lcplug_core.catalogue import Catalogue, as_number
+    from lcplug_core.catalogue import Catalogue, as_number, star_key
     from lcplug_core.commands.labelled import describe_scores
     from lcplug_core.commands.options import (
         Run,
@@ -70,7 +70,7 @@ if TYPE_CHECKING:
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
     from lcplug_core.segments import Prepared, prepare
-    from lcplug_core.settings import require_positive
+    from lcplug_core.settings import add_fields, require_positive
     from lcplug_core.table import Table
     from lcplug_core.training import fit
     from lcplug_core.trials import load_plugin, register
@@ -83,7 +83,7 @@ _LAZY = {
     "bars": "progress",
     "batch": "Batch",
     "cache": "cache_folder",
-    "catalogue": "Catalogue as_number",
+    "catalogue": "Catalogue as_number star_key",
     "commands.labelled": "describe_scores",
     "commands.options": "Run add_inputs add_labels add_model add_table_output check_output "
     "chosen_model chosen_priors deliver reading",
@@ -101,7 +101,7 @@ _LAZY = {
     "registry": "Registry",
     "roles": "Array ReadOptions State Summary Unread",
     "segments": "Prepared prepare",
-    "settings": "require_positive",
+    "settings": "add_fields require_positive",
     "table": "Table",
     "training": "fit",
     "trials": "load_plugin register",
@@ -114,14 +114,15 @@ __all__ = [
     "CompanionFileError", "Component", "Evaluation", "Example", "LcplugError", "LightCurve",
     "Model", "Panel", "Pipeline", "Prepared", "ReadOptions", "Reading", "Reason", "Registry", "Run",
     "SkipCurve", "State", "Summary", "Table", "TrainingRows", "Unread", "UnreadableError",
-    "UsageError", "ValueKind", "adapt", "add_inputs", "add_labels", "add_model", "add_table_output",
-    "answers_of", "as_number", "cache_folder", "check_destination", "check_output", "check_plugin",
-    "chosen_model", "chosen_priors", "classify", "cross_validate", "deliver", "describe_scores",
-    "evaluate", "examples", "features", "file_stem", "fit", "fitted_folds", "hookimpl", "inspect",
-    "load_model", "load_plugin", "magnitudes", "map_curves", "match_labels", "once_per_curve",
-    "panel_views", "pipeline_named", "prepare", "prepare_for_training", "progress", "read",
-    "reading", "register", "replacing", "require_api", "require_positive", "router", "save_model",
-    "score", "status_row", "stitch", "train", "unknown_name",
+    "UsageError", "ValueKind", "adapt", "add_fields", "add_inputs", "add_labels", "add_model",
+    "add_table_output", "answers_of", "as_number", "cache_folder", "check_destination",
+    "check_output", "check_plugin", "chosen_model", "chosen_priors", "classify", "cross_validate",
+    "deliver", "describe_scores", "evaluate", "examples", "features", "file_stem", "fit",
+    "fitted_folds", "hookimpl", "inspect", "load_model", "load_plugin", "magnitudes", "map_curves",
+    "match_labels", "once_per_curve", "panel_views", "pipeline_named", "prepare",
+    "prepare_for_training", "progress", "read", "reading", "register", "replacing", "require_api",
+    "require_positive", "router", "save_model", "score", "star_key", "status_row", "stitch",
+    "train", "unknown_name",
 ]  # fmt: skip
 
 

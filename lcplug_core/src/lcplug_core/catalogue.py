@@ -59,7 +59,7 @@ class Catalogue:
             raise UsageError(f"{self.name} needs rows with {' and '.join(wanted)}")
         self._by_key: dict[tuple[str, str], list[int]] = {}
         for number, row in enumerate(self.rows):
-            key = (_path_end(row.get("file", "")), _key(row.get("id", "")))
+            key = (_path_end(row.get("file", "")), star_key(row.get("id", "")))
             if any(key) and all(row.get(name) for name in needed):
                 self._by_key.setdefault(key, []).append(number)
 
@@ -107,9 +107,9 @@ class Catalogue:
         parts = Path(os.path.abspath(file)).parts if file else ()
         ends = [Path(*parts[start:]).as_posix() for start in range(len(parts))]
         # Catalogues often leave the `KIC` out of `KIC 123`.
-        ids = [_key(star_id), *re.findall(r"^[A-Za-z]+_(\d+)$", _key(star_id))]
+        ids = [key := star_key(star_id), *re.findall(r"^[A-Za-z]+_(\d+)$", key)]
         keys = [(end, name) for end in ends for name in (*ids, "")]
-        keys += [("", name) for name in (*ids, _key(stem(file)))]
+        keys += [("", name) for name in (*ids, star_key(stem(file)))]
         return next((self._by_key[key] for key in keys if key in self._by_key), [])
 
 
@@ -126,12 +126,14 @@ def _path_end(file: str) -> str:
     return re.sub(r"^(\.\./)+", "", posixpath.normpath(file.replace("\\", "/"))) if file else ""
 
 
-def _key(star_id: str) -> str:
-    """Headers write `KIC 123` where tables write `KIC_123`, `kic123` or `123.0`."""
-    if numbered := re.fullmatch(r"([A-Za-z]{3,4})[ _]*(\d{5,})", star_id):
-        return f"{numbered[1].upper()}_{numbered[2]}"
-    star_id = re.sub(r"^(\d{5,15})\.0$", r"\1", star_id)
-    return "_".join(star_id.split())
+def star_key(star_id: str) -> str:
+    """One spelling for `KIC 1026032`, `kic_001026032` and the like, or for `1026032.0`.
+
+    A number of under five digits is taken for a name, so `007` is not `7`.
+    """
+    if numbered := re.fullmatch(r"([A-Za-z]{2,})[ _]*(\d+)", star_id):
+        star_id = f"{numbered[1].upper()} {numbered[2]}"
+    return re.sub(r"(^|_)0*([1-9]\d{4,14})(\.0)?$", r"\1\2", "_".join(star_id.split()))
 
 
 def _is_header(names: Collection[str], needed: Collection[str], keys: Collection[str]) -> bool:
@@ -178,7 +180,9 @@ def _in_degrees(column: Any) -> Any:
 
 
 def _cell(value: Any) -> str:
-    text = "" if value is None or value is np.ma.masked or value != value else str(value).strip()
+    text = str(value).strip()
+    if not isinstance(value, str) and text.lower() in (*BLANKS, "nat"):
+        return ""
     # Our own CSV output puts an apostrophe before what a spreadsheet would run.
     return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
 

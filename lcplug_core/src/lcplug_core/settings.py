@@ -1,8 +1,9 @@
-"""Reads YAML so that every word remembers its place, and checks it against dataclasses."""
+"""Makes dataclasses from options, or from YAML in which every word remembers its place."""
 
 import dataclasses
 import math
-from collections.abc import Iterable
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import count
 from types import UnionType
@@ -108,6 +109,20 @@ def build(kind: Any, parameters: Any, owner: str) -> Any:
         raise UsageError(located(culprit, f"in {owner}: {error}")) from error
 
 
+def add_fields(
+    parser: ArgumentParser, title: str, kind: Any, **effects: str
+) -> Callable[[Namespace], dict[str, Any]]:
+    """Add an option for each field named in `effects`, and return what collects their values."""
+    group = parser.add_argument_group(title)
+    for name, effect in effects.items():
+        default = getattr(kind, name)
+        group.add_argument(
+            "--" + name.replace("_", "-"), type=type(default), default=default, metavar="N",
+            help=f"{effect} (default: {default:g})",
+        )  # fmt: skip
+    return lambda arguments: {name: getattr(arguments, name) for name in effects}
+
+
 def require_positive(component: object, *names: str) -> None:
     """For a component's `__post_init__`: refuse parameters that are zero or negative."""
     for name in names:
@@ -129,9 +144,10 @@ def _typed(kind: Any, value: Any, key: str) -> Any:
     if len(options) == 2 and origin is not Literal:
         return {str(k): _typed(options[1], v, k) for k, v in expect_mapping(value, key).items()}
     if origin is Literal:
-        if value not in options:
-            raise UsageError(located(key, unknown_name(key, str(value), options)))
-        return str(value)
+        choices = {str(option): option for option in options}
+        if str(value) not in choices:
+            raise UsageError(located(key, unknown_name(key, str(value), choices)))
+        return choices[str(value)]
     try:
         return _scalar(kind, value)
     except (KeyError, ValueError):
