@@ -1,6 +1,7 @@
 """The period, amplitude and note that each class gets."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import strategies as st
 
 import lcplug_core as lcplug
 from lcplug_core import LightCurve, SkipCurve
-from lcplug_ground.periods import SparsePeriods
+from lcplug_ground.cycle import cycle_of
+from lcplug_ground.periods import SparsePeriods, _refusal
 from lcplug_ground.residuals import Residuals
 from made import contact, eclipsing, observe, quiet, sawtooth, spotted
 
@@ -128,6 +130,23 @@ def test_no_period_is_claimed_without_grounds(star, reason):
     found = summarise(seen(star), "rotational")
     assert np.isnan(found.period_days)
     assert reason in found.note
+
+
+def by_hour_of_night(hours):
+    """A change of 0.75 mag that follows the clock, as uncorrected extinction does."""
+    return seen(lambda time: 1 + 3.6 / hours * ((time + 0.5) % 1 - 0.5), nights(hours=hours))
+
+
+@pytest.mark.parametrize(("hours", "refused"), [(0.45, True), (0.7, False)])
+def test_a_large_change_is_refused_only_if_nearly_every_point_has_one_phase(hours, refused):
+    daily = replace(cycle_of(by_hour_of_night(hours)), frequency=1.0)
+    assert ("sampling's own" in _refusal(daily, 1, amplitude_mag=0.75)) == refused
+    assert "sampling's own" in _refusal(daily, 1, amplitude_mag=0.1)
+
+
+def test_a_period_of_the_sampling_is_pointed_out_even_if_it_has_an_alias():
+    note = summarise(by_hour_of_night(0.3), "lpv").note
+    assert "an alias of" in note and "close to one of the sampling's own" in note
 
 
 def test_slow_wandering_is_not_taken_for_its_nightly_echo():

@@ -42,8 +42,7 @@ class Cycle:
     """The shortest cycle that nearly repeats: half the orbit of a binary with two like eclipses.
 
     `mag` is what was searched. `rival` is the frequency and log odds of the next best solution.
-    `contrast` is the
-    spectrum's height at the cycle over its mean nearby.
+    `contrast` is the spectrum's height at the cycle over its mean nearby.
     """
 
     points: Points

@@ -11,7 +11,7 @@ from lcplug_core.numerics.robust import median, quantiles
 from lcplug_ground.cycle import BELIEVED_ODDS, SLOW_PER_DAY, Cycle, cycle_of
 from lcplug_ground.eclipses import eclipse_of
 from lcplug_ground.fits import climb, log_odds
-from lcplug_ground.points import TINY, points_of
+from lcplug_ground.points import TINY, amplitude_unit, points_of
 from lcplug_ground.residuals import second_mode
 from lcplug_ground.search import SIDEREAL_PER_DAY
 
@@ -23,6 +23,8 @@ CLOSE_ODDS = 7.0
 UNUSUAL_ODDS = 15.0
 # Seasons and nights leave errors of up to this size with the sampling's own periods.
 SYSTEMATICS_MAG = 0.4
+# The window's power from which a period is suspect, and from which no amplitude can vouch for it.
+SUSPECT, ONE_PHASE = 0.4, 0.98
 # Spotted stars seldom turn faster than this; tidally stretched binaries often do.
 FASTEST_SPIN_DAYS = 0.3
 # The middle 96% of normal noise spans this many standard deviations.
@@ -76,14 +78,13 @@ class SparsePeriods:
         if refusal := _refusal(cycle, cycles, 0.0 if curve.kind == "difference" else amplitude):
             return Summary(amplitude_mag=_range_mag(curve), note=refusal)
         notes = [doubt, _caution(cycle, cycles)]
+        if max(cycle.suspicion) > SUSPECT:
+            notes.append("the period is close to one of the sampling's own")
         second = second_mode(curve).period_days if cycle is cycle_of(curve) else math.nan
         if way == "pulsation" and not math.isnan(second):
             notes.append(f"second period {second:.6g} d")
-        return Summary(
-            cycles / cycle.frequency,
-            math.nan if curve.kind == "difference" else amplitude,
-            "; ".join(filter(None, notes)),
-        )
+        note = "; ".join(filter(None, notes))
+        return Summary(cycles / cycle.frequency, amplitude * amplitude_unit(curve), note)
 
 
 def _looks_binary(cycle: Cycle) -> bool:
@@ -136,8 +137,7 @@ def _refusal(cycle: Cycle, cycles: int, amplitude_mag: float) -> str:
         return "too few cycles for a period"
     if cycle.odds < 0:
         return "no period stands out from the noise"
-    # Where nearly every point falls at one phase, no amplitude can vouch for the period.
-    if cycle.suspicion[0] > (0.4 if amplitude_mag < SYSTEMATICS_MAG else 0.98):
+    if cycle.suspicion[0] > (SUSPECT if amplitude_mag < SYSTEMATICS_MAG else ONE_PHASE):
         return f"the strongest period, {1 / cycle.frequency:.4g} d, is the sampling's own"
     return ""
 
@@ -149,14 +149,12 @@ def _caution(cycle: Cycle, cycles: int) -> str:
         return "slow changes fit as well, so the period may be their alias"
     if cycle.rival and cycle.rival[1] > cycle.odds - CLOSE_ODDS:
         return f"an alias of {cycles / cycle.rival[0]:.6g} d fits almost as well"
-    return "the period is close to one of the sampling's own" if max(cycle.suspicion) > 0.4 else ""
+    return ""
 
 
 def _range_mag(curve: LightCurve) -> float:
     """The range of the middle 96%, less what the error bars explain."""
-    if curve.kind == "difference":
-        return math.nan
     points = points_of(curve)
     bright, faint = quantiles(points.mag, (0.02, 0.98))
     noise = 0.0 if points.error is None else NOISE_RANGE * median(points.error)
-    return math.sqrt(max((faint - bright) ** 2 - noise**2, 0))
+    return math.sqrt(max((faint - bright) ** 2 - noise**2, 0)) * amplitude_unit(curve)

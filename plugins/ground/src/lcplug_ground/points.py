@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lcplug_core import MAG_PER_FRACTION, Array, LightCurve, SkipCurve, once_per_curve
+from lcplug_core import MAG_PER_FRACTION, Array, LightCurve, SkipCurve, magnitudes, once_per_curve
 from lcplug_core.numerics.robust import median, robust_sigma
 
 LEAST_POINTS = 15
@@ -153,8 +153,7 @@ def _magnitudes(curve: LightCurve, kept: Array) -> tuple[Array, Array | None]:
     if flux.min() <= 0:
         # Below the noise that made it negative, a flux only says that the star was faint.
         flux = np.maximum(flux, np.clip(-median(flux[flux <= 0]), 1e-3, 0.5))
-    mag = -MAG_PER_FRACTION * np.log(flux)
-    return mag, None if error is None else MAG_PER_FRACTION * error[kept] / flux
+    return magnitudes(flux - 1), None if error is None else MAG_PER_FRACTION * error[kept] / flux
 
 
 def _gains(mag: Array, error: Array | None, band: Array) -> Array:
