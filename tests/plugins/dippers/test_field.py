@@ -1,5 +1,7 @@
 """From a field of stars to candidates and fractions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from astropy import units
@@ -9,6 +11,7 @@ from scipy import stats
 import lcplug_core as lcplug
 from lcplug_dippers import discs
 from lcplug_dippers.candidates import Cuts, candidates
+from lcplug_dippers.panel import events
 from lcplug_dippers.population import population
 from made import observe, spotted, write_curve
 
@@ -50,6 +53,24 @@ def test_a_labelled_star_is_judged_only_by_models_that_never_saw_it(known):
     curves, labels = known
     found = candidates(curves, labels | {"spots_0": "loner"}, splits=5, **QUICK)
     assert found.stars["p_loner"][6] == 0 < found.stars["p_loner"][7:].max()
+
+
+def test_a_star_that_only_trains_gets_no_label(known):
+    curves, labels = known
+    rows = [{"id": name, "label": labels[name], "train_only": name == "spots_0"} for name in labels]
+    star = candidates(curves, rows, splits=5, **QUICK).stars[6]
+    assert (star["known_label"], star["label"], star["tier"]) == ("spots", "", "")
+
+
+def test_a_model_goes_by_name_and_a_magnitude_of_zero_is_missing():
+    faint = replace(dipping("faint", 12), meta={"mag": 18.5})
+    [star] = candidates(faint, model="dippers", catalogue=[{"id": "faint", "kepmag": 0}]).stars
+    assert (star["mag"], star["cut"]) == (18.5, "faint")
+
+
+def test_the_panel_shows_each_dip_once_where_segments_overlap():
+    prepared = lcplug.prepare(lcplug.pipeline_named("images"), dipping("a", 0))
+    assert events(prepared, {"label": "dipper"}, None).title == "8 dips, 0 bursts"
 
 
 @pytest.mark.parametrize(
@@ -105,16 +126,7 @@ CATALOGUE = f"""id,RA,Dec,KepMag,Ks,W4,mass_msun,luminosity_lsun
 7,244,-20,12,10,5,,
 8,245,-20,12,10,5,,
 """
-LABELS = [
-    "dipper",
-    "dipper",
-    "burster",
-    "rotational",
-    "rotational",
-    "aperiodic_dipper",
-    "dipper",
-    "",
-]
+LABELS = [*["dipper"] * 2, "burster", *["rotational"] * 2, "aperiodic_dipper", "dipper", ""]
 
 
 @pytest.fixture
@@ -137,16 +149,7 @@ def field(tmp_path, monkeypatch):
 
 def test_fractions_by_region(field):
     found = population("classes.csv", "field.csv", {"Sco": "sco.csv", "Oph": "oph.csv"})
-    assert found.stars["region"].tolist() == [
-        "Sco",
-        "unknown",
-        "Sco",
-        "Sco",
-        "Sco",
-        "Oph",
-        "unknown",
-        "Sco",
-    ]
+    assert " ".join(found.stars["region"]) == "Sco unknown Sco Sco Sco Oph unknown Sco"
     assert [star["id"] for star in found.stars if star["status"] == "skipped"] == ["2", "8"]
     assert found.stars["inner_radius_au"][0] == pytest.approx(
         (0.5 * (4 / 365.25) ** 2) ** (1 / 3), rel=1e-3
@@ -216,6 +219,14 @@ def test_limits_blanks_and_spellings_do_not_change_the_counts():
     assert (stars["disc"].tolist(), set(stars["region"])) == (["true", "", "false", ""], {"Sco"})
     with pytest.raises(lcplug.UsageError, match="did you mean 'dipper'"):
         population({"0": "diper"}, catalogue)
+
+
+@pytest.mark.parametrize("word", ["Unknown", "unknown", "N/A", "--"])
+def test_a_star_of_unknown_region_is_no_member_until_a_list_has_it(word):
+    catalogue = [{"id": n, "ra": 240 + n, "dec": -20, "region": word} for n in range(2)]
+    members = {"Sco": [{"ra": 240, "dec": -20}]}
+    found = population(dict.fromkeys("01", "dipper"), catalogue, members)
+    assert found.stars["region"].tolist() == ["Sco", "unknown"]
 
 
 def test_a_catalogue_of_other_stars_is_noticed(known, caplog):

@@ -6,15 +6,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
 from typing import Any, Unpack
 
 import numpy as np
 
 import lcplug_core as lcplug
 from lcplug_core import LightCurve, Model, Pipeline, Reading, Run, Table
-from lcplug_dippers.columns import BRIGHTNESS, FURTHEST_MAG
+from lcplug_dippers.columns import BRIGHTNESS, is_mag
 from lcplug_dippers.dips import PIPELINE, measure
-from lcplug_dippers.options import add_fields
 from lcplug_dippers.splits import SPLITS, repeated_splits
 
 DIPPER = "dipper"
@@ -70,7 +70,7 @@ def candidates(
     labels: Any = None,
     pipeline: str = PUBLISHED,
     *,
-    model: Model | None = None,
+    model: Model | str | PathLike[str] | None = None,
     splits: int = SPLITS,
     classes: Sequence[str] = (DIPPER,),
     cuts: Cuts | None = None,
@@ -80,10 +80,10 @@ def candidates(
 
     Without, ask `model`, by default the bundled one. `classes` are those that count as dippers.
     """
-    cuts = cuts or Cuts()
+    cuts, trained = cuts or Cuts(), None
     if labels is None:
-        model = model or lcplug.load_model("dippers")
-        built, known = model.pipeline, model.classes
+        trained = model if isinstance(model, Model) else lcplug.load_model(model or "dippers")
+        built, known = trained.pipeline, trained.classes
     elif model is None:
         built = lcplug.pipeline_named(pipeline, **reading)
         known = tuple(sorted(set(lcplug.Catalogue(labels, ["label"]).texts("label")) - {""}))
@@ -91,16 +91,16 @@ def candidates(
         raise lcplug.UsageError("give labels to train on, or a model, but not both")
     for name in set(classes) - set(known):
         raise lcplug.UsageError(lcplug.unknown_name("class", name, known) + " (see --classes)")
-    job = partial(_prepare, built, lcplug.pipeline_named(PIPELINE, **reading), model)
+    job = partial(_prepare, built, lcplug.pipeline_named(PIPELINE, **reading), trained)
     rows = list(lcplug.map_curves(inputs, job, **reading))
     scores = None
-    if model is None:
+    if trained is None:
         field = [row.pop("prepared") for row in rows]
         outcome = repeated_splits(built, field, labels, splits)
         scores = outcome.scores
         for row, label, shares in zip(rows, outcome.labels, outcome.probabilities, strict=True):
             row |= {"known_label": label} | {f"p_{name}": p for name, p in shares.items()}
-    judged = (_judged(row, classes, cuts) if row["status"] == "ok" else row for row in rows)
+    judged = (_judged(row, classes, cuts) for row in rows)
     return Candidates(Table(COLUMNS, judged), scores)
 
 
@@ -128,11 +128,13 @@ def _brightness(curve: LightCurve) -> float:
     """The catalogue's magnitude, else the file's."""
     row = curve.meta.get("catalogue", {})
     stated = (lcplug.as_number(row[name], name) for name in BRIGHTNESS if name in row)
-    return next((mag for mag in stated if abs(mag) < FURTHEST_MAG), curve.meta.get("mag", math.nan))
+    return next((mag for mag in stated if is_mag(mag)), curve.meta.get("mag", math.nan))
 
 
 def _judged(row: dict[str, Any], classes: Sequence[str], cuts: Cuts) -> dict[str, Any]:
     shares = {name[2:]: share for name, share in row.items() if name.startswith("p_")}
+    if row["status"] != "ok" or not shares:
+        return row
     probability = sum(shares.pop(name, 0.0) for name in set(classes))
     tier, cut = cuts.tier(probability), cuts.failed(row)
     label = max(shares, key=shares.__getitem__, default="")
@@ -156,7 +158,16 @@ def command(parser: ArgumentParser) -> Run:
         "--classes", nargs="+", default=[DIPPER], metavar="CLASS", help="those that are dippers"
     )
     lcplug.add_table_output(parser)
-    chosen_cuts = add_fields(parser, "tiers and cuts", Cuts)
+    chosen = lcplug.add_fields(
+        parser,
+        "tiers and cuts",
+        Cuts,
+        candidate_probability="the least probability of a candidate",
+        possible_probability="the least probability of the tier below",
+        faintest_mag="cut stars of this magnitude or fainter",
+        least_depth="cut stars with no dip that takes this share of the light",
+        least_dips="cut stars with fewer dips",
+    )
     lcplug.add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
@@ -171,7 +182,7 @@ def command(parser: ArgumentParser) -> Run:
             model=lcplug.chosen_model(arguments),
             splits=SPLITS if arguments.splits is None else arguments.splits,
             classes=arguments.classes,
-            cuts=chosen_cuts(arguments),
+            cuts=Cuts(**chosen(arguments)),
             **lcplug.reading(arguments, [PIPELINE, *([pipeline] if arguments.labels else [])]),
         )
         if found.scores is not None:

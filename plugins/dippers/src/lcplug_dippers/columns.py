@@ -1,5 +1,6 @@
 """The names that catalogues give to the columns that are used here, and how to read them."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,8 @@ DEC = ("dec", "dec_deg", "dej2000", "_dej2000", "de_icrs", "decj2000", "dec (j20
 BRIGHTNESS = ("mag", "kepmag", "kp", "kpmag", "tmag", "tessmag")
 KS = ("ks", "ksmag", "kmag", "k", "k_m")
 W4 = ("w4", "w4mag", "w4mpro")
-# Catalogues mark a missing magnitude with the likes of 99.99, -999 and 0.
 FURTHEST_MAG = 40
+NO_REGION = re.compile(r"(?i)-*|unknown|none|null|nan|n/?a")
 
 
 def numbers(table: Catalogue, names: Sequence[str]) -> Array:
@@ -27,7 +28,18 @@ def numbers(table: Catalogue, names: Sequence[str]) -> Array:
 
 def mags(table: Catalogue, names: Sequence[str]) -> Array:
     found = numbers(table, names)
-    return np.where((np.abs(found) < FURTHEST_MAG) & (found != 0), found, np.nan)
+    return np.where(is_mag(found), found, np.nan)
+
+
+def is_mag(numbers: Array | float) -> Array:
+    """Catalogues mark a missing magnitude with the likes of 99.99, -999 and 0."""
+    return (np.abs(numbers) < FURTHEST_MAG) & (numbers != 0)
+
+
+def regions(table: Catalogue) -> Array:
+    """Each star's region; empty if it has none."""
+    names = (row.get("region", "") for row in table.rows)
+    return np.array(["" if NO_REGION.fullmatch(name) else name for name in names], object)
 
 
 def w4_is_limit(table: Catalogue) -> Array:

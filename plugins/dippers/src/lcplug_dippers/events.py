@@ -63,16 +63,14 @@ def find_events(curve: LightCurve, sigmas: float, least_days: float, gap_days: f
     level = np.exp(-np.interp(fine.time, series.time, continuum) / MAG_PER_FRACTION)
     change = (1 + fine.flux) / level - 1
     noise = white_noise(change)
-    found = []
+    found, margins = [], series.grid.step_days * np.array([-0.5, 0.5])
     for sign in (1, -1):
         away = sign * (series.mag - continuum)
         for cells, truncated in _regions(
             series, away, sigmas * sigma, least_days, gap_days, boxcar
         ):
             # Half a cell on either side takes in all the exposures of the outer cells.
-            bounds = series.time[[cells.start, cells.stop - 1]] + series.grid.step_days * np.array(
-                [-0.5, 0.5]
-            )
+            bounds = series.time[[cells.start, cells.stop - 1]] + margins
             points = slice(*fine.time.searchsorted(bounds))
             time = curve.time[0] + fine.time[points]
             shape = measure_shape(time, -sign * change[points], fine.step_days, noise)

@@ -10,8 +10,10 @@ from lcplug_dippers.summary import DipSummary
 def events(prepared: Prepared, row: Mapping[str, Any], model: Model) -> Panel | None:
     if not row["label"].endswith(("dipper", "burster")):
         return None
+    # A network's segments may overlap, and would show an event twice.
+    uncut = dict.fromkeys(curve.meta.get("whole", curve) for curve in prepared.curves)
     try:
-        found = [e for curve in prepared.curves for e in DipSummary().events(curve).found]
+        found = [event for curve in uncut for event in DipSummary().events(curve).found]
     except SkipCurve:
         return None
     dips = sum(event.kind == "dip" for event in found)

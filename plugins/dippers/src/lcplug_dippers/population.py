@@ -15,7 +15,6 @@ import numpy as np
 import lcplug_core as lcplug
 from lcplug_core import Array, Catalogue, Run, Table, UsageError
 from lcplug_dippers import columns
-from lcplug_dippers.options import add_fields
 
 KINDS = ("dipper", "burster")
 UNKNOWN, EVERY_REGION = "unknown", "all members"
@@ -103,7 +102,7 @@ def _places(table: Catalogue, members: Mapping[str, Any], rules: Rules) -> tuple
     """Each star's region, and whether a brighter star is close by."""
     from lcplug_dippers import discs
 
-    regions = np.array([row.get("region", "").strip("-") for row in table.rows], object)
+    regions = columns.regions(table)
     crowded = np.zeros(len(regions), bool)
     if members or not set(columns.RA).isdisjoint(table.columns):
         rows, sky = columns.positions(table)
@@ -193,14 +192,24 @@ def command(parser: ArgumentParser) -> Run:
     )  # fmt: skip
     lcplug.add_table_output(parser)
     parser.add_argument("--stars", metavar="OUT", help="also write each star's region and disc")
-    chosen_rules = add_fields(parser, "rules", Rules)
+    chosen = lcplug.add_fields(
+        parser,
+        "rules",
+        Rules,
+        neighbour_arcsec="leave out a star with a brighter one this near",
+        member_arcsec="a star this near a member's position is that member",
+        disc_alpha="a star has a disc if its slope is above this",
+        confidence="that of the fractions' intervals",
+    )
 
     def run(arguments: Namespace) -> int:
         for option in ("output", "stars"):
             lcplug.check_output(arguments, lcplug.TABLE_SUFFIXES, option)
         if len(members := dict(arguments.members)) < len(arguments.members):
             raise UsageError("--members names a region twice; join its lists in one table")
-        found = population(arguments.classes, arguments.catalogue, members, chosen_rules(arguments))
+        found = population(
+            arguments.classes, arguments.catalogue, members, Rules(**chosen(arguments))
+        )
         if arguments.stars is not None:
             lcplug.deliver(found.stars, arguments.stars)
         return lcplug.deliver(found.fractions, arguments.output)

@@ -16,7 +16,7 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Outcome:
-    """Each curve's label, if it has one, and its mean probabilities; and the held-out scores."""
+    """Each curve's label and mean probabilities, if it has them; and the held-out scores."""
 
     labels: list[str]
     probabilities: list[dict[str, float]]
@@ -39,7 +39,7 @@ def repeated_splits(
     # Copies of a star that only train share its label, and are never judged.
     unlabelled = np.ones(len(field), bool)
     unlabelled[[place[example.curve] for example in examples if example.curve in place]] = False
-    sums, votes = np.zeros((len(batch), len(classes))), np.zeros((len(batch), 1))
+    sums, votes = np.zeros((len(batch), len(classes))), np.zeros(len(batch))
     scored, answers = [], []
     deals = chain.from_iterable(lcplug.fitted_folds(pipeline, examples, FOLDS, n) for n in count())
     for model, held_out in lcplug.progress(islice(deals, splits), unit="splits", total=splits):
@@ -51,15 +51,14 @@ def repeated_splits(
         votes[rows] += 1
         scored += held_out
         answers += lcplug.answers_of(model, held_out)
-    of_segment = dict(zip(batch.segments, sums / np.where(votes, votes, np.nan), strict=True))
+    judged = zip(batch.segments, sums, votes, strict=True)
+    means = {segment: total / voters for segment, total, voters in judged if voters}
+
+    def shares(curve: Prepared) -> dict[str, float]:
+        if curve.problem or curve.usable[0] not in means:
+            return {}
+        return dict(zip(classes, curve.combine(means.__getitem__), strict=True))
+
     known = {example.curve: example.label for example in examples}
-    return Outcome(
-        [known.get(curve, "") for curve in field],
-        [
-            {}
-            if curve.problem
-            else dict(zip(classes, curve.combine(of_segment.__getitem__), strict=True))
-            for curve in field
-        ],
-        lcplug.score(scored, answers),
-    )
+    given = [known.get(curve, "") for curve in field]
+    return Outcome(given, [shares(curve) for curve in field], lcplug.score(scored, answers))
