@@ -104,3 +104,14 @@ def test_a_pruned_forest_asks_only_for_what_it_kept(three):
     model = lcplug.train(curves, labels, "space", **three)
     assert model.novelty_state["features"].tolist() in (["signal"], ["echo"])
     assert lcplug.classify(curves, model)["label"].tolist() == list(labels.values())
+
+
+def test_a_row_scores_the_same_alone_and_among_others():
+    """Small trees are swept for many rows, and descended for few."""
+    state = arrays.from_boosting(
+        ensemble.HistGradientBoostingClassifier(max_iter=5).fit(*data(3, 0))
+    )
+    unseen = data(3, 1)[0][:70]
+    alone = np.vstack([arrays.scores(state, row[None]) for row in unseen])
+    assert (arrays.scores(state, unseen) == alone).all()
+    assert arrays.scores(state, unseen[:0]).shape == (0, 3)

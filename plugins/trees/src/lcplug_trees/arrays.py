@@ -24,6 +24,10 @@ DTYPES = {
     "target": np.int32,
     "value": np.float32,
 }
+# Rows are walked in blocks of this many, with each feature's values side by side.
+LANES = 32
+# For a tree this small, trying every split on a whole block beats descending row by row.
+SWEPT_NODES_PER_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +82,13 @@ def scores(state: State, features: Array) -> Array:
     arrays: list[Array] = [
         np.ascontiguousarray(state[name], dtype) for name, dtype in DTYPES.items()
     ]
+    roots, *splits, target, value = arrays
     summed = np.tile(np.asarray(state["start"], np.float64), (len(features), 1))
-    lengths = [len(array) for array in arrays]
-    consistent = len(set(lengths[1:6])) == 1 and lengths[6] == lengths[7]
-    if not consistent or not _walk(np.ascontiguousarray(features), summed, *arrays):
+    padded = np.zeros((-(-len(features) // LANES), LANES, features.shape[1]), np.float32)
+    padded.reshape(-1, features.shape[1])[: len(features)] = features
+    blocks = np.ascontiguousarray(padded.transpose(0, 2, 1))
+    consistent = len(set(map(len, splits))) == 1 and len(target) == len(value)
+    if not consistent or not _walk(blocks, summed, roots, tuple(splits), target, value):
         raise UsageError("the model's trees are damaged")
     return summed
 
@@ -115,46 +122,79 @@ def _rounded_down(threshold: Array) -> Array:
 
 @kernel
 def _walk(
-    features: Array,
+    blocks: Array,
     summed: Array,
     roots: Array,
-    feature: Array,
-    threshold: Array,
-    left: Array,
-    right: Array,
-    missing_left: Array,
+    splits: tuple[Array, ...],
     target: Array,
     value: Array,
 ) -> bool:
     """False if an index is out of range or leads backwards: a model may come from a stranger."""
+    feature, _, left, right, _ = splits
     # Unsigned indices spare numba its test for negative ones, and wrap those out of range.
-    nodes, columns = np.uint32(len(feature)), np.uint32(features.shape[1])
-    at = np.empty(len(features), np.uint32)
-    for root in roots:
-        if np.uint32(root) >= nodes:
+    at = np.empty(LANES, np.uint32)
+    for tree in range(len(roots)):
+        root = np.uint32(roots[tree])
+        end = np.uint32(roots[tree + 1] if tree + 1 < len(roots) else len(feature))
+        if not root < end <= len(feature) or not _is_sound(root, end, blocks.shape[1], splits):
             return False
-        for row in range(len(at)):
-            at[row] = root
-        # All rows descend together and without branches, so that their waits on memory overlap.
-        descending = True
-        while descending:
-            descending = damaged = False
-            for row in range(len(at)):
-                node = at[row]
-                splits = feature[node] >= 0
-                seen = features[row, min(np.uint32(feature[node]), np.uint32(columns - 1))]
-                goes_left = (seen <= threshold[node]) | ((seen != seen) & missing_left[node])
-                child = np.uint32(right[node] + goes_left * (left[node] - right[node]))
-                damaged |= splits & (
-                    (child <= node) | (child >= nodes) | (feature[node] >= columns)
-                )
-                descending |= splits
-                at[row] = node + splits * (np.int64(child) - node)
-            if damaged:
-                return False
-        for row in range(len(at)):
-            for entry in range(left[at[row]], right[at[row]]):
-                if not (0 <= entry < len(value) and 0 <= target[entry] < summed.shape[1]):
-                    return False
-                summed[row, target[entry]] += value[entry]
+        for block in range(len(blocks)):
+            first = block * LANES
+            rows = min(LANES, len(summed) - first)
+            for row in range(LANES):
+                at[row] = root
+            if end - root <= SWEPT_NODES_PER_ROW * rows:
+                _sweep(at, blocks[block], root, end, splits)
+            else:
+                _descend(at[:rows], blocks[block], splits)
+            for row in range(rows):
+                for entry in range(np.uint32(left[at[row]]), np.uint32(right[at[row]])):
+                    if entry >= len(value) or np.uint32(target[entry]) >= summed.shape[1]:
+                        return False
+                    summed[np.uint32(first + row), np.uint32(target[entry])] += value[entry]
     return True
+
+
+@kernel
+def _is_sound(root: Any, end: Any, columns: int, splits: tuple[Array, ...]) -> bool:
+    """Reading the tree in order also brings it into the cache, far faster than a walk would."""
+    feature, threshold, left, right, _ = splits
+    damaged = False
+    for node in range(root, end):
+        low, high = np.uint32(left[node]), np.uint32(right[node])
+        astray = (min(low, high) <= np.uint32(node)) | (max(low, high) >= end)
+        unusable = (feature[node] >= np.int32(columns)) | (threshold[node] != threshold[node])
+        damaged |= (feature[node] >= 0) & (astray | unusable)
+    return not damaged
+
+
+@kernel
+def _sweep(at: Array, block: Array, root: Any, end: Any, splits: tuple[Array, ...]) -> None:
+    """Try each split of a small tree on all rows at once. Children come after their parents."""
+    feature, threshold, left, right, missing_left = splits
+    for node in range(root, end):
+        if feature[node] >= 0:
+            here, column = np.uint32(node), np.uint32(feature[node])
+            low, high = np.uint32(left[node]), np.uint32(right[node])
+            limit, missing_low = threshold[node], missing_left[node]
+            for row in range(LANES):
+                seen = block[column, row]
+                child = low if (seen <= limit) | ((seen != seen) & missing_low) else high
+                at[row] = child if at[row] == here else at[row]
+
+
+@kernel
+def _descend(at: Array, block: Array, splits: tuple[Array, ...]) -> None:
+    """All rows descend together and without branches, so that their waits on memory overlap."""
+    feature, threshold, left, right, missing_left = splits
+    descending = True
+    while descending:
+        descending = False
+        for row in range(len(at)):
+            node = at[row]
+            is_split = feature[node] >= 0
+            seen = block[np.uint32(max(feature[node], 0)), row]
+            goes_left = (seen <= threshold[node]) | ((seen != seen) & missing_left[node])
+            child = right[node] + goes_left * (left[node] - right[node])
+            descending |= is_split
+            at[row] = node + is_split * (child - np.int64(node))
