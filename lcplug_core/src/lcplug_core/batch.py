@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -80,12 +81,16 @@ class Batch:
         for name in wanted.difference(known):
             raise UsageError(unknown_name("feature", name, known))
         self.asked |= wanted
-        columns: dict[str, Array] = {}
+        found: list[str] = []
+        blocks = [np.empty((len(self), 0))]
         # One extractor at a time keeps its code in the processor's cache.
         for step in self.pipeline.steps["features"]:
-            if some := tuple(name for name in step.component.meanings if name in wanted):
-                columns.update(zip(some, _extract(step, some, self.segments).T, strict=True))
-        table = np.array([columns[name] for name in names]).reshape(len(names), len(self)).T.copy()
+            if some := tuple(filter(wanted.__contains__, step.component.meanings)):
+                found += some
+                blocks.append(_extract(step, some, self.segments))
+        table = np.concatenate(blocks, axis=1)
+        if found != list(names):
+            table = table.take(_places(names, found), axis=1)
         table[np.isinf(table)] = np.nan
         return table
 
@@ -168,22 +173,36 @@ def _rows(computed: Any, dimensions: int) -> Array:
 def _extract(step: Step, some: tuple[str, ...], segments: Sequence[Segment]) -> Array:
     """Some of an extractor's features, from all of them if those are known or cost no more."""
     every, whole = tuple(step.component.meanings), ("features", step.name)
-    in_part = len(some) < len(every) and hasattr(step.component, "extract_only")
-    places = np.flatnonzero(np.isin(every, some)) if len(some) < len(every) else slice(None)
+    if len(some) == len(every):
+        return _measured(step, segments, whole, every, step.component.extract)
+    can_part = hasattr(step.component, "extract_only")
+    in_part = np.array([can_part and whole not in segment.results for segment in segments], bool)
     table = np.empty((len(segments), len(some)))
-    for row, segment in enumerate(segments):
-        if in_part and whole not in segment.results:
-            measure = partial(step.component.extract_only, names=some)
-            table[row] = _measured(step, segment, (whole, some), some, measure)
-        else:
-            table[row] = _measured(step, segment, whole, every, step.component.extract)[places]
+    if in_part.any():
+        measure = partial(step.component.extract_only, names=some)
+        table[in_part] = _measured(
+            step, [*compress(segments, in_part)], (whole, some), some, measure
+        )
+    if not in_part.all():
+        table[~in_part] = _extract(step, every, [*compress(segments, ~in_part)])[
+            :, _places(some, every)
+        ]
     return table
 
 
+def _places(names: Sequence[str], among: Sequence[str]) -> list[int]:
+    place = {name: column for column, name in enumerate(among)}
+    return [place[name] for name in names]
+
+
 def _measured(
-    step: Step, segment: Segment, key: Hashable, names: Sequence[str], measure: Callable[..., Any]
+    step: Step,
+    segments: Sequence[Segment],
+    key: Hashable,
+    names: Sequence[str],
+    measure: Callable[..., Any],
 ) -> Array:
-    if key not in segment.results:
+    for segment in (segment for segment in segments if key not in segment.results):
         try:
             if segment.problem is None:
                 segment.results[key] = in_order(measure(segment.curve), names)
@@ -191,12 +210,12 @@ def _measured(
             segment.problem = Problem.of(error, step)
         if segment.problem is not None:
             segment.results[key] = np.full(len(names), np.nan)
-    return segment.results[key]
+    return np.array([segment.results[key] for segment in segments]).reshape(-1, len(names))
 
 
 def in_order(found: Any, names: Sequence[str]) -> Array:
     try:
-        return np.fromiter(map(found.__getitem__, names), float)
+        return np.fromiter(map(found.__getitem__, names), float, len(names))
     except KeyError as error:
         raise ValueError(f"it gave no {error}") from error
     except (AttributeError, IndexError, TypeError, ValueError) as error:

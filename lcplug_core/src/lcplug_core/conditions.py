@@ -29,15 +29,16 @@ SHORT_RUN_DAYS, SHORT_RUN_POINTS = 1.0, 60
 
 
 def conditions_of(curve: LightCurve) -> Conditions:
-    sample = np.arange(1, len(curve), len(curve) // SAMPLED_POINTS + 1)
-    steps, flux = curve.time[sample] - curve.time[sample - 1], curve.relative_flux
+    every = len(curve) // SAMPLED_POINTS + 1
+    sample, before = slice(1, None, every), slice(0, -1, every)
+    steps, flux = curve.time[sample] - curve.time[before], curve.relative_flux
     per_point = math.nan if curve.kind == "difference" else len(curve) ** -0.5
     error = curve.relative_error
     return {
         "points": len(curve),
         "span_days": curve.span_days,
         "step_days": median(steps[steps > 0]),
-        "scatter": median(np.abs(flux[sample] - flux[sample - 1])) * per_point,
+        "scatter": median(np.abs(flux[sample] - flux[before])) * per_point,
         "error": math.nan if error is None else median(error[sample]) * per_point,
     }
 

@@ -252,22 +252,27 @@ def _columns(
 
 def _clean(points: dict[str, Any], dropped: Counter[str], notes: list[str]) -> dict[str, Any]:
     finite = np.isfinite(points["time"]) & np.isfinite(points["value"])
-    if not finite.all():
-        dropped["not_finite"] += len(finite) - int(np.count_nonzero(finite))
+    if lost := _failures(finite):
+        dropped["not_finite"] += lost
         points = {name: column[finite] for name, column in points.items()}
     if "error" in points:
         usable = (points["error"] > 0) & (points["error"] < np.inf)
-        if 2 * np.count_nonzero(usable) <= len(usable):
+        if 2 * (unusable := _failures(usable)) >= len(usable):
             del points["error"]
-        elif not usable.all():
+        elif unusable:
             points["error"][~usable] = median(points["error"][usable])
-    if (points["time"][1:] > points["time"][:-1]).all():
+    if not _failures(points["time"][1:] > points["time"][:-1]):
         return points
     # Sorting on every column makes even the rounding independent of the rows' order.
     order = np.lexsort([points[k] for k in ("error", "value", "band", "time") if k in points])
     return _average_repeats(
         {name: column[order] for name, column in points.items()}, dropped, notes
     )
+
+
+def _failures(passed: NDArray[np.bool_]) -> int:
+    """Counting is several times quicker than `all`, and this is asked of every curve."""
+    return len(passed) - int(np.count_nonzero(passed))
 
 
 def _average_repeats(
@@ -305,7 +310,7 @@ def _refuse_single_precision(time: Floats) -> None:
 
 
 def _has_level(flux: Floats) -> bool:
-    if not len(flux) or flux.min() > 0:
+    if not _failures(flux > 0):
         return True
     faintest, level = quantiles(flux, (0.002, 0.5))
     return bool(level > 0 and faintest > -level)
@@ -320,4 +325,6 @@ def _about_zero(value: Floats, kind: ValueKind) -> tuple[Floats, Any]:
     level = unit = median(value)
     if kind == "difference" or level <= 0:
         unit = (float(value.std()) or 1.0) / NOMINAL_SCATTER if len(value) else 1.0
-    return (value - level) / unit, 1 / unit
+    flux = value - level
+    flux /= unit
+    return flux, 1 / unit

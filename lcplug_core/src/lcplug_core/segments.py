@@ -68,17 +68,17 @@ class Prepared:
     def problem(self) -> Problem | None:
         """An error in any segment spoils the curve; it is skipped only if all of them are."""
         problems = [segment.problem for segment in self.segments if segment.problem]
-        errors = [problem for problem in problems if problem.status == "error"]
-        if self.refusal or errors:
-            return self.refusal or errors[0]
-        return None if self.usable else problems[0]
+        if self.refusal or not problems:
+            return self.refusal
+        errors = (problem for problem in problems if problem.status == "error")
+        return next(errors, None if self.usable else problems[0])
 
     def combine(self, per_segment: Callable[[Segment], Array]) -> Array:
         """Average over the segments by the time that each covers, leaving out NaN."""
-        values = np.array([per_segment(segment) for segment in self.usable])
-        if len(values) == 1:
-            return np.asarray(values[0])
-        weights = np.array([[segment.weight] for segment in self.usable]) * np.isfinite(values)
+        if len(usable := self.usable) == 1:
+            return np.array(per_segment(usable[0]))
+        values = np.array([per_segment(segment) for segment in usable])
+        weights = np.array([[segment.weight] for segment in usable]) * np.isfinite(values)
         with np.errstate(invalid="ignore"):
             return np.asarray(np.nansum(values * weights, axis=0) / weights.sum(axis=0))
 
@@ -91,7 +91,7 @@ def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
     pieces = [curve]
     if len(curve) < MIN_POINTS:
         prepared.refusal = Problem("skipped", f"too short: {len(curve)} usable points")
-    elif not curve.relative_flux.any():
+    elif not (curve.relative_flux[0] or curve.relative_flux.any()):
         prepared.refusal = Problem("skipped", "constant: every value is the same")
     for step in pipeline.steps["detrenders"] if prepared.refusal is None else ():
         try:
@@ -111,6 +111,8 @@ def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
 
 def as_segments(output: Any) -> list[LightCurve]:
     """What a detrender returned, as a list."""
+    if isinstance(output, LightCurve):
+        return [output]
     pieces = list(output) if isinstance(output, list | tuple | Iterator) else [output]
     for wrong in (piece for piece in pieces if not isinstance(piece, LightCurve)):
         raise TypeError(f"it gave a {type(wrong).__name__}, not a LightCurve")

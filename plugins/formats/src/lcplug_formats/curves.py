@@ -131,10 +131,11 @@ class Star:
 
     def _points(self, label: str, series: Series, kind: ValueKind) -> Columns:
         value = self._brightness(series.value)
-        keep = np.ones(len(value), bool)
+        drop, lost = np.zeros(len(value), bool), 0
         for reason, bad in self._faults(series, value, kind):
-            self.dropped[reason] += int(np.count_nonzero(bad & keep))
-            keep &= ~bad
+            drop |= bad
+            before, lost = lost, int(np.count_nonzero(drop))
+            self.dropped[reason] += lost - before
         if self.plan.trend:
             trend = self._numbers(self.plan.trend)
             value = value + trend - _level(trend)
@@ -147,14 +148,15 @@ class Star:
             points["error"] = scale / np.where(ratio > 0, ratio, np.nan)
         if label or self.plan.band:
             points["band"] = np.full(len(value), label) if label else self._bands()
-        return points if keep.all() else {name: column[keep] for name, column in points.items()}
+        keep = ~drop if lost else slice(None)
+        return {name: column[keep] for name, column in points.items()}
 
     def _faults(self, series: Series, value: Array, kind: ValueKind) -> list[tuple[str, Array]]:
         """The rows to drop, by reason. A row counts under the first that it has."""
         missing = [value == value.dtype.type(mark) for mark in self.plan.product.missing]
         if kind == "mag":
             missing.append(np.abs(value) >= NO_MAGNITUDE_BEYOND)
-        elif kind == "flux" and (negative := value < 0).any():
+        elif kind == "flux" and np.count_nonzero(negative := value < 0):
             marked = np.isin(value, NO_FLUX)
             missing += [marked] if (marked == negative).all() else []
         faults = [

@@ -36,7 +36,8 @@ def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
             fits = rustfits.FITS(path.absolute(), lenient=True)
     resources.callback(fits.close)
     primary = fits[0]
-    tables = [hdu for hdu in fits if hasattr(hdu, "colnames")]
+    # The class is asked, since asking a table would parse its columns, wanted or not.
+    tables = [hdu for hdu in fits if hasattr(type(hdu), "colnames")]
     for hdu in tables:
         keywords = _Headers(primary.header, hdu.header)
         yield Frame(tuple(hdu.colnames), partial(_batches, hdu), hdu.nrows, hdu.units, keywords)

@@ -73,6 +73,7 @@ def has_column(alternatives: str, names: tuple[str, ...]) -> bool:
     return any(matching(wanted, names) for wanted in alternatives.split("|"))
 
 
+@lru_cache(maxsize=256)
 def per_day(unit: str) -> float:
     """How many of a unit make a day. `BJD - 2457000` and its like are days."""
     return PER_DAY.get(re.split(r"\W", unit.lower())[0], 1.0)

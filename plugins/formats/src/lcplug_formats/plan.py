@@ -55,11 +55,19 @@ class Plan:
 
 
 def describes(product: Product, frame: Frame) -> bool:
+    # The columns come first, since each search of a FITS header copies it.
+    if not _has_columns(product, frame.names):
+        return False
     for keyword, text in product.keywords.items():
         found = frame.keywords.get(keyword.upper())
         if found is None or text.lower() not in str(found).lower():
             return False
-    return all(has_column(column, frame.names) for column in product.required)
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _has_columns(product: Product, names: tuple[str, ...]) -> bool:
+    return all(has_column(column, names) for column in product.required)
 
 
 def make_plan(product: Product, frame: Frame, options: ReadOptions) -> Plan:

@@ -39,7 +39,7 @@ def kind_by_level(time: Array, value: Array, comments: str) -> ValueKind:
     if value.min() > 0 and level < PHYSICAL_FLUX_BELOW:
         return "flux"
     is_like_magnitudes = MAGNITUDES[0] <= level <= MAGNITUDES[1] and value.min() > 0
-    if is_like_magnitudes and (says_mag or not says_flux) and not _is_continuous(time):
+    if is_like_magnitudes and (says_mag or not says_flux) and not _is_from_space(time):
         return "mag"
     raise UnreadableError(
         f"values about {level:.4g} may be flux or magnitudes; settle it with "
@@ -47,8 +47,11 @@ def kind_by_level(time: Array, value: Array, comments: str) -> ValueKind:
     )
 
 
-def _is_continuous(time: Array) -> bool:
-    """Whether the sampling runs on through the day, as only a spacecraft's does."""
+def _is_from_space(time: Array) -> bool:
+    """Whether an even cadence anywhere runs on through the day, as only a spacecraft's does.
+
+    The core's `is_continuous` asks less of the cadence, and asks it of most of the points.
+    """
     time = np.unique(time)
     steps = np.diff(time)
     breaks = np.flatnonzero(steps > 3.5 * median(steps))
