@@ -36,13 +36,9 @@ def shown(default: object) -> str:
         return "{...}"
     if isinstance(default, tuple):
         return f"[{', '.join(map(shown, default))}]"
-    return (
-        f"{default:g}"
-        if isinstance(default, float)
-        else "null"
-        if default is None
-        else str(default)
-    )
+    if isinstance(default, float):
+        return f"{default:g}"
+    return "null" if default is None else str(default)
 
 
 def reference() -> str:

@@ -2,6 +2,8 @@ import argparse
 import doctest
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from typing import ClassVar
@@ -15,6 +17,19 @@ from lcplug_core import discovery, hookspecs
 from made import ROOT, eclipsing, observe, two_classes
 
 
+@dataclass(frozen=True)
+class Skewed:
+    """Asks for its feature only once it is being fitted."""
+
+    def fit(self, batch, targets, weights):
+        return {
+            "means": np.bincount(targets, batch.features(["skew"])[:, 0]) / np.bincount(targets)
+        }
+
+    def predict(self, state, batch):
+        return np.eye(2)[np.abs(batch.features(["skew"]) - state["means"]).argmin(axis=1)]
+
+
 @pytest.fixture
 def routed(install, tmp_path):
     install("toys", **toys.OFFERS)
@@ -25,6 +40,7 @@ def routed(install, tmp_path):
 
 def test_the_examples_in_the_hook_specs_run():
     names = {"np": np, "argparse": argparse, "LightCurve": lcplug.LightCurve}
+    names["ThreadPoolExecutor"], names["contextmanager"] = ThreadPoolExecutor, contextmanager
     outcome = doctest.testmod(hookspecs, extraglobs=names)
     assert (outcome.failed, outcome.attempted > 10) == (0, True)
 
@@ -56,7 +72,16 @@ def test_a_router_runs_only_the_chosen_expert_and_features(routed, tmp_path):
 def test_folds_share_their_work(routed):
     curves, labels = two_classes()
     assert lcplug.evaluate(curves, labels, "routed", folds=3, **routed)["accuracy"] == 1
-    assert set(toys.WORK.values()) == {2 * len(curves)}
+    assert dict.fromkeys(("skew", "images", "profile", "quartiles"), 2 * len(curves)) == toys.WORK
+
+
+def test_a_feature_that_fails_inside_a_fit_costs_only_that_curve(routed):
+    lcplug.register(Skewed)
+    registry = lcplug.Registry(routed["registry"], ["pipelines.routed.classifier=skewed"])
+    curves, labels = two_classes()
+    curves.append(observe(eclipsing, id="raises"))
+    model = lcplug.train(curves, labels | {"raises": "binary"}, "routed", registry=registry)
+    assert (model.training["left_out"], np.isfinite(model.state["means"]).all()) == (1, True)
 
 
 def test_a_component_that_fails_spoils_only_that_curve(routed):

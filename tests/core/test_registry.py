@@ -1,9 +1,12 @@
+from dataclasses import make_dataclass
+from typing import Literal
+
 import pytest
 
 from lcplug_core import Registry, UsageError
 from lcplug_core.assembly import BUILT_IN
 from lcplug_core.discovery import ROLES, installed_plugins
-from lcplug_core.settings import parse_yaml
+from lcplug_core.settings import build, parse_yaml
 from made import PLUGINS, ROOT
 
 CLEAN = """\
@@ -138,3 +141,18 @@ def test_edits_of_one_registry_do_not_reach_the_next():
     before["features"].clear()
     Registry(settings=["pipelines.space.detrenders.split_at_gaps.gap_days=77"])
     assert repr(Registry().recipe("space")) == expected
+
+
+def test_a_choice_among_numbers_keeps_its_type():
+    kind = make_dataclass("Filter", [("order", Literal[1, 2])])
+    assert (
+        build(kind, parse_yaml("order: 2", ""), "filter")
+        == build(kind, {"order": 2}, "")
+        == kind(2)
+    )
+
+
+def test_a_surveys_model_may_be_in_the_home_folder(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (model := tmp_path / "m.lcmodel").touch()
+    assert load("surveys: {tess: {model: ~/m.lcmodel}}").survey_models["tess"] == str(model)

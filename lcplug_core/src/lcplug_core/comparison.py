@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from lcplug_core.batch import Batch, Tabled
-from lcplug_core.evaluation import Answer, answers_of, fitted_folds, resampled_accuracies, score
+from lcplug_core.evaluation import Answer, answers_of, resampled_accuracies, score
 from lcplug_core.example import Example
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array
 from lcplug_core.segments import prepare
+from lcplug_core.training import features_used, fitted_folds
 
 # With more features than this, only whole extractors are shuffled.
 MOST_SINGLE_FEATURES = 400
@@ -53,10 +54,9 @@ def try_pipeline(
         of_example: dict[Example, Answer] = {}
         for model, held_out in fitted_folds(pipeline, examples, folds, seed, final=final):
             of_example.update(zip(held_out, answers_of(model, held_out), strict=True))
-            for key, loss in (
-                _losses(model, held_out).items() if seed == 0 and sample is not None else ()
-            ):
-                losses[key].append(loss)
+            if seed == 0 and sample is not None:
+                for key, loss in _losses(model, held_out).items():
+                    losses[key].append(loss)
         answers += [of_example[example] for example in scored]
     scores = score(scored * repeats, answers)
     if sample is not None:
@@ -87,9 +87,9 @@ def _losses(model: Model, held_out: Sequence[Example]) -> dict[tuple[str, str], 
     """How far the true class's probability falls, over the classes, when features are shuffled."""
     pipeline, random = model.pipeline, np.random.default_rng(0)
     known = [e for e in held_out if e.label in model.classes and not e.curve.problem]
-    if not known or not pipeline.feature_names:
-        return {}
     whole = Batch.of(pipeline, [example.curve for example in known])
+    if not known or not features_used(model, whole):
+        return {}
     whole = whole.take(random.permutation(len(whole))[:SHUFFLED_SEGMENTS])
     targets = np.array([model.classes.index(known[star].label) for star in whole.stars])
     table = whole.features()

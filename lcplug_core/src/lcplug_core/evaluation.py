@@ -1,17 +1,16 @@
-"""Stratified folds grouped by star, and the scores of their predictions."""
+"""Answers for stars that a model has not seen, and their scores."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from lcplug_core.bars import progress
-from lcplug_core.example import Example, assign_folds
+from lcplug_core.example import Example
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array
-from lcplug_core.training import fit
+from lcplug_core.training import fitted_folds
 
 FOLDS = 5
 NO_ANSWER = "(none)"
@@ -25,20 +24,6 @@ def answers_of(model: Model, examples: Sequence[Example]) -> list[Answer]:
         {} if shares is None else dict(zip(model.classes, shares.tolist(), strict=True))
         for shares in model.probabilities([example.curve for example in examples])
     ]
-
-
-def fitted_folds(
-    pipeline: Pipeline, examples: Sequence[Example], folds: int, seed: int, *, final: bool = False
-) -> Iterator[tuple[Model, list[Example]]]:
-    """For each fold, the model trained without it and the examples to score in it.
-
-    `final` is as for `fit`. It changes no label, so accuracy can be measured without it.
-    """
-    fold_of = assign_folds(examples, folds, seed)
-    for fold in progress(range(folds), unit="folds"):
-        pairs = list(zip(examples, fold_of == fold, strict=True))
-        held_out = [example for example, inside in pairs if inside and not example.train_only]
-        yield fit(pipeline, [e for e, inside in pairs if not inside], final=final), held_out
 
 
 def cross_validate(
@@ -69,7 +54,7 @@ def likeliest(answer: Answer) -> str:
 
 
 def _given(answers: Sequence[Answer]) -> Array:
-    return np.array([likeliest(answer) if answer else NO_ANSWER for answer in answers])
+    return np.array([likeliest(answer) or NO_ANSWER for answer in answers])
 
 
 def score(examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Any]:

@@ -79,10 +79,15 @@ def prepare_for_training(
         for curve in curves
     ]
     batch = Batch.of(pipeline, prepared)
-    if cache is not None:
-        cache.compute(batch)
-    batch.features()
-    if all(getattr(s.component, "features_only", False) for s in pipeline.steps["classifier"]):
+    features_only = all(
+        getattr(step.component, "features_only", False) for step in pipeline.steps["classifier"]
+    )
+    # A classifier that routes among experts may never ask for a segment's features.
+    if features_only or not pipeline.steps["experts"]:
+        if cache is not None:
+            cache.compute(batch)
+        batch.features()
+    if features_only:
         for expert in pipeline.steps["experts"]:
             despite_faults(prepared, partial(_embed, pipeline, prepared, expert.name))
         for segment in batch.segments:

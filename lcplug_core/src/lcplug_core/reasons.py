@@ -55,11 +55,8 @@ def reasons_for(
     base, *others = logs[:, own] - logs[:, rival]
     meanings, found = pipeline.meanings, []
     for column, odds in zip(tried, others, strict=True):
-        name, value, (low, _, high) = (
-            names[kept[column]],
-            values[kept[column]],
-            usual[own, :, column],
-        )
+        name, value = names[kept[column]], values[kept[column]]
+        low, _, high = usual[own, :, column]
         if base > odds and np.isfinite(value):
             found.append(Reason(name, meanings[name], value, low, high, base - odds))
     return sorted(found, key=lambda reason: -reason.weight)

@@ -62,6 +62,10 @@ class Registry:
             survey.lower(): self._model_of(survey) for survey in self._sections["surveys"]
         }
 
+    @classmethod
+    def of(cls, given: "Registry | str | PathLike[str] | None") -> "Registry":
+        return given if isinstance(given, Registry) else cls(given)
+
     @property
     def pipeline_names(self) -> list[str]:
         return [str(name) for name in self._sections["pipelines"]]
@@ -167,7 +171,8 @@ class Registry:
             raise UsageError(located(survey, f"survey '{survey}' needs a model's name or file"))
         if model in offered("models") or model.file == str(BUILT_IN):
             return str(model)
-        beside_registry = (Path(model.file).parent if model.file != model.place else Path()) / model
+        folder = Path(model.file).parent if model.file != model.place else Path()
+        beside_registry = folder / Path(model).expanduser()
         if not beside_registry.is_file() and beside_registry.suffix:
             raise UsageError(located(model, f"there is no file {beside_registry}"))
         if not beside_registry.is_file():

@@ -3,13 +3,14 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from lcplug_core.adaptation import MOST_CURVES, fit_adaptation, repeated
-from lcplug_core.batch import Batch, despite_faults
+from lcplug_core.bars import progress
+from lcplug_core.batch import Batch, Spoilt, despite_faults
 from lcplug_core.calibration import Calibration
 from lcplug_core.conditions import extremes, widened
 from lcplug_core.errors import LcplugError, UsageError
@@ -56,6 +57,20 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, final: bool = True) 
     )
 
 
+def fitted_folds(
+    pipeline: Pipeline, examples: Sequence[Example], folds: int, seed: int, *, final: bool = False
+) -> Iterator[tuple[Model, list[Example]]]:
+    """For each fold, the model trained without it and the examples to score in it.
+
+    `final` is as for `fit`. It changes no label, so accuracy can be measured without it.
+    """
+    fold_of = assign_folds(examples, folds, seed)
+    for fold in progress(range(folds), unit="folds"):
+        pairs = list(zip(examples, fold_of == fold, strict=True))
+        held_out = [example for example, inside in pairs if inside and not example.train_only]
+        yield fit(pipeline, [e for e, inside in pairs if not inside], final=final), held_out
+
+
 def adapt_to(model: Model, examples: Sequence[Example]) -> Model:
     """The model, corrected by these stars and by any others that it was adapted to before."""
     sound, shares = model.unadapted([example.curve for example in examples])
@@ -96,6 +111,13 @@ def adapt_to(model: Model, examples: Sequence[Example]) -> Model:
     )
 
 
+def features_used(model: Model, batch: Batch) -> list[str]:
+    """The features that the classifier asks for, found by trying it on one segment."""
+    probe = Batch(model.pipeline, batch.segments[:1], batch.stars[:1])
+    model.pipeline.classifier.predict(model.state, probe)
+    return sorted(probe.asked)
+
+
 def _with_new_classes(classes: tuple[str, ...], labels: set[str]) -> tuple[str, ...]:
     """A class in another spelling would split its stars in two, so it is refused."""
     spelling_of = {re.sub(r"[\s_-]", "", name.casefold()): name for name in classes}
@@ -123,11 +145,14 @@ def _fitted(
 ) -> tuple[TrainingRows, dict[str, Array]]:
     rows = TrainingRows.of(pipeline, examples)
     try:
-        return rows, dict(pipeline.classifier.fit(rows.batch, rows.targets, rows.weights))
+        state = dict(pipeline.classifier.fit(rows.batch, rows.targets, rows.weights))
     except (LcplugError, OSError):
         raise
     except Exception as error:
         raise LcplugError(pipeline.steps["classifier"][0].failure(error)) from error
+    if any(segment.problem for segment in rows.batch.segments):
+        raise Spoilt("a feature failed during training")
+    return rows, state
 
 
 def _novelty_state(model: Model, rows: TrainingRows) -> State:
@@ -136,9 +161,7 @@ def _novelty_state(model: Model, rows: TrainingRows) -> State:
     if hasattr(classifier, "coordinates"):
         return fit_novelty(classifier.coordinates(model.state, batch), *known)
     # Novelty may use only what the classifier needs anyway, or nothing would stay lazy.
-    probe = Batch(model.pipeline, batch.segments[:1], batch.stars[:1])
-    classifier.predict(model.state, probe)
-    if not (names := sorted(probe.asked)):
+    if not (names := features_used(model, batch)):
         return {}
     return fit_novelty(batch.features(names), *known) | {"features": np.array(names)}
 
@@ -146,21 +169,15 @@ def _novelty_state(model: Model, rows: TrainingRows) -> State:
 def _out_of_fold(model: Model, examples: Sequence[Example]) -> Array:
     """Probabilities from models that never saw the star; NaN where there is no such model."""
     unseen = np.full((len(examples), len(model.classes)), np.nan)
+    row_of = {example: row for row, example in enumerate(examples)}
     try:
-        fold_of = assign_folds(examples, CALIBRATION_FOLDS, 0)
-        for fold in range(CALIBRATION_FOLDS):
-            rest = [e for e, other in zip(examples, fold_of, strict=True) if other != fold]
-            part = fit(model.pipeline, rest, final=False)
-            rows = [
-                row
-                for row in np.flatnonzero(fold_of == fold).tolist()
-                if examples[row].label in part.classes
-            ]
-            answers = part.probabilities([examples[row].curve for row in rows])
-            for row, shares in zip(rows, answers, strict=True):
+        for part, held_out in fitted_folds(model.pipeline, examples, CALIBRATION_FOLDS, 0):
+            known = [example for example in held_out if example.label in part.classes]
+            answers = part.probabilities([example.curve for example in known])
+            for example, shares in zip(known, answers, strict=True):
                 if shares is not None:
-                    unseen[row] = 0
-                    unseen[row, np.isin(model.classes, part.classes)] = shares
+                    unseen[row_of[example]] = 0
+                    unseen[row_of[example], np.isin(model.classes, part.classes)] = shares
     except LcplugError as error:
         log.debug("calibration stopped: %s", error)
     return unseen

@@ -33,9 +33,7 @@ def weighted(members: Sequence[Member]) -> list[Example]:
 def embedded(data: Path, pipeline: Pipeline) -> list[Member]:
     """Every member with its embeddings, which all folds then share."""
     members, random, every = [], np.random.default_rng(0), drafts(data)
-    # The physics expert measures whole curves, so the segments need no features.
-    cutting = Pipeline(pipeline.name, pipeline.steps | {"features": []})
-    while chunk := training_sets.gather(islice(every, CURVES_AT_ONCE), cutting):
+    while chunk := training_sets.gather(islice(every, CURVES_AT_ONCE), pipeline):
         curves = [member.example.curve for member in chunk]
         for curve, member in zip(curves, chunk, strict=True):
             # Another star teaches more than another segment of the same one.

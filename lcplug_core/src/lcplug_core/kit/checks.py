@@ -20,16 +20,8 @@ from lcplug_core.modelfile import load_model
 from lcplug_core.trials import load_plugin
 
 HEAVY = {
-    "numpy",
-    "scipy",
-    "numba",
-    "sklearn",
-    "astropy",
-    "pandas",
-    "pyarrow",
-    "matplotlib",
-    "torch",
-}
+    "numpy", "scipy", "numba", "sklearn", "astropy", "pandas", "pyarrow", "matplotlib", "torch"
+}  # fmt: skip
 IMPORT_PROBE = """
 import importlib, json, sys, time, lcplug_core
 started = time.perf_counter()

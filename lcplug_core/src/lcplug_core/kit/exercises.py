@@ -161,14 +161,15 @@ class _Exercise:
 
 def _require_same(found: Sequence[Array], expected: Sequence[Array], what: str) -> None:
     for one, other in zip(map(np.asarray, found), map(np.asarray, expected), strict=True):
-        if one.shape != other.shape or not (
-            np.allclose(
-                one, other, TOLERANCE, TOLERANCE * np.nanmedian(np.abs(np.append(other, 0))), True
-            )
-            if one.dtype.kind == "f"
-            else one.dtype.hasobject or np.array_equal(one, other)
-        ):
+        if one.shape != other.shape or not _alike(one, other):
             raise Fault(f"{what} gives other numbers")
+
+
+def _alike(one: Array, other: Array) -> bool:
+    if one.dtype.kind != "f":
+        return one.dtype.hasobject or np.array_equal(one, other)
+    usual = np.nanmedian(np.abs(np.append(other, 0)))
+    return np.allclose(one, other, TOLERANCE, TOLERANCE * usual, equal_nan=True)
 
 
 def _bad_input(step: Step, samples: Sequence[Path]) -> None:
