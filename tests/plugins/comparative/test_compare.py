@@ -17,7 +17,7 @@ KIC 7,ok,quiet,0.99
 KIC 8,ok,quiet,0.99
 """
 THEIRS = (
-    "kic;class\n001;EB_ROT\n2;EB_ROT\n3;EB_ROT\n4;EB_ROT\n5;quiet\n6;quiet\n7;quiet\nTIC_8;quiet\n"
+    "kic;class\n1;EB_ROT\n2;EB_ROT\n3;EB_ROT\n4;EB_ROT\n5;quiet\n6;quiet\n7;quiet\nTIC_8;quiet\n"
 )
 COLUMNS = ("--id-column", "id", "kic", "--label-column", "label", "class")
 
@@ -45,9 +45,16 @@ def test_mapping_cut_and_disagreements(cli, tmp_path):
 
 
 def test_one_class_may_agree_with_several_and_a_misspelt_one_is_named(caplog):
-    found = compare({"1": "a", "2": "a"}, {"KIC_1": "x", "kic02": "y"}, {"a": ["x", "y", "xx"]})
+    found = compare(
+        {"1": "a", "01026032": "a"}, {"KIC_1": "x", "kic1026032": "y"}, {"a": ["x", "y", "xx"]}
+    )
     assert (found.compared, found.agreement, len(found.disagreements)) == (2, 1, 0)
     assert "did you mean 'x'" in caplog.text
+
+
+def test_names_that_differ_in_case_are_different_stars():
+    stars = {"b Cen": "binary", "B Cen": "giant"}
+    assert compare(stars, stars).compared == 2
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
-def _component(name: str, target: str, summary: str, *requires: str) -> Component:
-    return Component(name, f"lcplug_comparative.{target}", summary, ("numba", *requires))
+def _component(name: str, target: str, summary: str, *needs: str, revision: int = 1) -> Component:
+    return Component(name, f"lcplug_comparative.{target}", summary, ("numba", *needs), revision)
 
 
 @hookimpl
@@ -29,8 +29,10 @@ def lcplug_detrenders() -> list[Component]:
 @hookimpl
 def lcplug_features() -> list[Component]:
     return [
-        _component("barbara5", "five:Five", "the five features of Barbara et al. 2022"),
-        _component("library", "library:Library", "thousands of features to select from", "pywt"),
+        _component("barbara5", "five:Five", "the five features of Barbara et al. 2022", revision=2),
+        _component(
+            "library", "library:Library", "thousands of features to select from", "pywt", revision=2
+        ),
     ]
 
 

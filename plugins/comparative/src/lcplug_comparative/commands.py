@@ -13,6 +13,7 @@ from lcplug_core import (
     Catalogue,
     Run,
     UsageError,
+    add_fields,
     add_inputs,
     add_labels,
     check_output,
@@ -51,13 +52,7 @@ def select(parser: ArgumentParser) -> Run:
     plots.add_argument("--no-plot", action="store_true", help="draw nothing")
     parser.add_argument("--group", metavar="COLUMN", help="keep together (default: star, else id)")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    rules = parser.add_argument_group("selection")
-    for name, effect in RULES.items():
-        default = getattr(SelectedGaussian, name)
-        rules.add_argument(
-            f"--{name.replace('_', '-')}", type=type(default), default=default, metavar="N",
-            help=f"{effect} (default: {default:g})",
-        )  # fmt: skip
+    rules = add_fields(parser, "selection", SelectedGaussian, **RULES)
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
@@ -65,7 +60,7 @@ def select(parser: ArgumentParser) -> Run:
         if arguments.output and not (arguments.plot or arguments.no_plot):
             arguments.plot = str(Path(arguments.output).with_suffix(".png"))
         check_output(arguments, PLOT_SUFFIXES, option="plot")
-        options = {name: getattr(arguments, name) for name in ("pipeline", "group", *RULES)}
+        options = {"pipeline": arguments.pipeline, "group": arguments.group, **rules(arguments)}
         found = selection.select(arguments.paths, arguments.labels, **options, **reading(arguments))
         report = {"steps": list(found.steps), "held_out": found.held_out}
         print(_as_json(report) if arguments.json else _readable_selection(found))

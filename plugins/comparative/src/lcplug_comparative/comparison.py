@@ -2,13 +2,12 @@
 
 import logging
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lcplug_core import Catalogue, Table, UsageError, unknown_name
+from lcplug_core import Catalogue, Table, UsageError, star_key, unknown_name
 
 ClassMap = Mapping[str, str | Sequence[str]] | Iterable[tuple[str, str]]
 Column = str | Sequence[str]
@@ -112,7 +111,7 @@ def _entries(
     for place, entry in zip(table.places, found, strict=True):
         if entry.probability < 0 or entry.probability > 1:
             raise UsageError(f"{place}: {probability} must be from 0 to 1, not {entry.probability}")
-        key = _key(entry.id)
+        key = star_key(entry.id)
         if key and entry.label and (key not in best or _sureness(entry) > _sureness(best[key])):
             best[key] = entry
     if not best:
@@ -120,15 +119,9 @@ def _entries(
     return list(best.values())
 
 
-def _key(star_id: str) -> str:
-    """`KIC 0123`, `KIC_123` and `kic123` are one star."""
-    words = re.sub(r"_|(?<=[a-z])(?=\d+$)", " ", star_id.casefold()).split()
-    return " ".join(word.lstrip("0") or "0" if word.isdecimal() else word for word in words)
-
-
 def _matched(ours: list[Entry], theirs: list[Entry]) -> list[tuple[Entry, Entry]]:
     """A bare number also matches one with a prefix, unless several prefixes have it."""
-    first, second = ({_key(entry.id): entry for entry in side} for side in (ours, theirs))
+    first, second = ({star_key(entry.id): entry for entry in side} for side in (ours, theirs))
     partner = {key: key for key in first if key in second}
     partner |= _bare_numbers(first.keys() - second.keys(), second.keys() - first.keys())
     turned = _bare_numbers(second.keys() - first.keys(), first.keys() - second.keys())
@@ -137,7 +130,7 @@ def _matched(ours: list[Entry], theirs: list[Entry]) -> list[tuple[Entry, Entry]
 
 
 def _bare_numbers(keys: set[str], others: set[str]) -> dict[str, str]:
-    numbers = {key: key.partition(" ")[2] for key in keys}
+    numbers = {key: key.partition("_")[2] for key in keys}
     claims = Counter(numbers.values())
     return {k: n for k, n in numbers.items() if n.isdecimal() and n in others and claims[n] == 1}
 

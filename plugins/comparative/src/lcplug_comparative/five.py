@@ -9,7 +9,7 @@ import numpy as np
 
 from lcplug_comparative.autoregression import coefficients, forecast_errors, residual_variances
 from lcplug_comparative.peaks import half_prominence_width, highest_peaks
-from lcplug_comparative.regrid import KEPLER_STEP_DAYS, magnitudes
+from lcplug_comparative.regrid import KEPLER_STEP_DAYS, magnitude_grid
 from lcplug_core import Array, LightCurve, require_positive
 from lcplug_core.numerics.robust import median
 
@@ -76,7 +76,7 @@ class Five:
         return self.extract_only(curve, tuple(self.meanings))
 
     def extract_only(self, curve: LightCurve, names: tuple[str, ...]) -> Mapping[str, float]:
-        grid = magnitudes(curve, self.step_days)
+        grid = magnitude_grid(curve, self.step_days)
         y = grid.spread(grid.flux - grid.flux.mean())
         y /= y.std(ddof=1)
         measures = zip(self.meanings, MEASURES, strict=True)

@@ -6,14 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from lcplug_core import MAG_PER_FRACTION, LightCurve, SkipCurve, once_per_curve, require_positive
+from lcplug_core import (
+    MAG_PER_FRACTION,
+    LightCurve,
+    SkipCurve,
+    magnitudes,
+    once_per_curve,
+    require_positive,
+)
 from lcplug_core.numerics.grid import LEAST_FILLED, EvenGrid, even_grid
 
 KEPLER_STEP_DAYS = 0.0204336
 # Interpolating would correlate the noise, which does more harm than lags that are this far out.
 STEP_TOLERANCE = 0.05
 LEAST_STEPS = 128
-FAINTEST_FLUX = 1e-4
 
 
 def grid_at(curve: LightCurve, step_days: float) -> EvenGrid:
@@ -29,7 +35,7 @@ def grid_at(curve: LightCurve, step_days: float) -> EvenGrid:
 
 
 @once_per_curve
-def magnitudes(curve: LightCurve, step_days: float) -> EvenGrid:
+def magnitude_grid(curve: LightCurve, step_days: float) -> EvenGrid:
     """The grid, with magnitudes for its flux. Flux of unknown level is only turned over."""
     steps = curve.time[1:] - curve.time[:-1]
     is_ready = (
@@ -43,9 +49,8 @@ def magnitudes(curve: LightCurve, step_days: float) -> EvenGrid:
         grid = EvenGrid(cell * step, curve.value, cell, step)
     else:
         grid = grid_at(curve, step_days)
-        logged = np.log1p(np.maximum(grid.flux, FAINTEST_FLUX - 1))
-        turned = -MAG_PER_FRACTION * (grid.flux if curve.kind == "difference" else logged)
-        grid = replace(grid, flux=turned)
+        known = curve.kind != "difference"
+        grid = replace(grid, flux=magnitudes(grid.flux) if known else -MAG_PER_FRACTION * grid.flux)
     if len(grid.cell) < LEAST_STEPS:
         raise SkipCurve(_too_short(step_days))
     if not np.ptp(grid.flux) > 1e-12:

@@ -87,11 +87,12 @@ def select(
         selector = SelectedGaussian(**rules)
     except ValueError as error:
         raise UsageError(str(error)) from error
-    source = lcplug.pipeline_named(f"{pipeline}+selected_gaussian", **options)
+    options["registry"] = registry = lcplug.Registry.of(options.get("registry"))
+    source = registry.pipeline(f"{pipeline}+selected_gaussian")
     if not source.feature_names:
         raise UsageError(f"pipeline '{pipeline}' has no features to select from")
     [step] = source.steps["classifier"]
-    steps = source.steps | {"classifier": [replace(step, component=selector)]}
+    steps = source.steps | {"experts": [], "classifier": [replace(step, component=selector)]}
     selecting = Pipeline(pipeline, steps, source.only)
 
     examples = lcplug.examples(inputs, labels, selecting, group=group, **options)

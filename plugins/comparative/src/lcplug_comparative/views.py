@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcplug_comparative.regrid import magnitudes
+from lcplug_comparative.regrid import magnitude_grid
 from lcplug_comparative.series import Series
 from lcplug_core import Array, LightCurve, once_per_curve
 
@@ -69,7 +69,7 @@ VIEWS = {
 
 @once_per_curve
 def _views(curve: LightCurve, step_days: float) -> dict[str, Series | None]:
-    grid = magnitudes(curve, step_days)
+    grid = magnitude_grid(curve, step_days)
     # Long gaps that were filled with the mean would make a star's features those of its gaps.
     offsets = np.abs(grid.flux - grid.flux.mean())
     real = offsets > 1e-9 * offsets.max()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lcplug_core import MAG_PER_FRACTION, LightCurve, ValueKind, require_positive
+from lcplug_core import LightCurve, ValueKind, magnitudes, require_positive
 from lcplug_core.numerics.grid import even_grid
 
 
@@ -29,7 +29,7 @@ class FillGaps:
             note = "points of no flux have no magnitude, and were filled as gaps"
             curve = replace(curve.select(curve.relative_flux > -1), notes=(*curve.notes, note))
         grid = even_grid(curve, 0.0)
-        values = -MAG_PER_FRACTION * np.log1p(grid.flux) if kind == "mag" else grid.flux
+        values = magnitudes(grid.flux) if kind == "mag" else grid.flux
         series = grid.spread(values, np.nan)
         [empty] = np.isnan(series).nonzero()
         after = grid.cell.searchsorted(empty)

@@ -2,12 +2,11 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from lcplug_core import LightCurve, Table, UsageError, progress, replacing, unknown_name
+from lcplug_core import LightCurve, Run, Table, UsageError, progress, replacing, unknown_name
 from lcplug_simulate import ground_observing, ground_stars, observing
 from lcplug_simulate.ground_surveys import SURVEYS
 from lcplug_simulate.missions import MISSIONS
@@ -15,7 +14,7 @@ from lcplug_simulate.missions import MISSIONS
 LABEL_COLUMNS = {"id": str, "label": str, "period_days": float, "mission": str}
 
 
-def simulate(parser: ArgumentParser) -> Callable[[Namespace], int]:
+def simulate(parser: ArgumentParser) -> Run:
     parser.add_argument(
         "-o", "--output", required=True, metavar="FOLDER", help="gets the curves and labels.csv"
     )

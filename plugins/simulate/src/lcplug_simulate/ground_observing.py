@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lcplug_core import MAG_PER_FRACTION, Array, LightCurve, UsageError, unknown_name
+from lcplug_core import MAG_PER_FRACTION, Array, LightCurve, UsageError, magnitudes, unknown_name
 from lcplug_core.numerics.robust import median, robust_sigma
 from lcplug_simulate.ground_stars import CLASSES, PLACEMENT_TRIES
 from lcplug_simulate.ground_surveys import (
@@ -105,7 +105,7 @@ def _noise_ceiling(sky: SparseSky, mag: Array) -> float:
 def _magnitudes(curve: LightCurve) -> Array:
     if curve.kind == "difference":
         raise UsageError("a curve of unknown amplitude cannot be observed again")
-    return -MAG_PER_FRACTION * np.log(np.maximum(1 + curve.relative_flux, 1e-3))
+    return magnitudes(np.maximum(curve.relative_flux, -0.999))
 
 
 def _harmonics(cycles: Array, order: int) -> Array:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lcplug_core import MAG_PER_FRACTION, Array
+from lcplug_core import Array, magnitudes
 from lcplug_simulate import binaries, pulsators
 from lcplug_simulate.sky import PHASE, Sky
 
@@ -166,7 +166,7 @@ CLASSES: dict[str, tuple[Callable[[Sky], Star], float]] = {
 
 
 def _in_magnitudes(flux: Array, period_days: float) -> Star:
-    return -MAG_PER_FRACTION * np.log(np.maximum(1 + flux, 0.02)), period_days
+    return magnitudes(np.maximum(flux, -0.98)), period_days
 
 
 def _pulsating(
