@@ -1,5 +1,7 @@
 """What plugins that draw are given, and what they give. The core draws nothing itself."""
 
+import re
+import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -39,6 +41,12 @@ class Evaluation:
     examples: Sequence[Example]
     answers: Sequence[Mapping[str, float]]
     mistakes: Sequence[tuple[int, LightCurve]]
+
+
+def file_stem(curve: LightCurve) -> str:
+    """A name for a curve's own output: its id made safe, and a mark, since ids may recur."""
+    mark = zlib.crc32(ascii((curve.id, curve.source)).encode() + curve.value.tobytes())
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', curve.id).strip('_')[:80] or 'curve'}_{mark:08x}"
 
 
 def view(name: str) -> Any:

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 from matplotlib.image import imread
 
+import lcplug_core as lcplug
 from lcplug_imaging.command import save_images
 from made import ROOT, observe, sampling, sawtooth, write_curve
 
@@ -37,6 +38,14 @@ def test_ids_name_no_path_and_may_recur(tmp_path):
     assert len(table) == len(list(tmp_path.rglob("*.npy"))) == 8
 
 
+def test_an_imager_that_fails_costs_only_that_curve(tmp_path):
+    lcplug.register(lambda curve: np.eye(2) * int(curve.id), "fussy", "imager")
+    curves = [observe(sawtooth, sampling(11), id=name) for name in ("x", "1")]
+    failed, *drawn = save_images(curves, tmp_path, "images+fussy", "npy")
+    assert (failed["status"], "fussy of plugin" in failed["note"]) == ("error", True)
+    assert [(row["id"], row["status"]) for row in drawn] == [("1", "ok")] * 5
+
+
 def test_wrong_calls_write_nothing(cli, tmp_path):
     (tmp_path / "mine.txt").touch()
     assert "not an empty folder" in cli("images", EXAMPLE, "-o", tmp_path).err
@@ -49,6 +58,7 @@ def test_wrong_calls_write_nothing(cli, tmp_path):
 def test_neither_torch_nor_pyts_is_imported(tmp_path):
     code = (
         "import sys; from lcplug_core.cli import main;"
-        "sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules or 'pyts' in sys.modules)"
+        "print(main(sys.argv[1:]), {'torch', 'pyts'} & set(sys.modules))"
     )
-    subprocess.run([sys.executable, "-c", code, "images", EXAMPLE, "-o", tmp_path], check=True)
+    call = [sys.executable, "-c", code, "images", EXAMPLE, "-o", tmp_path]
+    assert subprocess.check_output(call, text=True).strip() == "0 set()"

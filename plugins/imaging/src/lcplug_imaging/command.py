@@ -1,7 +1,5 @@
 """`lcplug images`, and the function behind it."""
 
-import re
-import zlib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,18 +13,20 @@ from lcplug_core import (
     LEADING_COLUMNS,
     Array,
     Batch,
+    LcplugError,
     LightCurve,
     Pipeline,
     Prepared,
     Reading,
-    Registry,
     Run,
     Table,
     Unread,
     UsageError,
     add_inputs,
     deliver,
+    file_stem,
     map_curves,
+    pipeline_named,
     prepare,
     reading,
     replacing,
@@ -38,8 +38,6 @@ PIPELINE = "images"
 FORMATS = ("png", "npy")
 COLUMNS: dict[str, type] = dict.fromkeys((*LEADING_COLUMNS, "imager", "file"), str)
 COLUMNS |= {"start_days": float, "end_days": float, "note": str}
-SEGMENTS_AT_ONCE = 16
-LONGEST_NAME = 80
 
 
 def save_images(
@@ -52,8 +50,7 @@ def save_images(
     """Write each of a pipeline's images of each segment into a new folder, and list them."""
     if format not in FORMATS:
         raise UsageError(unknown_name("format", format, FORMATS))
-    registry, folder = options.get("registry"), Path(folder)
-    built = (registry if isinstance(registry, Registry) else Registry(registry)).pipeline(pipeline)
+    built, folder = pipeline_named(pipeline, **options), Path(folder)
     if not built.steps["imagers"]:
         raise UsageError(f"pipeline '{pipeline}' has no imagers")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -87,27 +84,29 @@ def images(parser: ArgumentParser) -> Run:
 def _save(
     pipeline: Pipeline, folder: Path, format: str, curves: Sequence[LightCurve | Unread]
 ) -> list[list[dict[str, Any]]]:
-    prepared = [prepare(pipeline, curve) for curve in curves]
-    return [
-        [status_row(curve)] if curve.problem else list(_rows(pipeline, folder, format, curve))
-        for curve in prepared
-    ]
+    return [list(_rows(pipeline, folder, format, prepare(pipeline, curve))) for curve in curves]
 
 
 def _rows(pipeline: Pipeline, folder: Path, format: str, curve: Prepared) -> Iterator[Any]:
-    segments = Batch.of(pipeline, [curve]).curves
-    # An id is anyone's text, and may recur in another sector.
-    plain = re.sub(r"[^A-Za-z0-9]+", "_", curve.id).strip("_")[:LONGEST_NAME] or "curve"
-    mark = zlib.crc32(f"{curve.id!a}{curve.source!a}".encode() + segments[0].value.tobytes())
-    for first in range(0, len(segments), SEGMENTS_AT_ONCE):
-        some = segments[first : first + SEGMENTS_AT_ONCE]
-        drawn = {step.name: step.component.images(some) for step in pipeline.steps["imagers"]}
-        for number, segment in enumerate(some):
-            span = {"start_days": segment.time[0], "end_days": segment.time[-1]}
-            for imager, stack in drawn.items():
-                name = f"{plain}-{mark:08x}-{first + number:03}-{imager}.{format}"
-                _write(folder / name, stack[number])
-                yield status_row(curve) | span | {"imager": imager, "file": name}
+    """A row for each image, then one for the curve if it has a problem."""
+    batch, imagers = Batch.of(pipeline, [curve]), [step.name for step in pipeline.steps["imagers"]]
+    pieces = batch.curves
+    for number, (segment, piece) in enumerate(zip(batch.segments, pieces, strict=True)):
+        try:
+            drawn = {imager: batch.take([number]).images(imager)[0] for imager in imagers}
+        except LcplugError:
+            if segment.problem is None:
+                raise
+            continue
+        # Years of segments would otherwise keep hundreds of megabytes.
+        segment.results.clear()
+        row = status_row(curve) | {"start_days": piece.time[0], "end_days": piece.time[-1]}
+        for imager, image in drawn.items():
+            name = f"{file_stem(pieces[0])}-{number:03}-{imager}.{format}"
+            _write(folder / name, image)
+            yield row | {"imager": imager, "file": name}
+    if curve.problem:
+        yield status_row(curve)
 
 
 def _write(path: Path, image: Array) -> None:
