@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import training_sets
-from training_sets import Draft, Member, Origin, read_rows, real_curves, unscored
+from training_sets import Draft, Member, draft, read_rows, real_curves
 
 from lcplug_core import Example, LightCurve, magnitudes
 from lcplug_simulate.observing import CLASSES, reobserve, simulate
@@ -49,7 +49,6 @@ SIMULATED_MISSIONS = ("k2", "k2", "tess", "tess_ffi", "kepler")
 SHARE_OF_ORIGIN = {"real": 0.3, "copy": 0.55, "simulated": 0.15}
 # Several classes each take their share of a doubtful star, so these two need more weight.
 SHARE_OF_CLASS = {"dipper": 1.6, "burster": 1.6}
-NO_LEVEL_SHARE = 0.05
 
 
 def weighted(members: Sequence[Member]) -> list[Example]:
@@ -74,11 +73,6 @@ def scored_stars(data: Path) -> Iterator[tuple[LightCurve, dict[str, str]]]:
 def drafts(data: Path) -> Iterator[Draft]:
     originals, random = real_curves(data, "space"), np.random.default_rng(0)
 
-    def draft(curve: LightCurve, row: dict[str, str], name: str, origin: Origin) -> Draft:
-        if random.random() < NO_LEVEL_SHARE:
-            curve = replace(curve, value=curve.relative_flux, kind="difference")
-        return unscored(curve, row, name, origin)
-
     for number, (curve, row) in enumerate(scored_stars(data)):
         yield curve, row, "real"
         if row["mission"] == "young":
@@ -92,13 +86,11 @@ def drafts(data: Path) -> Iterator[Draft]:
             copies = [(originals[row["id"]], row["label"], mission) for mission in FIELD_COPIES]
         for copy, (source, label, mission) in enumerate(copies):
             again = reobserve(source, mission, (1, number, copy))
-            yield draft(again, row | {"label": label}, f"{row['id']}_copy_{copy}", "copy")
+            yield draft(random, again, row | {"label": label}, f"{row['id']}_copy_{copy}", "copy")
 
     for kind, label in enumerate(CLASSES):
         for number in range(SIMULATED.get(label, SIMULATED_OTHERWISE)):
-            name, mission = (
-                f"simulated_{label}_{number}",
-                SIMULATED_MISSIONS[number % len(SIMULATED_MISSIONS)],
-            )
+            name = f"simulated_{label}_{number}"
+            mission = SIMULATED_MISSIONS[number % len(SIMULATED_MISSIONS)]
             row = {"star": name, "label": CLASS_OF[label], "mission": ""}
-            yield draft(simulate(label, mission, (2, kind, number)), row, name, "simulated")
+            yield draft(random, simulate(label, mission, (2, kind, number)), row, name, "simulated")

@@ -109,16 +109,9 @@ def _summarised(stars: Sequence[Star], labels: Sequence[str]) -> list[float]:
 
 
 def _recall(name: str, examples: Sequence[Example], answers: Sequence[dict[str, float]]) -> None:
-    scores = lcplug.score(examples, answers)
-    low, high = scores["balanced_accuracy_interval"]
-    print(
-        f"{name}: balanced accuracy {scores['balanced_accuracy']:.3f} ({low:.3f} to {high:.3f}), "
-        f"accuracy {scores['accuracy']:.3f}",
-        flush=True,
-    )
-    for label, share in scores["recall"].items():
-        calls = Counter(scores["confusion"][label])
-        print(f"    {label} {share:.2f} of {calls.total()}: {dict(calls.most_common(3))}")
+    sizes = Counter(example.label for example in examples)
+    scores = lcplug.describe_scores(lcplug.score(examples, answers))
+    print(f"\n{name}: {dict(sizes)}\n{scores}", flush=True)
 
 
 def _periods(stars: Sequence[Star], found: Sequence[float]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import training_sets
-from training_sets import Draft, Member, Origin, read_rows, real_curves, unscored
+from training_sets import Draft, Member, draft, read_rows, real_curves
 
 from lcplug_core import Example, LightCurve
 from lcplug_ground.periods import SparsePeriods
@@ -49,7 +49,6 @@ SIMULATED = dict.fromkeys(CLASSES, 1000) | {
 SHUFFLED = 1500
 # A shuffled star is `irregular` if its scatter is this many times its error bars.
 NOISY_ERRORS = 2.0
-NO_LEVEL_SHARE = 0.05
 SURVEY_ODDS = {
     "ztf": 0.22, "asas": 0.14, "asassn": 0.1, "ogle": 0.12, "atlas": 0.08, "catalina": 0.08,
     "sparse": 0.1, "sdss": 0.05, "wasp": 0.06, "campaign": 0.05,
@@ -108,13 +107,9 @@ def drafts(stars: Sequence[Star]) -> Iterator[Draft]:
 
 def simulated(label: str, number: int) -> Draft:
     kind, name = list(CLASSES).index(label), f"simulated_{label}_{number}"
-    random, row = (
-        np.random.default_rng((2, kind, number)),
-        {"label": label, "star": name, "mission": ""},
-    )
-    return _draft(
-        random, simulate(label, _survey(random), (3, kind, number)), row, name, "simulated"
-    )
+    random = np.random.default_rng((2, kind, number))
+    curve = simulate(label, _survey(random), (3, kind, number))
+    return draft(random, curve, {"label": label, "star": name, "mission": ""}, name, "simulated")
 
 
 def _copy(curve: LightCurve, row: dict[str, str], seed: tuple[int, ...]) -> Draft:
@@ -122,7 +117,7 @@ def _copy(curve: LightCurve, row: dict[str, str], seed: tuple[int, ...]) -> Draf
     if label not in UNSTEADY and random.random() < REFOLDED_SHARE:
         period = float(row["period_days"] or SparsePeriods().summarise(curve, label).period_days)
         copy = None if math.isnan(period) else refold(curve, label, period, _survey(random), seed)
-    return _draft(random, copy or degrade(curve, seed), row, f"{row['id']}_{seed[-1]}", "copy")
+    return draft(random, copy or degrade(curve, seed), row, f"{row['id']}_{seed[-1]}", "copy")
 
 
 def _shuffled_stars(stars: Sequence[Star]) -> Iterator[Draft]:
@@ -134,17 +129,8 @@ def _shuffled_stars(stars: Sequence[Star]) -> Iterator[Draft]:
         noisy = curve.relative_flux.std() > NOISY_ERRORS * np.median(curve.relative_error)
         row = row | {"label": "irregular" if noisy else "non_variable"}
         curve = shuffled(degrade(curve, (5, number)) if number % 3 == 0 else curve, random)
-        yield _draft(random, curve, row, f"shuffled_{number}", "copy")
+        yield draft(random, curve, row, f"shuffled_{number}", "copy")
 
 
 def _survey(random: np.random.Generator) -> str:
     return str(random.choice(list(SURVEY_ODDS), p=list(SURVEY_ODDS.values())))
-
-
-def _draft(
-    random: np.random.Generator, curve: LightCurve, row: dict[str, str], name: str, origin: Origin
-) -> Draft:
-    if random.random() < NO_LEVEL_SHARE:
-        flux, error = curve.relative_flux, curve.relative_error
-        curve = replace(curve, value=flux, error=error, kind="difference")
-    return unscored(curve, row, name, origin)

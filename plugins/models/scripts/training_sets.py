@@ -8,6 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 import lcplug_core as lcplug
 from lcplug_core import Example, LightCurve, Pipeline
 
@@ -15,6 +17,7 @@ Origin = Literal["real", "copy", "simulated"]
 # A curve, its row of labels (with `id`, `label`, `star` and `mission`) and where it came from.
 Draft = tuple[LightCurve, dict[str, str], Origin]
 CURVES_AT_ONCE = 3000
+NO_LEVEL_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,16 @@ def real_curves(data: Path, name: str) -> dict[str, LightCurve]:
 def unscored(curve: LightCurve, row: dict[str, str], name: str, origin: Origin) -> Draft:
     """A curve that only trains, in the fold of its row's star."""
     return replace(curve, id=name), row | {"id": name, "train_only": "true"}, origin
+
+
+def draft(
+    random: np.random.Generator, curve: LightCurve, row: dict[str, str], name: str, origin: Origin
+) -> Draft:
+    """The same, now and then with its level unknown, as difference photometry's is."""
+    if random.random() < NO_LEVEL_SHARE:
+        flux, error = curve.relative_flux, curve.relative_error
+        curve = replace(curve, value=flux, error=error, kind="difference")
+    return unscored(curve, row, name, origin)
 
 
 def gather(drafts: Iterator[Draft], pipeline: Pipeline) -> list[Member]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lcplug_core import UsageError
 from lcplug_mast.downloads import download
-from lcplug_mast.loader import MISSION_NAMES, Mast
+from lcplug_mast.loader import Mast
 from lcplug_mast.products import Product, choose
 from lcplug_mast.stars import MISSIONS
 from plugins.mast.stand_in import FILE
@@ -98,10 +98,6 @@ def test_wrong_settings_are_refused_before_any_request(mast, settings, message):
     with pytest.raises(UsageError, match=message):
         download("TIC 42", **settings)
     assert not mast.requests
-
-
-def test_the_loader_knows_every_mission():
-    assert tuple(MISSIONS) == MISSION_NAMES
 
 
 KINDS = st.tuples(st.sampled_from(["SPOC", "QLP"]), st.integers(1, 5), st.sampled_from([20, 600]))

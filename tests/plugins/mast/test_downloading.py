@@ -127,7 +127,7 @@ def test_reading_a_file_imports_no_http_library():
     code = "import sys, lcplug_core; lcplug_core.read('own.fits'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "lcplug_mast.loader" in modules
-    assert not {"requests", "urllib3", "lcplug_mast.stars"} & set(modules)
+    assert not {"requests", "urllib3"} & set(modules)
 
 
 def test_a_second_run_asks_nothing(mast):

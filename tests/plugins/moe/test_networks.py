@@ -72,7 +72,10 @@ def weights_folder(path, seed):
     return str(path)
 
 
-def test_a_folder_stands_in_for_the_hub_and_other_weights_are_refused(train, stars, tmp_path):
+def test_a_folder_stands_in_for_the_hub_and_other_weights_are_refused(
+    train, stars, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
     right, wrong = weights_folder(tmp_path / "a", 0), weights_folder(tmp_path / "b", 1)
     settings = (f"classifier.transfer.{s}" for s in ("pretrained=true", f"backbone_dir={right}"))
     lcplug.save_model(train("frozen", *settings, curves=stars(3)), path := tmp_path / "m.lcmodel")
@@ -81,7 +84,7 @@ def test_a_folder_stands_in_for_the_hub_and_other_weights_are_refused(train, sta
     def classify(folder):
         return lcplug.classify(stars(1), lcplug.load_model(path, backbone_dir=folder))
 
-    assert set(classify(right)["status"]) == {"ok"}
+    assert set(classify("~/a")["status"]) == {"ok"}
     with pytest.raises(UsageError, match="not those that the model was trained on"):
         classify(wrong)
     with pytest.raises(UsageError, match=r"has no model\.safetensors"):

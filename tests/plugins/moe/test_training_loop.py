@@ -73,6 +73,12 @@ def test_other_data_or_settings_do_not_resume_from_a_checkpoint(tmp_path):
     assert np.array_equal(trained(lessons(False), checkpoint_dir=tmp_path), trained(lessons(False)))
 
 
+def test_checkpoints_may_go_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    trained(checkpoint_dir="~/saved", epochs=1)
+    assert len(list(tmp_path.glob("saved/*.npz"))) == 1
+
+
 def test_a_checkpoint_is_never_unpickled(tmp_path):
     trained(checkpoint_dir=tmp_path)
     [path] = tmp_path.iterdir()

@@ -51,7 +51,7 @@ def download(
     `settings` are the fields of `Mast`, laid over the registry's: `sector=range(1, 14)`,
     `product="QLP"`, `folder="curves"`. A star or file that fails costs one `error` row.
     """
-    loaders = (registry if isinstance(registry, Registry) else Registry(registry)).loaders()
+    loaders = Registry.of(registry).loaders()
     usual = next((step.component for step in loaders if step.name == "mast"), Mast())
     try:
         wanted = replace(usual, **{name: _typed(name, value) for name, value in settings.items()})
@@ -117,8 +117,7 @@ class Downloader:
         # Unlike an executor's threads, these do not hold up an interrupted run.
         with ThreadPool(self.wanted.connections) as pool:
             done = pool.imap(work, entries)
-            shown = progress(done, total=len(entries), unit=unit)
-            return list(shown)
+            return list(progress(done, total=len(entries), unit=unit))
 
     def _plan(self, star: Star | Row) -> Sequence[_File | Row]:
         """A star's files, or the row that says why it has none."""

@@ -1,6 +1,6 @@
 """The loader that lets a star's name stand for its files.
 
-Every command that reads files imports this module, so the rest is imported only for a name.
+Every command that reads files imports this module, so what fetches is imported only for a name.
 """
 
 import re
@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lcplug_core import ReadOptions, Unread, require_positive, unknown_name
+from lcplug_mast.stars import MISSIONS, is_plainly_a_star
 
-MISSION_NAMES = ("kepler", "k2", "tess")
 CADENCES_SECONDS = {"fast": (0, 45), "short": (45, 150), "long": (150, float("inf"))}
 
 
@@ -42,8 +42,8 @@ class Mast:
                 raise ValueError(f"{name} must not be negative")
         for name in ("mission", "cadence"):
             object.__setattr__(self, name, getattr(self, name).lower())
-        if self.mission not in ("", *MISSION_NAMES):
-            raise ValueError(unknown_name("mission", self.mission, MISSION_NAMES))
+        if self.mission not in ("", *MISSIONS):
+            raise ValueError(unknown_name("mission", self.mission, MISSIONS))
         named = self.cadence in ("", *CADENCES_SECONDS)
         if not (named or re.fullmatch(r"[1-9]\d*(\.\d*)?", self.cadence)):
             raise ValueError(f"cadence takes fast, short, long or seconds, not '{self.cadence}'")
@@ -56,8 +56,6 @@ class Mast:
         return ()
 
     def locates(self, name: str) -> bool:
-        from lcplug_mast.stars import is_plainly_a_star
-
         return is_plainly_a_star(name)
 
     def locate(self, name: str) -> list[Path | Unread]:

@@ -32,7 +32,7 @@ def open_backbone(name: str, pretrained: bool, folder: str | None, **options: An
     if not timm.is_model(name):
         raise UsageError(unknown_name("backbone", name, timm.list_models()))
     if pretrained and folder is not None:
-        places = [Path(folder, name, WEIGHTS_FILE), Path(folder, WEIGHTS_FILE)]
+        places = [Path(folder, inner, WEIGHTS_FILE).expanduser() for inner in (name, "")]
         if not (found := [place for place in places if place.is_file()]):
             raise UsageError(f"backbone_dir {folder} has no {WEIGHTS_FILE} for {name}")
         options["pretrained_cfg_overlay"] = {"file": str(found[0]), "custom_load": False}

@@ -142,8 +142,8 @@ class Training:
         digest = hashlib.sha256(f"{type(self).__name__}{settings}{network}".encode())
         for array in (*lessons.inputs, lessons.targets, lessons.odds, lessons.say):
             digest.update(np.ascontiguousarray(array).data)
-        Path(self.checkpoint_dir).mkdir(parents=True, exist_ok=True)
-        return Path(self.checkpoint_dir, f"checkpoint-{digest.hexdigest()[:16]}.npz")
+        (folder := Path(self.checkpoint_dir).expanduser()).mkdir(parents=True, exist_ok=True)
+        return folder / f"checkpoint-{digest.hexdigest()[:16]}.npz"
 
 
 def _gradients(

@@ -35,6 +35,7 @@ from lcplug_report.star import StarPages
 
 LIMIT = 1000
 SELECT = "uncertain"
+LISTED_NUMBERS = ("probability", "novelty", "period_days", "amplitude_mag")
 
 
 def report(
@@ -79,8 +80,7 @@ def _index(table: Table, shown: Selection) -> dict[str, Any]:
     stars = [
         {name: row.get(name, "") for name in ("id", "label", "model", "note")}
         | {"group": group_of(row), "files": row["source"].split(SOURCE_SEPARATOR)}
-        | {name: number(row.get(name, math.nan)) for name in ("probability", "novelty")}
-        | {name: number(row.get(name, math.nan)) for name in ("period_days", "amplitude_mag")}
+        | {name: number(row.get(name, math.nan)) for name in LISTED_NUMBERS}
         for row in shown.rows
     ]
     classes = [name.removeprefix("p_") for name in table.columns if name.startswith("p_")]

@@ -50,6 +50,5 @@ class Selection:
     def _place(self, row: Row) -> tuple[float, int]:
         merit = {"uncertain": row.get("probability", 0), "novel": -row.get("novelty", 0)}
         first = merit.get(self.way, 0)
-        return 0 if math.isnan(first) else first, zlib.crc32(
-            f"{row['id']!a}{row['source']!a}".encode()
-        )
+        chance = zlib.crc32(f"{row['id']!a}{row['source']!a}".encode())
+        return 0 if math.isnan(first) else first, chance

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve, magnitudes
+from lcplug_core import Array, LightCurve, magnitudes, once_per_curve
 from lcplug_core.numerics.robust import quantiles
 from lcplug_core.numerics.spectrum import fast_length, vertex
 
@@ -31,6 +31,7 @@ class Spectrum:
     peak_period_days: float
 
 
+@once_per_curve
 def is_closely_sampled(curve: LightCurve) -> bool:
     steps = np.diff(curve.time)
     return len(steps) > 0 and quantiles(steps, [0.95])[0] < CONTINUOUS_STEP_DAYS
