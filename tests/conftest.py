@@ -1,14 +1,17 @@
 import csv
 import io
+import sys
 from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
+import processes
 from lcplug_core import hookimpl
 from lcplug_core.cli import main
 from lcplug_core.discovery import describe_plugin, installed_plugins
+from lcplug_core.running import pools
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -22,6 +25,21 @@ def no_cache_archive_or_leftover_plugins(monkeypatch):
     yield
     for name in installed_plugins().keys() - before.keys():
         del installed_plugins()[name]
+
+
+@pytest.fixture(autouse=True)
+def short_commands_need_no_worker(request, monkeypatch):
+    """Starting one takes a second. Tests of running ask for `moods`, and get the real thing."""
+    if "moods" not in request.fixturenames:
+        monkeypatch.setattr(pools, "UNGUARDED_CURVES", 1000)
+
+
+@pytest.fixture
+def moods(tmp_path, monkeypatch):
+    """A working folder that holds the plugin of `processes`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    processes.set_up(tmp_path)
 
 
 @dataclass

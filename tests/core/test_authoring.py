@@ -11,7 +11,6 @@ from sklearn import ensemble, linear_model, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import lcplug_core as lcplug
-from lcplug_core import runner
 from lcplug_core.discovery import describe_plugin, installed_plugins
 from lcplug_core.kit.checks import findings
 from lcplug_core.roles import KIND_OF_ROLE
@@ -108,16 +107,14 @@ def test_a_plugin_that_imports_numpy_at_start_up_fails(tmp_path):
     assert (done.returncode, b"slow imports numpy" in done.stdout) == (1, True)
 
 
-def test_files_and_functions_reach_the_workers(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "SERIAL_SECONDS", 0)
-    monkeypatch.setattr(runner, "CHUNK_CURVES", 1)
+def test_files_and_functions_reach_the_workers(tmp_path, moods):
     (tmp_path / "mine.py").write_text(FILE % 1)
     lcplug.load_plugin(tmp_path / "mine.py")
     lcplug.register(lambda curve: os.getpid(), "process")
     registry = lcplug.Registry(settings=["pipelines.space.features=[brightest, process]"])
     curves = two_classes()[0]
     table = lcplug.features(curves, "space", registry=registry, jobs=2)
-    assert len(set(table["process"])) > 1
+    assert os.getpid() not in table["process"]
     assert table["brightest"] == pytest.approx([c.relative_flux.max() for c in curves], rel=0.1)
 
 
@@ -176,11 +173,9 @@ def test_a_storable_estimator_opens_without_its_notebook(estimator, classes, tmp
     opened = lcplug.load_model(tmp_path / "m.lcmodel")
     batch = lcplug.Batch.of(opened.pipeline, [lcplug.prepare(opened.pipeline, c) for c in curves])
     features = batch.features().astype(np.float32)
-    expected = estimator.fit(features, np.arange(24) % classes).predict_proba(features)
-    if isinstance(estimator, ensemble.RandomForestClassifier):
-        expected = estimator.fit(features, np.arange(24) % classes, np.ones(24)).predict_proba(
-            features
-        )
+    # A forest draws other samples if it is given weights, even equal ones.
+    weights = [np.ones(24)] if isinstance(estimator, ensemble.RandomForestClassifier) else []
+    expected = estimator.fit(features, np.arange(24) % classes, *weights).predict_proba(features)
     assert opened.pipeline.classifier.predict(opened.state, batch) == pytest.approx(
         expected, abs=1e-3
     )

@@ -11,7 +11,7 @@ import pytest
 from astropy.table import Table
 
 import lcplug_core as lcplug
-from lcplug_core import LightCurve, output, runner
+from lcplug_core import LightCurve, output
 from lcplug_core.numerics.jit import kernel
 from made import STARS, eclipsing, observe, quiet, sampling, two_classes, write_curve
 
@@ -178,25 +178,6 @@ def test_columns_in_a_list_are_one_star_and_results_can_be_sliced():
         lcplug.classify(curve.time, curve.value)
 
 
-def test_a_failed_write_leaves_the_old_output(tmp_path, monkeypatch):
-    def disk_full(columns, stream):
-        stream.write("half")
-        raise OSError("No space left on device")
-
-    (tmp_path / "out.csv").write_text("old")
-    monkeypatch.setattr(output, "write_csv", disk_full)
-    with pytest.raises(OSError, match="No space"):
-        lcplug.Table({"id": str}, [{"id": "a"}]).write(tmp_path / "out.csv")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-def test_ids_stay_text(tmp_path):
-    lcplug.Table({"id": str}, [{"id": name} for name in ("=cmd", "007", "δ Sct")]).write(
-        tmp_path / "o.csv"
-    )
-    assert (tmp_path / "o.csv").read_text("utf-8") == "id\n'=cmd\n007\nδ Sct\n"
-
-
 def test_a_terminal_gets_a_readable_table(cli, folder, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     header, row = cli("classify", folder / "rr_lyrae.csv").out.splitlines()
@@ -260,29 +241,6 @@ def test_listings(cli):
     assert "skewness of the fluxes" in cli("plugins", "distribution").out
     assert "parameter sigmas = 5.0" in cli("plugins", "detrend").out
     assert cli("plugins", "tres").status == 2
-
-
-def test_workers_and_batches_give_identical_numbers(folder, monkeypatch):
-    monkeypatch.setattr(runner, "CHUNK_CURVES", 2)
-    monkeypatch.setattr(runner, "SERIAL_SECONDS", 0)
-    started = []
-    real = runner._map_in_workers
-    monkeypatch.setattr(runner, "_map_in_workers", lambda *a: started.append(1) or real(*a))
-    together = lcplug.classify([folder] * 4, jobs=2)
-    assert started
-    alone = [lcplug.classify(path, jobs=1)[0] for path in sorted(folder.iterdir())]
-    np.testing.assert_equal(list(together), alone * 4)
-
-
-def test_a_script_needs_no_main_guard_and_no_scikit_learn(folder, tmp_path):
-    (tmp_path / "script.py").write_text(
-        "import sys, lcplug_core\nfrom lcplug_core import runner\n"
-        "runner.CHUNK_CURVES, runner.SERIAL_SECONDS = 1, 0\n"
-        f"print(len(lcplug_core.classify([{str(folder)!r}] * 3, jobs=2)), 'sklearn' in sys.modules)"
-    )
-    assert (
-        subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "18 False\n"
-    )
 
 
 def test_only_the_first_run_says_that_it_is_compiling(tmp_path):

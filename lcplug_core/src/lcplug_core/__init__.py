@@ -15,11 +15,11 @@ from lcplug_core.hookspecs import BundledModel, Command, Component, hookimpl, re
 
 if TYPE_CHECKING:
     from lcplug_core.api import (
-        Reading,
         classify,
+        classify_to,
         features,
+        features_to,
         inspect,
-        map_curves,
         pipeline_named,
         read,
         router,
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         add_inputs,
         add_labels,
         add_model,
+        add_resume,
         add_table_output,
         check_output,
         chosen_model,
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
         deliver,
         reading,
     )
-    from lcplug_core.evaluation import answers_of, cross_validate, fitted_folds, score
+    from lcplug_core.evaluation import answers_of, cross_validate, score
     from lcplug_core.example import Example, TrainingRows, match_labels, prepare_for_training
     from lcplug_core.kit.checks import check_plugin
     from lcplug_core.labelled import adapt, evaluate, examples, train
@@ -58,36 +59,32 @@ if TYPE_CHECKING:
     )
     from lcplug_core.model import RESULT_COLUMNS, Model, status_row
     from lcplug_core.modelfile import load_model, save_model
-    from lcplug_core.output import (
-        LEADING_COLUMNS,
-        TABLE_SUFFIXES,
-        check_destination,
-        file_stem,
-        replacing,
-    )
+    from lcplug_core.output import LEADING_COLUMNS, TABLE_SUFFIXES, check_destination, replacing
     from lcplug_core.pipeline import Pipeline
     from lcplug_core.reasons import Reason
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
+    from lcplug_core.running.crew import Crew, Orders
+    from lcplug_core.runs import Output, Reading, Tabulation, map_curves
     from lcplug_core.segments import Prepared, prepare
     from lcplug_core.settings import add_fields, require_positive
     from lcplug_core.table import Table
-    from lcplug_core.training import fit
+    from lcplug_core.training import fit, fitted_folds
     from lcplug_core.trials import load_plugin, register
-    from lcplug_core.views import Evaluation, Panel, panel_views
+    from lcplug_core.views import Evaluation, Panel, file_stem, panel_views
 
 __version__ = "0.1.0"
 
 _LAZY = {
-    "api": "Reading classify features inspect map_curves pipeline_named read router",
+    "api": "classify classify_to features features_to inspect pipeline_named read router",
     "bars": "progress",
     "batch": "Batch",
     "cache": "cache_folder",
     "catalogue": "Catalogue as_number star_key",
     "commands.labelled": "describe_scores",
-    "commands.options": "Run add_inputs add_labels add_model add_table_output check_output "
-    "chosen_model chosen_priors deliver reading",
-    "evaluation": "answers_of cross_validate fitted_folds score",
+    "commands.options": "Run add_inputs add_labels add_model add_resume add_table_output "
+    "check_output chosen_model chosen_priors deliver reading",
+    "evaluation": "answers_of cross_validate score",
     "example": "Example TrainingRows match_labels prepare_for_training",
     "kit.checks": "check_plugin",
     "labelled": "adapt evaluate examples train",
@@ -95,29 +92,32 @@ _LAZY = {
     "ValueKind magnitudes once_per_curve stitch",
     "model": "RESULT_COLUMNS Model status_row",
     "modelfile": "load_model save_model",
-    "output": "LEADING_COLUMNS TABLE_SUFFIXES check_destination file_stem replacing",
+    "output": "LEADING_COLUMNS TABLE_SUFFIXES check_destination replacing",
     "pipeline": "Pipeline",
     "reasons": "Reason",
     "registry": "Registry",
     "roles": "Array ReadOptions State Summary Unread",
+    "running.crew": "Crew Orders",
+    "runs": "Output Reading Tabulation map_curves",
     "segments": "Prepared prepare",
     "settings": "add_fields require_positive",
     "table": "Table",
-    "training": "fit",
+    "training": "fit fitted_folds",
     "trials": "load_plugin register",
-    "views": "Evaluation Panel panel_views",
+    "views": "Evaluation Panel file_stem panel_views",
 }
 
 __all__ = [
     "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION", "MAX_POINTS", "RESULT_COLUMNS",
     "SOURCE_SEPARATOR", "TABLE_SUFFIXES", "Array", "Batch", "BundledModel", "Catalogue", "Command",
-    "CompanionFileError", "Component", "Evaluation", "Example", "LcplugError", "LightCurve",
-    "Model", "Panel", "Pipeline", "Prepared", "ReadOptions", "Reading", "Reason", "Registry", "Run",
-    "SkipCurve", "State", "Summary", "Table", "TrainingRows", "Unread", "UnreadableError",
-    "UsageError", "ValueKind", "adapt", "add_fields", "add_inputs", "add_labels", "add_model",
-    "add_table_output", "answers_of", "as_number", "cache_folder", "check_destination",
-    "check_output", "check_plugin", "chosen_model", "chosen_priors", "classify", "cross_validate",
-    "deliver", "describe_scores", "evaluate", "examples", "features", "file_stem", "fit",
+    "CompanionFileError", "Component", "Crew", "Evaluation", "Example", "LcplugError", "LightCurve",
+    "Model", "Orders", "Output", "Panel", "Pipeline", "Prepared", "ReadOptions", "Reading",
+    "Reason", "Registry", "Run", "SkipCurve", "State", "Summary", "Table", "Tabulation",
+    "TrainingRows", "Unread", "UnreadableError", "UsageError", "ValueKind", "adapt", "add_fields",
+    "add_inputs", "add_labels", "add_model", "add_resume", "add_table_output", "answers_of",
+    "as_number", "cache_folder", "check_destination", "check_output", "check_plugin",
+    "chosen_model", "chosen_priors", "classify", "classify_to", "cross_validate", "deliver",
+    "describe_scores", "evaluate", "examples", "features", "features_to", "file_stem", "fit",
     "fitted_folds", "hookimpl", "inspect", "load_model", "load_plugin", "magnitudes", "map_curves",
     "match_labels", "once_per_curve", "panel_views", "pipeline_named", "prepare",
     "prepare_for_training", "progress", "read", "reading", "register", "replacing", "require_api",

@@ -14,7 +14,9 @@ from lcplug_core.errors import NotInstalledError, explain
 from lcplug_core.hookspecs import BundledModel, Command, Component, Hooks
 
 ROLES = ("loaders", "detrenders", "features", "imagers", "experts", "classifiers")
-KINDS = (*ROLES, "commands", "panels", "views", "models")
+KINDS = (*ROLES, "commands", "panels", "views", "models", "executors")
+DESCRIPTIONS: dict[str, type] = dict.fromkeys([*ROLES, "executors"], Component)
+DESCRIPTIONS["models"] = BundledModel
 # The plugin that owns what is registered outside any file of plugins.
 NOTEBOOK = "registered"
 # Source that was changed after this may not be the code that is running.
@@ -51,7 +53,7 @@ def describe_plugin(name: str, module: object) -> Plugin:
     answers = {kind: getattr(manager.hook, f"lcplug_{kind}")() for kind in KINDS}
     offers = {kind: list(found[0]) for kind, found in answers.items() if found}
     for kind, found in offers.items():
-        wanted = Component if kind in ROLES else BundledModel if kind == "models" else Command
+        wanted = DESCRIPTIONS.get(kind, Command)
         if not all(isinstance(offer, wanted) for offer in found):
             raise TypeError(f"lcplug_{kind} must return a list of {wanted.__name__}")
     return Plugin(name, offers)

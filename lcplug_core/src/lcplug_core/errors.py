@@ -1,5 +1,6 @@
 """The ways in which work can fail, each with its own outcome for the user."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -34,6 +35,11 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
     for nearest in get_close_matches(name.lower(), names, n=1):
         return f"unknown {what} '{name}'; did you mean '{names[nearest]}'?"
     return f"unknown {what} '{name}'; valid: {', '.join(names.values()) or 'none'}"
+
+
+def is_full_disk(error: BaseException) -> bool:
+    """That is no fault of the curve at hand, so it stops the run and costs no row."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def explain(error: BaseException) -> str:

@@ -74,6 +74,10 @@ class Hooks:
         A loader that fetches stars by name has `locates(name)`, which is asked only about a name
         that is no file, and `locate(name)`, which gives a `Path` or an `Unread` for each file.
 
+        One that can read a file in pieces has `parts(path, options)`, which gives pairs of a small
+        picklable part and its number of curves. On a cluster, workers then call `read(path,
+        options, part)`. Together and in order, the parts must give the curves of the whole.
+
         >>> @dataclass(frozen=True)
         ... class NumpyFile:
         ...     def recognises(self, source):
@@ -244,5 +248,31 @@ class Hooks:
         ...     return [BundledModel("flares", Path("flares.lcmodel"), "flare stars in TESS")]
         >>> lcplug_models()[0].name
         'flares'
+        """
+        raise NotImplementedError
+
+    @hookspec
+    def lcplug_executors(self) -> Iterable[Component]:
+        """Announce ways to run on other machines. The first that `recognises` a scheduler is used.
+
+        `pool(scheduler, orders, listener)` is a context manager. What it gives has `slots`, the
+        number of calls that can run at once, and `submit(units, job)`, which starts one and returns
+        the function that waits for it. The call is `Crew(orders).do(units, job, listener)`, with
+        one crew kept on each machine; `listener` takes its log records.
+
+        >>> @dataclass(frozen=True)
+        ... class ThreadPools:
+        ...     def recognises(self, scheduler):
+        ...         return isinstance(scheduler, ThreadPoolExecutor)
+        ...
+        ...     @contextmanager
+        ...     def pool(self, scheduler, orders, listener):
+        ...         with closing(Crew(orders)) as crew:
+        ...             def submit(units, job):
+        ...                 return scheduler.submit(crew.do, units, job, listener).result
+        ...
+        ...             yield SimpleNamespace(slots=2, submit=submit)
+        >>> ThreadPools().recognises("tcp://127.0.0.1:8786")
+        False
         """
         raise NotImplementedError

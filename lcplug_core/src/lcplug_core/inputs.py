@@ -3,32 +3,44 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Number
 from pathlib import Path
 from typing import Any
 
-from lcplug_core.errors import CompanionFileError, LcplugError, UnreadableError, UsageError, explain
+from lcplug_core.errors import (
+    CompanionFileError,
+    LcplugError,
+    UnreadableError,
+    UsageError,
+    explain,
+    is_full_disk,
+)
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Step
 from lcplug_core.roles import ReadOptions, Unread
 
 log = logging.getLogger("lcplug")
 
+JOURNAL_SUFFIX = ".partial"
 # In a folder everything else is tried, since survey files have all manner of extensions.
 NOT_DATA = frozenset(
     {".md", ".rst", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".html", ".log", ".json", ".yaml"}
-    | {".yml", ".toml", ".py", ".pyc", ".ipynb", ".sh", ".lcmodel"}
+    | {".yml", ".toml", ".py", ".pyc", ".ipynb", ".sh", ".lcmodel", JOURNAL_SUFFIX}
 )
 
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """A file to read. One that the user did not name may turn out to be a companion file."""
+    """A file to read. One that the user did not name may turn out to be a companion file.
+
+    `part` is one of those into which its loader divided it.
+    """
 
     path: str
     named: bool
+    part: Any = None
 
 
 def list_sources(inputs: Any) -> list[Any]:
@@ -123,16 +135,30 @@ class Reader:
             return
         name = source.path if isinstance(source, File) else ""
         try:
-            for curve in self._load(Path(name) if name else source):
+            for curve in self._load(Path(name), source.part) if name else self._load(source):
                 yield self._labelled(curve, name)
         except Exception as error:
+            if is_full_disk(error):
+                raise
             if isinstance(error, CompanionFileError) and name and not source.named:
                 log.warning("passed over %s: %s", name, error)
             else:
                 log.debug("reading %s failed", name, exc_info=error)
                 yield Unread(stem(name), explain(error), name)
 
-    def _load(self, source: Any) -> Iterator[LightCurve | Unread]:
+    def parts(self, file: File) -> list[tuple[File, int]]:
+        """Pieces that can be read apart, each with its number of curves, if there are several."""
+        try:
+            loader = self._loader(Path(file.path)).component
+            parts = (
+                [*loader.parts(Path(file.path), self.options)] if hasattr(loader, "parts") else []
+            )
+        except Exception as error:  # Reading it whole will give the error its row.
+            log.debug("dividing %s failed", file.path, exc_info=error)
+            return []
+        return [(replace(file, part=part), count) for part, count in parts if len(parts) > 1]
+
+    def _loader(self, source: Any) -> Step:
         if isinstance(source, Path):
             if not source.is_file():
                 raise UnreadableError("not a regular file" if source.exists() else "no such file")
@@ -142,9 +168,14 @@ class Reader:
         if loader is None:
             what = "this file" if isinstance(source, Path) else f"a {type(source).__name__}"
             raise UnreadableError(f"no installed loader reads {what}")
-        curve = None
+        return loader
+
+    def _load(self, source: Any, part: Any = None) -> Iterator[LightCurve | Unread]:
+        loader, curve = self._loader(source), None
         try:
-            for curve in loader.component.read(source, self.options):
+            for curve in loader.component.read(
+                source, self.options, *[] if part is None else [part]
+            ):
                 if not isinstance(curve, LightCurve | Unread):
                     raise TypeError(f"it gave a {type(curve).__name__}, not a LightCurve")
                 yield curve

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from lcplug_core.adaptation import repeated
-from lcplug_core.api import Curves, Reading, map_curves, pipeline_named
 from lcplug_core.cache import FeatureCache
 from lcplug_core.catalogue import TableSource
 from lcplug_core.comparison import Trial, compared, try_pipeline
@@ -20,8 +19,12 @@ from lcplug_core.inputs import list_sources
 from lcplug_core.labels import Labels
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import Model
+from lcplug_core.output import check_destination
 from lcplug_core.pipeline import Pipeline
+from lcplug_core.registry import Registry
 from lcplug_core.routing import ModelSource, opened
+from lcplug_core.running.task import Curves
+from lcplug_core.runs import Reading, map_curves
 from lcplug_core.training import adapt_to, fit
 from lcplug_core.views import Evaluation, view
 
@@ -31,21 +34,23 @@ SHOWN_MISTAKES = 24
 
 def examples(
     inputs: Any,
-    labels: TableSource,
+    labels: TableSource | Labels,
     pipeline: Pipeline,
     *,
     group: str | None = None,
     **reading: Unpack[Reading],
 ) -> list[Example]:
     """Prepare labelled curves once, for `fit` and `cross_validate` to use many times."""
-    rows, cache = Labels(labels, group), FeatureCache.of(pipeline, reading.get("cache"))
+    rows = labels if isinstance(labels, Labels) else Labels(labels, group)
+    cache = FeatureCache.of(pipeline, reading.get("cache"))
     job = partial(prepare_for_training, pipeline, labels=rows, cache=cache)
     return match_labels(list(map_curves(inputs, job, **reading)), rows)
 
 
 def train(inputs: Any, labels: TableSource, pipeline: str, **reading: Unpack[Reading]) -> Model:
     """Train a pipeline on labelled curves. `save_model` stores the result."""
-    built = _trainable(pipeline, reading)
+    reading["registry"] = registry = Registry.of(reading.get("registry"))
+    built = _trainable(registry, pipeline)
     return fit(built, examples(inputs, labels, built, **reading))
 
 
@@ -81,33 +86,34 @@ def evaluate(
     folds, repeats = FOLDS if folds is None else folds, 1 if repeats is None else repeats
     if folds < 2 or repeats < 1:
         raise UsageError("evaluate needs at least two folds and one repeat")
-    write_page = None if report is None else view("evaluation_page")
-    sources, comparing = list_sources(inputs), not isinstance(pipeline, str | None)
-
-    def labelled(built: Pipeline) -> list[Example]:
-        found = examples(sources, labels, built, group=group, **reading)
-        if all(example.train_only for example in found):
-            raise UsageError("every label is train_only, so there is nothing to score")
-        return found
-
+    if report is not None:
+        check_destination(Path(report))
+        write_page = view("evaluation_page")
+    reading["registry"] = registry = Registry.of(reading.get("registry"))
+    sources, rows = list_sources(inputs), Labels(labels, group)
+    if all(row.train_only for row in rows):
+        raise UsageError("every label is train_only, so there is nothing to score")
+    comparing, paged = not isinstance(pipeline, str | None), report is not None
     if model is not None:
         trained = opened(model)
-        scored = [e for e in labelled(trained.pipeline) if not e.train_only]
+        scored = [
+            e for e in examples(sources, rows, trained.pipeline, **reading) if not e.train_only
+        ]
         answers = answers_of(trained, scored)
         _warn_if_adapted_to(trained, scored)
         trials = {trained.name: Trial(score(scored, answers), scored, answers)}
     else:
         names = [pipeline] if isinstance(pipeline, str) else pipeline or ()
-        rivals = {name: _trainable(name, reading) for name in names}
-        sample = _sample(sources, reading) if comparing or write_page else None
+        rivals = {name: _trainable(registry, name) for name in names}
+        sample = _sample(sources, reading) if comparing or paged else None
         trials = {
-            name: try_pipeline(built, labelled(built), folds, repeats, sample, bool(write_page))
+            name: try_pipeline(
+                built, examples(sources, rows, built, **reading), folds, repeats, sample, paged
+            )
             for name, built in rivals.items()
         }
-    if write_page and report is not None:
-        write_page(
-            Path(report), [_evaluation(*named, sources, reading) for named in trials.items()]
-        )
+    if report is not None:
+        write_page(Path(report), [_evaluation(*pair, sources, reading) for pair in trials.items()])
     return compared(trials) if comparing else next(iter(trials.values())).scores
 
 
@@ -119,8 +125,8 @@ def _warn_if_adapted_to(model: Model, scored: Sequence[Example]) -> None:
         )
 
 
-def _trainable(name: str, reading: Reading) -> Pipeline:
-    pipeline = pipeline_named(name, **reading)
+def _trainable(registry: Registry, name: str) -> Pipeline:
+    pipeline = registry.pipeline(name)
     pipeline.classifier  # noqa: B018  A pipeline without one is refused before any reading.
     return pipeline
 
@@ -143,7 +149,8 @@ def _evaluation(name: str, trial: Trial, sources: list[Any], reading: Reading) -
         if len(worst) < SHOWN_MISTAKES:
             curve = trial.examples[number].curve
             worst.setdefault((curve.id, curve.source), number)
-    curves = {(c.id, c.source): c for c in map_curves(sources, partial(_among, worst), **reading)}
+    again = map_curves(sources, partial(_among, worst), **reading) if worst else ()
+    curves = {(curve.id, curve.source): curve for curve in again}
     mistakes = [(number, curves[key]) for key, number in worst.items()]
     return Evaluation(name, trial.scores, trial.examples, trial.answers, mistakes)
 

@@ -1,6 +1,8 @@
 """The model file: a zip of JSON and `.npy` arrays. Opening one runs no code."""
 
+import hashlib
 import json
+import pickle
 import zipfile
 import zlib
 from dataclasses import asdict
@@ -33,6 +35,25 @@ def require_savable(pipeline: Pipeline) -> None:
 def save_model(model: Model, path: str | PathLike[str]) -> None:
     """Write a model. The same model always gives the same bytes."""
     require_savable(model.pipeline)
+    with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in _members(model).items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def fingerprint(source: Model | str | PathLike[str]) -> str:
+    """Differs between any two models that could give different rows."""
+    if isinstance(source, Model):
+        parts = [source.name.encode(), np.asarray(source.odds).tobytes()]
+        storable = not getattr(source.pipeline.classifier, "unsavable", "")
+        parts += _members(source).values() if storable else [pickle.dumps(source.state)]
+    else:
+        bundled = offered("models").get(source) if isinstance(source, str) else None
+        path = Path(bundled.path if bundled else source)
+        parts = [path.read_bytes()] if path.is_file() else []
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def _members(model: Model) -> dict[str, bytes]:
     manifest = {
         "format": FORMAT_VERSION,
         "pipeline": model.pipeline.name,
@@ -52,9 +73,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
                 raise UsageError(f"the classifier's '{name}' is not a plain array")
             np.save(packed := BytesIO(), array, allow_pickle=False)
             members[f"{folder}/{name}.npy"] = packed.getvalue()
-    with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return members
 
 
 def load_model(model: str | PathLike[str], **settings: Any) -> Model:

@@ -1,29 +1,43 @@
-"""Writes columns to files and terminals, and never leaves a file half-written."""
+"""Where results may go: no file is left half-written, and no input is replaced."""
 
-import csv
-import math
 import os
 import re
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcplug_core.errors import UsageError
+from lcplug_core.inputs import File
 from lcplug_core.lightcurve import LightCurve
 
 Columns = dict[str, NDArray[Any]]
+# Whether each column is `str` or `float`.
+Kinds = Mapping[str, type]
 
 # Every table of results starts with these, and is known by them.
 LEADING_COLUMNS = ("id", "source", "status")
 TABLE_SUFFIXES = (".csv", ".parquet", ".ecsv", ".fits")
 # A spreadsheet would run a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def joined(kinds: Kinds, blocks: Sequence[Columns]) -> Columns:
+    """The rows of all the blocks. Numbers that a block lacks are NaN."""
+    blocks = [
+        {name: np.empty(0, object if kinds[name] is str else float) for name in kinds},
+        *blocks,
+    ]
+    blanks = [np.full(len(next(iter(block.values()))), np.nan) for block in blocks]
+    return {
+        name: np.concatenate([b.get(name, blank) for b, blank in zip(blocks, blanks, strict=True)])
+        for name in kinds
+    }
 
 
 def check_destination(path: Path, suffixes: Collection[str] | None = None) -> None:
@@ -37,11 +51,15 @@ def check_destination(path: Path, suffixes: Collection[str] | None = None) -> No
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a draft to write, which takes the place of `path` only if all goes well."""
+def replacing(path: Path, mark: str = "") -> Iterator[Path]:
+    """Give a draft to write, which takes the place of `path` only if all goes well.
+
+    With a `mark`, the draft has the same name each time, so one left by a kill is used again.
+    """
     check_destination(path)
     target = path.resolve()
-    draft = target.with_name(f".{uuid4().hex}{path.suffix}")
+    name = f"{mark}-{zlib.crc32(os.fsencode(target.name)):08x}" if mark else uuid4().hex
+    draft = target.with_name(f".{name}{path.suffix}")
     try:
         yield draft
         if target.exists():
@@ -51,26 +69,25 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_columns(columns: Columns, path: Path) -> None:
-    check_destination(path, TABLE_SUFFIXES)
-    suffix = path.suffix.lower()
-    with replacing(path) as draft:
-        if suffix == ".csv":
-            with draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as stream:
-                write_csv(columns, stream)
-        elif suffix == ".parquet":
-            import pyarrow as pa
-            import pyarrow.parquet as pq
+def other_than(output: Path, sources: list[Any]) -> list[Any]:
+    """The sources without an earlier result at `output`. Any other input there is refused."""
+    if not output.exists():
+        return sources
+    own = output.stat()
 
-            pq.write_table(pa.table(_encodable(columns, "utf-8")), draft)
-        else:
-            from astropy.table import Table
+    def is_output(source: Any) -> bool:
+        try:
+            return isinstance(source, File) and os.path.samestat(own, os.stat(source.path))
+        except OSError:
+            return False
 
-            encoding, style = ("ascii", "fits") if suffix == ".fits" else ("utf-8", "ascii.ecsv")
-            Table(_encodable(columns, encoding)).write(draft, format=style)
+    others = [source for source in sources if not is_output(source)]
+    if len(others) < len(sources) and not (others and _is_result(output)):
+        raise UsageError(f"cannot write {output}: it is one of the inputs")
+    return others
 
 
-def is_result(path: Path) -> bool:
+def _is_result(path: Path) -> bool:
     """Whether a file is a table that one of our commands wrote."""
     try:
         if path.suffix.lower() == ".csv":
@@ -87,54 +104,6 @@ def is_result(path: Path) -> bool:
     except Exception:
         return False
     return tuple(names[: len(LEADING_COLUMNS)]) == LEADING_COLUMNS
-
-
-def write_csv(columns: Columns, stream: TextIO) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(_csv_cell, columns))
-    writer.writerows(map(_csv_cell, row) for row in zip(*columns.values(), strict=True))
-
-
-def shown_cells(columns: Columns) -> list[tuple[str, ...]]:
-    """The header and rows for reading. Columns for each class, and empty ones, are left out."""
-    shown = [
-        [name, *map(screen_cell, column)]
-        for name, column in columns.items()
-        if not (name.startswith("p_") and "label" in columns)
-    ]
-    return list(zip(*(cells for cells in shown if any(cells[1:])), strict=True))
-
-
-def format_columns(columns: Columns) -> str:
-    rows = shown_cells(columns)
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _encodable(columns: Columns, encoding: str) -> Columns:
-    return {
-        name: np.array([t.encode(encoding, "backslashreplace").decode() for t in column], str)
-        if column.dtype == object
-        else column
-        for name, column in columns.items()
-    }
-
-
-def _csv_cell(cell: str | float) -> str:
-    if isinstance(cell, str):
-        return "'" + cell if cell.startswith(FORMULA_STARTS) else cell
-    return "" if math.isnan(cell) else _digits(cell, 8)
-
-
-def screen_cell(cell: str | float) -> str:
-    if isinstance(cell, str):
-        return cell if cell.isprintable() else ascii(cell)[1:-1]
-    return str(cell) if isinstance(cell, int) else "" if math.isnan(cell) else _digits(cell, 5)
-
-
-def _digits(number: float, count: int) -> str:
-    """Large numbers keep their decimals, since they may be Julian dates."""
-    return f"{number:.{count + len(str(int(number))) - 1 if 100 <= abs(number) < 1e8 else count}g}"
 
 
 def file_stem(curve: LightCurve) -> str:

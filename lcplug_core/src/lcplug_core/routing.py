@@ -1,6 +1,8 @@
 """Gives each curve to the model for its survey, or for its sampling."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -9,7 +11,7 @@ from lcplug_core.discovery import offered
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import Model, status_row
-from lcplug_core.modelfile import load_model
+from lcplug_core.modelfile import fingerprint, load_model
 from lcplug_core.roles import Unread
 from lcplug_core.segments import Prepared, Problem, prepare
 
@@ -19,14 +21,22 @@ CONTINUOUS, SPARSE = "continuous", "sparse"
 
 
 def opened(source: ModelSource) -> Model:
+    if isinstance(source, str) and source in offered("models"):
+        return _bundled(source, offered("models")[source])
     return source if isinstance(source, Model) else load_model(source)
+
+
+@cache
+def _bundled(name: str, description: object) -> Model:
+    """Opening a model takes longer than classifying a curve, so a loop should not repeat it."""
+    return load_model(name)
 
 
 class Router:
     """The job of `classify`. Of several models, a bundled one is opened when a curve needs it."""
 
     def __init__(self, sources: Mapping[str, ModelSource], priors: Mapping[str, float]) -> None:
-        self._sources = sources
+        self._sources, self._priors = sources, priors
         distinct = list(dict.fromkeys(sources.values()))
         waiting = offered("models") if len(distinct) > 1 and not priors else {}
         models = {source: opened(source) for source in distinct if source not in waiting}
@@ -34,6 +44,19 @@ class Router:
         for label in priors.keys() - classes:
             raise UsageError(f"in the priors: {unknown_name('class', label, classes)}")
         self._models = {s: m.expecting(priors) if priors else m for s, m in models.items()}
+
+    def models(self) -> list[Model]:
+        """Open every model that is installed, so that a copy of this needs no model file."""
+        for source in self._sources.values():
+            with suppress(NotInstalledError):
+                self._model(source)
+        return list(self._models.values())
+
+    def described(self) -> list[object]:
+        """What decides the rows."""
+        marks = {source: fingerprint(source) for source in set(self._sources.values())}
+        by_survey = sorted((survey, marks[source]) for survey, source in self._sources.items())
+        return [by_survey, sorted(self._priors.items())]
 
     def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[dict[str, Any]]:
         return [row for _, _, row in self.answers(curves)]
@@ -55,15 +78,18 @@ class Router:
             survey = CONTINUOUS if alike or is_continuous(curve) else SPARSE
         return self._sources[survey]
 
+    def _model(self, source: ModelSource) -> Model:
+        if source not in self._models:
+            self._models[source] = opened(source)
+        return self._models[source]
+
     def _rows(self, source: ModelSource | None, curves: list[Any]) -> list[Answered]:
         if source is None:
             return [_unanswered(curve, curve.reason) for curve in curves]
         try:
-            if source not in self._models:
-                self._models[source] = opened(source)
+            model = self._model(source)
         except NotInstalledError as error:
             return [_unanswered(curve, str(error)) for curve in curves]
-        model = self._models[source]
         prepared = [prepare(model.pipeline, curve) for curve in curves]
         return [(model, *pair) for pair in zip(prepared, model.rows(prepared), strict=True)]
 

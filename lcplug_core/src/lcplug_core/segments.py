@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lcplug_core.conditions import Conditions, conditions_of
-from lcplug_core.errors import SkipCurve, UsageError
+from lcplug_core.errors import SkipCurve, UsageError, is_full_disk
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Pipeline, Step
 from lcplug_core.roles import Array, Unread
@@ -27,7 +27,7 @@ class Problem:
 
     @classmethod
     def of(cls, error: Exception, step: Step) -> Problem:
-        if isinstance(error, UsageError):
+        if isinstance(error, UsageError) or is_full_disk(error):
             raise error
         if isinstance(error, SkipCurve):
             return cls("skipped", str(error))

@@ -2,14 +2,15 @@
 
 import html
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lcplug_core.output import Columns, format_columns, shown_cells, write_columns
+from lcplug_core.output import Columns, Kinds, joined
+from lcplug_core.writers import format_columns, shown_cells, write_table
 
 SHOWN_ROWS = 20
 
@@ -22,7 +23,7 @@ class Table:
     Keys of a row that `kinds` lacks become further numeric columns.
     """
 
-    def __init__(self, kinds: Mapping[str, type], rows: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, kinds: Kinds, rows: Iterable[Mapping[str, Any]]) -> None:
         cells: dict[str, list[Any]] = {name: [] for name in kinds}
         blanks = {name: "" if kind is str else math.nan for name, kind in kinds.items()}
         for count, row in enumerate(rows):
@@ -36,6 +37,24 @@ class Table:
             for name, column in cells.items()
         }
 
+    @classmethod
+    def joining(cls, kinds: Kinds, tables: Sequence["Table"]) -> "Table":
+        """The rows of all the tables, with every column that any of them has."""
+        kinds = dict(kinds)
+        for table in tables:
+            kinds |= table.kinds
+        return cls._of(joined(kinds, [table._columns for table in tables]))
+
+    @classmethod
+    def _of(cls, columns: Columns) -> "Table":
+        table = cls({}, ())
+        table._columns = columns
+        return table
+
+    @property
+    def kinds(self) -> dict[str, type]:
+        return {name: str if c.dtype == object else float for name, c in self._columns.items()}
+
     @property
     def columns(self) -> list[str]:
         return list(self._columns)
@@ -48,9 +67,7 @@ class Table:
             return self._columns[key]
         if isinstance(key, int | np.integer):
             return {name: column.item(int(key)) for name, column in self._columns.items()}
-        part = Table({}, ())
-        part._columns = {name: column[key] for name, column in self._columns.items()}
-        return part
+        return self._of({name: column[key] for name, column in self._columns.items()})
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return (self[row] for row in range(len(self)))
@@ -85,4 +102,4 @@ class Table:
 
     def write(self, path: str | PathLike[str]) -> None:
         """Save as `.csv`, `.parquet`, `.ecsv` or `.fits`, by the extension."""
-        write_columns(self._columns, Path(path))
+        write_table(Path(path), self.kinds, lambda: [self._columns])

@@ -9,8 +9,8 @@ from astropy.io import fits
 from astropy.table import MaskedColumn, Table
 from astropy.time import Time
 
-from lcplug_core import UnreadableError, inspect, read
-from lcplug_core.output import write_columns
+from lcplug_core import RESULT_COLUMNS, UnreadableError, inspect, read
+from lcplug_core import Table as Results
 from lcplug_formats import files, stars
 
 SAMPLES = Path(__file__).parents[4] / "shared" / "data" / "formats"
@@ -94,10 +94,9 @@ def test_companions_are_passed_over_in_a_folder_but_not_when_named(write, tmp_pa
         write("ID;Label\n007;dipper\n", "more.csv"),
         write("These stars were observed in 2020.\n", "README.txt"),
     ]
-    results = {name: np.array(["a"], object) for name in ("id", "source", "status")}
     for suffix in ("csv", "parquet", "ecsv", "fits"):
         companions.append(tmp_path / f"results.{suffix}")
-        write_columns(results | {"amplitude_mag": np.ones(1)}, companions[-1])
+        Results(RESULT_COLUMNS, [{"id": "a", "amplitude_mag": 1}]).write(companions[-1])
     write("id,label,time,flux\n007,dipper,1,5\n007,dipper,2,6\n", "labelled.csv")
     assert [row["id"] for row in inspect(tmp_path, jobs=1)] == ["007"]
     assert [row["status"] for row in inspect(companions, jobs=1)] == ["error"] * 7

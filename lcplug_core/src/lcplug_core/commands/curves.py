@@ -9,26 +9,31 @@ from lcplug_core.commands.options import (
     Run,
     add_inputs,
     add_model,
+    add_resume,
     add_table_output,
     check_output,
     chosen_model,
     chosen_priors,
-    deliver,
     reading,
 )
-from lcplug_core.output import TABLE_SUFFIXES, screen_cell
+from lcplug_core.output import TABLE_SUFFIXES
+from lcplug_core.writers import screen_cell
 
 
 def classify(parser: ArgumentParser) -> Run:
     add_model(parser)
     add_table_output(parser)
+    add_resume(parser)
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         check_output(arguments, TABLE_SUFFIXES)
-        options = reading(arguments) | {"priors": chosen_priors(arguments)}
-        table = api.classify(arguments.paths, chosen_model(arguments), **options)
-        return deliver(table, arguments.output)
+        options = reading(arguments) | {
+            "priors": chosen_priors(arguments),
+            "resume": arguments.resume,
+        }
+        model = chosen_model(arguments)
+        return int("error" in api.classify_to(arguments.paths, arguments.output, model, **options))
 
     return run
 
@@ -36,12 +41,15 @@ def classify(parser: ArgumentParser) -> Run:
 def features(parser: ArgumentParser) -> Run:
     parser.add_argument("--pipeline", required=True, metavar="NAME", help="see `lcplug pipelines`")
     add_table_output(parser)
+    add_resume(parser)
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         check_output(arguments, TABLE_SUFFIXES)
-        table = api.features(arguments.paths, arguments.pipeline, **reading(arguments))
-        return deliver(table, arguments.output)
+        given = arguments.paths, arguments.output, arguments.pipeline
+        return int(
+            "error" in api.features_to(*given, resume=arguments.resume, **reading(arguments))
+        )
 
     return run
 

@@ -2,30 +2,30 @@
 
 import logging
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from lcplug_core.api import Reading
 from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.errors import UsageError
-from lcplug_core.inputs import File, Reader, list_sources
+from lcplug_core.inputs import Reader, list_sources
 from lcplug_core.lightcurve import VALUE_KINDS
 from lcplug_core.model import Model
 from lcplug_core.modelfile import load_model
 from lcplug_core.output import (
     TABLE_SUFFIXES,
     check_destination,
-    format_columns,
-    is_result,
-    write_csv,
+    other_than,
 )
 from lcplug_core.registry import Registry
 from lcplug_core.roles import ReadOptions
+from lcplug_core.running.pools import TIMEOUT_SECONDS
+from lcplug_core.running.streaming import tally
+from lcplug_core.runs import Reading
 from lcplug_core.table import Table
+from lcplug_core.writers import print_table
 
 Run = Callable[[Namespace], int]
 MODEL_SETTING = "model."
@@ -43,10 +43,14 @@ def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="a file, a folder, or a star such as 'KIC 1026032'"
     )
-    parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: all cores)")
     parser.add_argument("--stitch", action="store_true", help="join the curves of each star")
     parser.add_argument("--catalogue", metavar="TABLE", help="your own columns for each star")
     parser.add_argument("--cache", metavar="FOLDER", help="where features are kept, or 'off'")
+    add = parser.add_argument_group("running").add_argument
+    add("--jobs", type=int, metavar="N", help="worker processes (default: all cores)")
+    what = f"give up on a curve after this long (default: {TIMEOUT_SECONDS})"
+    add("--timeout", type=float, metavar="SECONDS", help=what)
+    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster: its address, or its file")
     group = parser.add_argument_group(
         "reading",
         "Needed only where a file does not say. Columns go by name or by number from 1; "
@@ -67,6 +71,10 @@ def add_labels(parser: ArgumentParser) -> None:
 def add_table_output(parser: ArgumentParser) -> None:
     what = f"write a table ({', '.join(TABLE_SUFFIXES)}) instead of printing"
     parser.add_argument("-o", "--output", metavar="OUT", help=what)
+
+
+def add_resume(parser: ArgumentParser) -> None:
+    parser.add_argument("--resume", action="store_true", help="finish an interrupted run of -o")
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -137,17 +145,10 @@ def check_output(
     )
     if any(Path(text).resolve() == output.resolve() for text in others):
         raise UsageError(f"cannot write {output}: it is one of the inputs, or another output")
-    if not output.exists():
-        return
-
-    def is_output(path: str) -> bool:
-        return os.path.exists(path) and output.samefile(path)
-
-    paths = getattr(arguments, "paths", [])
-    files = [file.path for file in list_sources(paths) if isinstance(file, File)]
-    # An earlier result in an input folder is no input.
-    if any(map(is_output, others)) or (any(map(is_output, files)) and not is_result(output)):
-        raise UsageError(f"cannot write {output}: it is one of the inputs")
+    if output.exists():
+        if any(os.path.exists(text) and output.samefile(text) for text in others):
+            raise UsageError(f"cannot write {output}: it is one of the inputs")
+        other_than(output, list_sources(getattr(arguments, "paths", [])))
 
 
 def _texts(given: object) -> Iterator[str]:
@@ -162,10 +163,7 @@ def deliver(table: Table, output: str | None) -> int:
     statuses = Counter(table["status"] if "status" in table.columns else ["rows"] * len(table))
     if output is not None:
         table.write(output)
-        tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
-        logging.getLogger("lcplug").info("wrote %s: %s", output, tally or "no rows")
-    elif sys.stdout.isatty():
-        print(format_columns(table.to_dict()))
+        logging.getLogger("lcplug").info("wrote %s: %s", output, tally(statuses))
     else:
-        write_csv(table.to_dict(), sys.stdout)
+        print_table(table.kinds, [table.to_dict()])
     return int("error" in statuses)

@@ -56,7 +56,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"] in _kernels:
             self.said = True
-            logging.getLogger("lcplug").warning("compiling kernels; later runs reuse them")
+            logging.getLogger("lcplug.compiling").warning("compiling kernels; later runs reuse them")
 
     def on_end(self, ended: Any) -> None:
         pass

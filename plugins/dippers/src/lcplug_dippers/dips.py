@@ -2,15 +2,25 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
 import lcplug_core as lcplug
-from lcplug_core import LightCurve, Pipeline, Prepared, Reading, Run, Table, Unread
+from lcplug_core import (
+    LightCurve,
+    Output,
+    Pipeline,
+    Prepared,
+    Reading,
+    Run,
+    Table,
+    Tabulation,
+    Unread,
+)
 from lcplug_dippers.events import Event
 from lcplug_dippers.summary import DipSummary
 
@@ -27,7 +37,7 @@ STAR_COLUMNS = (
     | dict.fromkeys(["M", "Q", "period_days", *DipSummary.meanings], float)
     | {"ansdell_dipper": str, "note": str}
 )
-Rows = tuple[dict[str, Any], list[dict[str, Any]]]
+Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -42,19 +52,43 @@ def dips(
     inputs: Any,
     pipeline: str = PIPELINE,
     *,
-    plots: str | PathLike[str] | None = None,
+    plots: Output = None,
     **reading: Unpack[Reading],
 ) -> Dips:
     """Measure every dip and burst. `plots` is a folder for a picture of each curve."""
-    built = lcplug.pipeline_named(pipeline, **reading)
-    built.component("features", "dip_summary")
+    return Dips(*_tabulation(pipeline, plots, reading).tables(inputs, **reading))
+
+
+def dips_to(
+    inputs: Any,
+    output: Output,
+    pipeline: str = PIPELINE,
+    *,
+    summary: Output = None,
+    plots: Output = None,
+    resume: bool = False,
+    **reading: Unpack[Reading],
+) -> Counter[str]:
+    """Write the events of `dips` in bounded memory, and its stars to `summary`.
+
+    It counts the stars of each status.
+    """
+    work = _tabulation(pipeline, plots, reading)
+    events, stars = work.write(inputs, [output, summary], resume, **reading)
+    logging.getLogger("lcplug").info("%d dips and bursts in %d curves", events["ok"], stars.total())
+    return stars
+
+
+def _tabulation(name: str, plots: Output, reading: Reading) -> Tabulation:
+    pipeline = lcplug.pipeline_named(name, **reading)
+    pipeline.component("features", "dip_summary")
     folder = None if plots is None else Path(plots)
     if folder is not None:
         folder.mkdir(parents=True, exist_ok=True)
-    rows = list(lcplug.map_curves(inputs, partial(_rows, built, folder), **reading))
-    return Dips(
-        Table(EVENT_COLUMNS, (event for _, events in rows for event in events)),
-        Table(STAR_COLUMNS, (star for star, _ in rows)),
+    return Tabulation(
+        [EVENT_COLUMNS, STAR_COLUMNS],
+        partial(_rows, pipeline, folder),
+        lambda: [pipeline.recipe(), pipeline.revisions(), folder],
     )
 
 
@@ -69,26 +103,26 @@ def measure(pipeline: Pipeline, curve: LightCurve | Unread) -> tuple[Prepared, d
 
 def _rows(
     pipeline: Pipeline, plots: Path | None, curves: Sequence[LightCurve | Unread]
-) -> list[Rows]:
+) -> tuple[Rows, Rows]:
     summary: DipSummary = pipeline.component("features", "dip_summary")
-    rows: list[Rows] = []
+    event_rows, star_rows = [], []
     for curve in curves:
         prepared, found = measure(pipeline, curve)
         row = lcplug.status_row(prepared)
+        star_rows.append(row | found)
         if not found:
-            rows.append((row, [row]))
+            event_rows.append(row)
             continue
         each = [(segment, summary.events(segment)) for segment in prepared.curves]
         events = [event for _, part in each for event in part.found]
-        cells = [
+        event_rows += [
             row | asdict(event) | {"truncated": str(event.truncated).lower()} for event in events
         ]
-        rows.append((row | found, cells))
         if plots is not None:
             from lcplug_dippers.plots import save_plot
 
             save_plot(plots, row | found, each)
-    return rows
+    return event_rows, star_rows
 
 
 def command(parser: ArgumentParser) -> Run:
@@ -96,18 +130,16 @@ def command(parser: ArgumentParser) -> Run:
     parser.add_argument("--summary", metavar="OUT", help="also write a table with a row a star")
     parser.add_argument("--plots", metavar="FOLDER", help="draw each curve with its events shaded")
     parser.add_argument("--pipeline", default=PIPELINE, metavar="NAME", help="default: %(default)s")
+    lcplug.add_resume(parser)
     lcplug.add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         for option in ("output", "summary"):
             lcplug.check_output(arguments, lcplug.TABLE_SUFFIXES, option)
         options = lcplug.reading(arguments)
-        found = dips(arguments.paths, arguments.pipeline, plots=arguments.plots, **options)
-        kinds = found.events["kind"].tolist()
-        tally = kinds.count("dip"), kinds.count("burst"), len(found.stars)
-        logging.getLogger("lcplug").info("%d dips and %d bursts in %d curves", *tally)
-        if arguments.summary is not None:
-            lcplug.deliver(found.stars, arguments.summary)
-        return lcplug.deliver(found.events, arguments.output)
+        options |= {name: getattr(arguments, name) for name in ("summary", "plots", "resume")}
+        return int(
+            "error" in dips_to(arguments.paths, arguments.output, arguments.pipeline, **options)
+        )
 
     return run

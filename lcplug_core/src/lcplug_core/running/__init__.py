@@ -1,0 +1,1 @@
+"""Runs a job over many curves: in order, in bounded memory, and through failures."""

@@ -1,0 +1,124 @@
+"""Where the calls of a run are made: in this process, in workers, or through a scheduler."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Protocol
+
+from lcplug_core.assembly import install_command
+from lcplug_core.discovery import import_component, offered
+from lcplug_core.errors import NotInstalledError, UsageError
+from lcplug_core.running.task import Done, Job, Task
+
+TIMEOUT_SECONDS = 120
+# Starting workers takes about this long, which a shorter run would not win back.
+SERIAL_SECONDS = 0.7
+SERIAL_CURVES = 1000
+# A crash on a run's only curve loses nothing else, so that one is not worth a worker.
+UNGUARDED_CURVES = 1
+
+
+@dataclass(frozen=True)
+class Running:
+    """The user's options. In a `guarded` run, no input can end or hold up this process."""
+
+    jobs: int | None = None
+    stitch: bool = False
+    timeout: float | None = None
+    scheduler: Any = None
+    guarded: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"jobs must be at least 1, not {self.jobs}")
+        if self.timeout is not None and not 0 < self.timeout <= 1e6:
+            raise UsageError(f"timeout must be above 0 and at most 1e6 s, not {self.timeout}")
+
+
+class Pool(Protocol):
+    """`slots` is how many calls it can make at once, or 0 while it makes them in this process."""
+
+    @property
+    def slots(self) -> int: ...
+
+    def submit(self, units: Sequence[Any], job: Job[Any] | None) -> Callable[[], list[Done]]:
+        """Start a call of the task, and give the function that waits for it."""
+
+
+@contextmanager
+def pool_for(task: Task, running: Running, sources: int) -> Iterator[Pool]:
+    with ExitStack() as resources:
+        if running.scheduler is None:
+            yield LocalPool(task, running, sources, resources)
+            return
+        from lcplug_core.running.crew import Orders
+
+        executors = [import_component("executors", name)() for name in offered("executors")]
+        if not executors:
+            raise NotInstalledError(
+                f"a scheduler needs the dask plugin: {install_command(['dask'])}"
+            )
+        chosen = next((e for e in executors if e.recognises(running.scheduler)), None)
+        if chosen is None:
+            raise UsageError(f"{running.scheduler!r} is no scheduler's address, and no client")
+        orders = Orders.of(task, running.timeout or TIMEOUT_SECONDS)
+        yield resources.enter_context(chosen.pool(running.scheduler, orders, log_listener()))
+
+
+def log_listener() -> Callable[[logging.LogRecord], None]:
+    """Logs here what workers logged, and only once what each of them says."""
+
+    @lru_cache(maxsize=256)
+    def once(name: str, level: int, message: str) -> None:
+        logging.getLogger(name).log(level, "%s", message)
+
+    return lambda record: once(record.name, record.levelno, record.getMessage())
+
+
+class LocalPool:
+    """Works in this process for as long as that is allowed and quicker, and then in workers."""
+
+    def __init__(self, task: Task, running: Running, sources: int, resources: ExitStack) -> None:
+        self._task, self._running, self._resources = task, running, resources
+        self.slots = 0
+        self._curves_left: float = SERIAL_CURVES
+        self._seconds_left = SERIAL_SECONDS
+        self._warm = False
+        if running.timeout is not None:
+            self._curves_left = 0
+        elif running.guarded or (running.jobs or 1) > 1:
+            self._curves_left = UNGUARDED_CURVES
+        elif running.jobs == 1:
+            self._curves_left = self._seconds_left = math.inf
+        if sources > self._curves_left:
+            self._hire()
+
+    def submit(self, units: Sequence[Any], job: Job[Any] | None) -> Callable[[], list[Done]]:
+        self._curves_left -= len(units) if job is None else 0
+        if not self.slots and (self._curves_left < 0 or self._seconds_left < 0):
+            self._hire()
+        if self.slots:
+            return self._threads.submit(self._crew.do, units, job, self._listener).result
+        started = time.perf_counter()
+        done = list(self._task(units, job))
+        # The first call is not timed: it loads or compiles the kernels.
+        self._seconds_left -= time.perf_counter() - started if self._warm else 0
+        self._warm |= job is None
+        return lambda: done
+
+    def _hire(self) -> None:
+        # Unlike the standard library, loky knows of a container's or a batch job's quota.
+        from loky import cpu_count
+
+        from lcplug_core.running.crew import Crew, Orders
+
+        self.slots = self._running.jobs or cpu_count()
+        self._crew = Crew(Orders.of(self._task, self._running.timeout or TIMEOUT_SECONDS))
+        self._threads, self._listener = ThreadPoolExecutor(self.slots), log_listener()
+        self._resources.callback(self._threads.shutdown, cancel_futures=True)
+        self._resources.callback(self._crew.close)

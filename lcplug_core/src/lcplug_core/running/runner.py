@@ -1,0 +1,135 @@
+"""Deals the input out to a pool, and gives the rows back in input order."""
+
+from collections import Counter, deque
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from lcplug_core.bars import progress
+from lcplug_core.inputs import File, Reader
+from lcplug_core.lightcurve import LightCurve
+from lcplug_core.roles import Unread
+from lcplug_core.running.pools import Pool, Running, pool_for
+from lcplug_core.running.task import Curves, Done, Job, Star, Task, chunked, points_in, size_of
+
+# A larger file, or one of only a few, may hold many stars, so its curves are shared out.
+WORKER_FILE_BYTES = 32_000_000
+FEW_SOURCES = 64
+CALLS_AHEAD_PER_SLOT = 4
+MOST_CHUNKS_A_CALL = 8
+
+
+class Place(NamedTuple):
+    """How far a run has come: through some sources, and some curves of the next."""
+
+    sources: int = 0
+    curves: int = 0
+
+
+START = Place()
+Placed = tuple[Place, Any]
+
+
+def run(
+    task: Task, sources: list[Any], running: Running, start: Place = START
+) -> Generator[tuple[Place, list[Done]], None, None]:
+    """Yield what the task gives from `start` on, each time with the place that it has reached."""
+    remote = running.scheduler is not None
+    with pool_for(task, running, len(sources)) as pool:
+        if running.stitch:
+            sources = _stars(sources, task.reader, pool)
+        units = _units(sources, start, task.reader, pool, remote)
+        chunks = chunked(units, lambda placed: points_in(placed[1]))
+        # A few sources say nothing of how many curves there are.
+        total = len(sources) if len(sources) >= FEW_SOURCES else None
+        unit, initial = ("sources", start.sources) if total else ("curves", 0)
+        with progress(total=total, initial=initial, unit=unit) as bar:
+            for place, done in _in_order(_longer(chunks, pool) if remote else chunks, pool):
+                bar.update(place.sources - bar.n if total else sum(part.curves for part in done))
+                yield place, done
+
+
+def _units(
+    sources: list[Any], start: Place, reader: Reader, pool: Pool, remote: bool
+) -> Iterator[Placed]:
+    """Each unit, with the place that the run has reached once it is done."""
+    for number in range(start.sources, len(sources)):
+        source, skipped = sources[number], start.curves if number == start.sources else 0
+        is_file = isinstance(source, File)
+        large = is_file and size_of(source) > WORKER_FILE_BYTES
+        whole = is_file and not (large or skipped or len(sources) < FEW_SOURCES)
+        if whole or isinstance(source, Star | LightCurve | Unread):
+            yield Place(number + 1), source
+            continue
+        passed = 0
+        for part, count in reader.parts(source) if remote and is_file else ():
+            if passed >= skipped:
+                yield Place(number, passed + count), part
+            elif passed + count > skipped:
+                yield from _dealt(reader.read(part), Place(number, passed), skipped)
+            passed += count
+        if passed:
+            continue
+        # A worker's answer is held whole, so a large file has to be read here.
+        here = large or not is_file or not pool.slots
+        curves = reader.read(source) if here else rows_of(pool.submit([source], list)())
+        yield from _dealt(curves, Place(number), skipped)
+
+
+def _dealt(curves: Iterable[Any], first: Place, skipped: int) -> Iterator[Placed]:
+    for count, curve in enumerate(curves, first.curves + 1):
+        if count > skipped:
+            yield Place(first.sources, count), curve
+
+
+def _longer(chunks: Iterator[list[Placed]], pool: Pool) -> Iterator[list[Placed]]:
+    """A scheduler costs some milliseconds a call, so calls grow as the run proves long."""
+    for number, chunk in enumerate(chunks):
+        more = min(number // (CALLS_AHEAD_PER_SLOT * pool.slots), MOST_CHUNKS_A_CALL - 1)
+        # A part of a table is a long call already.
+        is_part = getattr(chunk[-1][1], "part", None) is not None
+        yield chunk + list(chain.from_iterable(islice(chunks, 0 if is_part else more)))
+
+
+def _in_order(
+    chunks: Iterable[list[Placed]], pool: Pool, job: Job[Any] | None = None
+) -> Iterator[tuple[Place, list[Done]]]:
+    pending: deque[tuple[Place, Any]] = deque()
+    for chunk in chain(chunks, [[]]):
+        if chunk:
+            pending.append((chunk[-1][0], pool.submit([unit for _, unit in chunk], job)))
+        while len(pending) > (CALLS_AHEAD_PER_SLOT * pool.slots if chunk else 0):
+            place, wait = pending.popleft()
+            yield place, wait()
+
+
+def rows_of(done: Iterable[Done]) -> Iterator[Any]:
+    return chain.from_iterable(part.rows for part in done)
+
+
+def _stars(sources: list[Any], reader: Reader, pool: Pool) -> list[Star]:
+    """Group by id. A file of one curve is read again later, so that memory holds one star."""
+    small = {s.path: s for s in sources if isinstance(s, File) and size_of(s) <= WORKER_FILE_BYTES}
+    chunks = ([(START, file) for file in files] for files in chunked(small.values()))
+    named = [name for _, done in _in_order(chunks, pool, _names) for name in rows_of(done)]
+    counts = Counter(path for path, _ in named)
+    only = {path: name for path, name in named if counts[path] == 1}
+    stars: dict[object, Star] = {}
+    for source in sources:
+        path = source.path if isinstance(source, File) else None
+        if isinstance(name := only.get(path), str):
+            members: Iterable[tuple[Any, Any]] = [(name, source)]
+        elif path in small and not counts[path]:
+            continue
+        else:
+            curves = reader.read(name or source)
+            members = (
+                (curve.id if isinstance(curve, LightCurve) else "", curve) for curve in curves
+            )
+        for star_id, member in members:
+            stars.setdefault(star_id or object(), Star(star_id, [])).members.append(member)
+    return list(stars.values())
+
+
+def _names(curves: Curves) -> list[tuple[str, str | Unread]]:
+    return [(curve.source, curve if isinstance(curve, Unread) else curve.id) for curve in curves]

@@ -1,0 +1,136 @@
+"""Runs that write their tables, keeping the rows on disk so that they can be resumed."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from lcplug_core.errors import LcplugError, UsageError, explain
+from lcplug_core.inputs import JOURNAL_SUFFIX
+from lcplug_core.running.journal import FORMAT_VERSION, Journal
+from lcplug_core.running.pools import Running
+from lcplug_core.running.runner import run
+from lcplug_core.running.task import Task
+from lcplug_core.writers import print_table, write_table
+
+log = logging.getLogger("lcplug")
+
+SPOOLED_BYTES = 8_000_000
+# Forgetting `--resume` may cost this much work, and no more.
+DISPENSABLE_SECONDS = 600
+
+
+def tally(statuses: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {status}" for status, count in statuses.items()) or "no rows"
+
+
+def stream(
+    task: Task,
+    sources: list[Any],
+    running: Running,
+    journal: Journal,
+    outputs: Sequence[Path | None],
+) -> list[Counter[str]]:
+    """Finish the journal's run and write its tables. The first is printed if it has no output."""
+    try:
+        with closing(run(task, sources, running, journal.place)) as work:
+            for place, done in work:
+                curves = sum(part.curves for part in done)
+                journal.add(place, curves, [part.rows for part in done])
+    except KeyboardInterrupt:
+        if outputs[0] is None:
+            print_table(journal.kinds[0], journal.blocks(0))
+        raise
+    for number, output in reversed(list(enumerate(outputs))):
+        if output is not None:
+            write_table(output, journal.kinds[number], partial(journal.blocks, number), "draft")
+            log.info("wrote %s: %s", output, tally(journal.statuses[number]))
+    if outputs[0] is None:
+        print_table(journal.kinds[0], journal.blocks(0))
+    return journal.statuses
+
+
+@contextmanager
+def temporary_journal(kinds: Sequence[Mapping[str, type]]) -> Iterator[Journal]:
+    """For printing, which must wait until every column is known."""
+    with SpooledTemporaryFile(SPOOLED_BYTES) as file:
+        journal = Journal(file, "", kinds)
+        journal.begin({})
+        yield journal
+
+
+@contextmanager
+def journal_beside(
+    output: Path, kinds: Sequence[Mapping[str, type]], identity: Mapping[str, str], resume: bool
+) -> Iterator[Journal]:
+    """The journal of a run, which is deleted once the run has ended well."""
+    path = output.with_name(output.name + JOURNAL_SUFFIX)
+    with _claimed(path) as file:
+        journal = Journal(file, str(path), kinds)
+        heading = journal.heading()
+        if heading and resume:
+            _require_same_run(path, heading, identity)
+            journal.take_up()
+            log.info("resuming after %s curves", f"{journal.curves:,}")
+        elif heading and path.stat().st_mtime - heading["began"] > DISPENSABLE_SECONDS:
+            raise UsageError(
+                f"{path} holds a long unfinished run; add --resume, or delete it to start again"
+            )
+        elif heading or resume:
+            log.info("starting afresh: %s", "no --resume" if heading else f"there is no {path}")
+        ended_well = False
+        try:
+            if not (heading and resume):
+                journal.begin(identity)
+            yield journal
+            ended_well = True
+        except OSError as error:
+            raise LcplugError(f"cannot finish {output}: {explain(error)}") from error
+        finally:
+            if ended_well or not journal.curves:
+                _delete(path, file)
+            else:
+                kept = f"{journal.curves:,} curves are kept in {path}"
+                log.warning("%s; the same command with --resume goes on from there", kept)
+
+
+def _require_same_run(path: Path, heading: Mapping[str, Any], identity: Mapping[str, str]) -> None:
+    if heading["lcplug_run"] != FORMAT_VERSION:
+        raise UsageError(f"{path} has format {heading['lcplug_run']}; upgrade lcplug to resume it")
+    if changed := [what for what, was in heading["identity"].items() if identity.get(what) != was]:
+        raise UsageError(
+            f"cannot resume: the {' and the '.join(changed)} changed since the run began; "
+            f"undo that, or delete {path} to start again"
+        )
+
+
+@contextmanager
+def _claimed(path: Path) -> Iterator[IO[bytes]]:
+    """The file, made if need be, and kept from other runs wherever the system has locks."""
+    file = open(path, "a+b")  # noqa: SIM115
+    try:
+        try:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"another run is writing {path}") from None
+        except (ImportError, OSError):  # Windows, and some file systems of clusters.
+            pass
+        yield file
+    finally:
+        # After a failed write, closing would fail in the same way.
+        with suppress(OSError):
+            file.close()
+
+
+def _delete(path: Path, file: IO[bytes]) -> None:
+    if os.name == "nt":  # It cannot delete an open file. Elsewhere the lock is held to the end.
+        with suppress(OSError):
+            file.close()
+    path.unlink(missing_ok=True)
