@@ -7,10 +7,12 @@ from scipy.spatial.distance import cdist
 
 from lcplug_core import SkipCurve
 from lcplug_core.numerics.fold import fold
+from lcplug_core.numerics.fourier import real_transform
 from lcplug_core.numerics.grid import even_grid
 from lcplug_core.numerics.neighbours import squared_distances
+from lcplug_core.numerics.ranks import fast_quantiles, window_medians
 from lcplug_core.numerics.robust import median, quantiles
-from lcplug_core.numerics.spectrum import amplitude_spectrum, lagged_products
+from lcplug_core.numerics.spectrum import amplitude_spectrum, fast_length, lagged_products
 from made import modes, observe, quiet, sampling
 
 GAPPED = np.r_[sampling(10), sampling(12, start=13)]
@@ -21,6 +23,42 @@ def test_order_statistics_match_numpy(values, share):
     values = np.array(values)
     assert median(values) == pytest.approx(np.median(values))
     assert quantiles(values, [share])[0] == pytest.approx(np.quantile(values, share), abs=1e-6)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 3000), st.sampled_from([0, 1, 9]))
+def test_fast_order_statistics_match_numpy_through_ties_tails_and_gaps(seed, size, decimals):
+    random = np.random.default_rng(seed)
+    values = (random.standard_cauchy(size) ** 3).round(decimals).astype(np.float32)
+    starts = random.integers(size, size=70)
+    stops = random.integers(starts + 1, size + 1)
+    windows = [values[a : b : (b - a) // 40 + 1] for a, b in zip(starts, stops, strict=True)]
+    expected = [np.sort(window)[len(window) // 2] for window in windows]
+    assert window_medians(values, starts, stops, 40).tolist() == expected
+    values[1:][random.random(size - 1) < 0.2] = np.nan
+    shares = np.sort([0, 0.5, 0.5, 1, *random.random(5)])
+    expected = np.nanquantile(values.astype(float), shares)
+    assert fast_quantiles(values, shares) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("length", sorted({fast_length(1.1**power) for power in range(0, 125, 3)}))
+def test_the_transform_matches_numpy(length):
+    random = np.random.default_rng(length)
+    series = random.normal(size=length) * np.r_[1, random.random(length - 1) < 0.7]
+    values = series[series != 0].astype(np.float32)
+    real, imaginary = real_transform(np.flatnonzero(series), values, length)
+    np.testing.assert_allclose(real + 1j * imaginary, np.fft.rfft(series), atol=3e-6 * length**0.5)
+
+
+@pytest.mark.parametrize(("places", "length"), [([0, 1], 14), ([0, 16], 16), ([0], 16)])
+def test_the_transform_refuses_what_it_has_no_room_or_plan_for(places, length):
+    with pytest.raises(ValueError, match="length"):
+        real_transform(np.array(places), np.ones(2, np.float32), length)
+
+
+def test_a_grid_counts_its_filled_cells_and_marks_its_gaps():
+    grid = even_grid(observe(modes, np.delete(GAPPED, [1, 5, 6])), 0.0)
+    assert grid.filled_before.tolist() == [0, *grid.filled.cumsum()]
+    np.testing.assert_array_equal(grid.series, grid.spread(grid.flux, np.nan).astype(np.float32))
 
 
 def test_spectrum_matches_the_direct_transform_and_astropy():

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.ndimage import median_filter
 
 from lcplug_core import LightCurve, SkipCurve
 from lcplug_detrend.filters import Bin, MedianHighpass, Polynomial
 from lcplug_detrend.levels import LevelJumps
-from lcplug_detrend.segments import SplitAtGaps
+from lcplug_detrend.segments import SplitAtGaps, pieces_between_gaps
 from lcplug_detrend.spikes import DropSpikes
 from made import contact, eclipsing, modes, observe, quiet, sampling, sawtooth, spotted
 
@@ -75,6 +77,18 @@ def test_lone_spikes_go():
 def test_eclipses_and_flares_stay(star):
     curve = observe(star)
     assert len(DropSpikes().detrend(curve)) == len(curve)
+
+
+@given(st.lists(st.sampled_from([0, 1, 1, 1, 1, 1, 30, 31]), min_size=1, max_size=80))
+def test_pieces_start_after_each_gap(steps):
+    time = np.cumsum(steps, dtype=float)
+    starts = [piece.start for piece in pieces_between_gaps(time, 30)]
+    assert starts == [0, *np.flatnonzero(np.diff(time) > 30) + 1]
+
+
+def test_a_curve_with_no_piece_long_enough_is_not_levelled():
+    curve = observe(quiet, np.arange(30.0))
+    assert LevelJumps().detrend(curve) is curve
 
 
 def test_visits_years_apart_become_segments():

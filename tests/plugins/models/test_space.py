@@ -102,6 +102,7 @@ def test_noiseless_curves_are_classified(row, star):
     [
         (observe(quiet, noise=0), "constant"),
         (observe(lambda t: 1.0 + (t == 0), noise=0), "constant"),
+        (observe(lambda t: 1 + 1e40 * (np.abs(t - 9) < 0.1)), "times the usual flux"),
         (observe(sawtooth, sampling(0.1)), "too short"),
         (observe(sawtooth, sampling(1, 2)), "too short"),
         (

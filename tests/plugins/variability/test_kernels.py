@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from lcplug_core.numerics.grid import EvenGrid
-from lcplug_variability import dips, harmonics, humps, prewhitening, repetition, series, sinusoids
-from lcplug_variability.rotation import correlations
+from lcplug_variability import cycles, dips, humps, prewhitening, repetition, series, sinusoids
+from lcplug_variability.continuum import NEARBY, Continuum
+from lcplug_variability.modes import group_modes
+from lcplug_variability.rotation import highest_correlations
 from lcplug_variability.spectrum import summarise_bands
 from lcplug_variability.timescales import lagged_changes
 from made import observe, quiet, sampling
@@ -20,13 +22,13 @@ seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 def test_phasors(frequency):
     time = np.linspace(0, 1500, 999)
     cosine, sine = sinusoids.phasors(time, frequency)
-    assert cosine + 1j * sine == pytest.approx(np.exp(2j * np.pi * frequency * time), abs=1e-8)
+    assert cosine + 1j * sine == pytest.approx(np.exp(2j * np.pi * frequency * time), abs=1e-6)
 
 
 @given(seeds)
 def test_a_sinusoid_is_refined_and_removed(random):
     time, frequency = np.sort(random.uniform(0, 30, 800)), random.uniform(1, 10)
-    values = 2 * np.sin(2 * np.pi * frequency * time + random.uniform(0, 7))
+    values = 2 * np.sin(2 * np.pi * frequency * time + random.uniform(0, 7)).astype(np.float32)
     found = sinusoids.remove_sinusoids(time, values, np.array([frequency + 0.002]), 0.01)
     assert found[:, 0] == pytest.approx((frequency, 2, np.sqrt(np.mean(values**2))), abs=1e-3)
     assert values.std() < 0.005
@@ -34,24 +36,28 @@ def test_a_sinusoid_is_refined_and_removed(random):
 
 @given(seeds)
 def test_harmonics_match_least_squares(random):
-    time, values = random.uniform(0, 30, 500), random.normal(size=500)
+    time, values = random.uniform(0, 30, 700), random.normal(size=700).astype(np.float32)
     angle = 2 * np.pi * 1.3 * np.outer(time, np.arange(1, 5))
-    design = np.column_stack([np.cos(angle), np.sin(angle), np.ones(500)])
+    design = np.column_stack([np.cos(angle), np.sin(angle), np.ones(700)])
     terms = np.linalg.lstsq(design, values)[0]
     amplitudes, explained = sinusoids.fit_harmonics(time, values, 1.3, 4)
     assert amplitudes == pytest.approx(terms[:4] - 1j * terms[4:8], abs=2e-4)
     assert explained == pytest.approx(np.mean((design @ terms) ** 2), rel=1e-3)
 
 
-@given(seeds, st.integers(0, 30))
-def test_running_mean_and_moments(random, half):
+@given(seeds, st.integers(0, 200))
+def test_highpass_and_moments(random, half):
     cell, values = np.flatnonzero(random.random(150) < 0.7), random.lognormal(size=150)
     values = values[cell]
     grid = EvenGrid(cell * 1.0, values, cell, 1.0)
     expected = [values[np.abs(cell - centre) <= half].mean() for centre in cell]
-    assert series.running_mean(grid, values, half) == pytest.approx(expected)
+    rest = series.highpass(grid, grid.series, half)
+    assert series.gather(rest, cell) == pytest.approx(values - expected, abs=1e-5)
+    assert np.isnan(rest).sum() == grid.size - len(cell)
     shape = values.std(), stats.skew(values), stats.kurtosis(values, fisher=False)
-    assert series.moments(values) == pytest.approx(shape)
+    assert series.moments(grid.spread(values + 1e4, np.nan)) == pytest.approx(shape)
+    offsets, scatter = series.centred(values)
+    assert [*offsets, scatter] == pytest.approx([*values - values.mean(), values.std()])
 
 
 @given(seeds, st.integers(1, 20))
@@ -64,9 +70,10 @@ def test_lagged_changes_and_correlations(random, lag):
     restless = np.corrcoef(np.abs(change), early + late)[0, 1]
     expected = size, np.mean(change**3) / rms**3, size / rms, restless
     assert lagged_changes(values, lag) == pytest.approx(expected)
-    found = correlations(np.nan_to_num(values), 1.0 * np.isfinite(values), np.array([lag, 500]))
-    assert found[0] == pytest.approx(early @ late / np.linalg.norm(early) / np.linalg.norm(late))
-    assert np.isnan(found[1])
+    lags = np.array([[lag, 500], [500, 500], [lag, 0]]) + 0.2
+    expected = early @ late / np.linalg.norm(early) / np.linalg.norm(late), np.nan, 1
+    found = highest_correlations(values.astype(np.float32), lags)
+    assert found == pytest.approx(expected, rel=1e-5, nan_ok=True)
 
 
 @given(seeds)
@@ -97,7 +104,9 @@ def test_the_polyline_matches_numpy(random):
 def test_dips_are_bridged_and_measured():
     time = np.arange(40.0)
     dip = -1.0 * np.isin(time, [9, 10, 29, 30, 31])
-    assert dips.bridge_dips(time, 0.1 * time + dip, dip, 0.01) == pytest.approx(0.1 * time)
+    cell = np.delete(np.arange(40), [3, 30])
+    bridged = dips.bridge_dips(time[cell], cell, 0.1 * time + dip, dip[cell], 0.01)
+    assert bridged[cell] == pytest.approx(0.1 * time[cell])
     loss, moment, count = dips.measure_events(time, dip, 20.0, 0.5, 2.5)
     assert (loss[1:3].tolist(), moment[1:3].tolist(), count[1:3].tolist()) == (
         [2, 3],
@@ -117,28 +126,31 @@ def test_the_comb_sharpens_a_lag():
 def test_side_lobes_are_not_taken_for_peaks():
     index = np.arange(2000)
     amplitude = sum(
-        size * np.abs(np.sinc((index - at) / 2)) for size, at in ((1, 300), (0.5, 900), (0.2, 1500))
+        size * np.abs(np.sinc((index - at) / 2)) for size, at in ((1, 300), (0.5, 900), (0.2, 1995))
     )
-    assert prewhitening.separated_peaks(amplitude, 5, 2.0).tolist() == [300, 900, 1500]
+    found = prewhitening.separated_peaks(amplitude.astype(np.float32), 5, 2.0)
+    assert found.tolist() == [300, 900, 1995]
 
 
 @given(seeds)
 def test_cycle_sums_and_steadiness(random):
     time, flux = np.arange(0.05, 24, 0.1), random.normal(size=240)
     cosine, sine = sinusoids.phasors(time, 1.0)
-    real, imaginary, count, high, low = harmonics.cycle_sums(time, flux, cosine, sine, 1.0)
+    *_, high, low = sums = cycles.cycle_sums(time, flux, cosine, sine, 1.0)
+    expected = 24, high.std(), low.std(), np.corrcoef(high, low)[0, 1]
+    assert cycles.envelope(sums, 8.0) == pytest.approx(expected)
     assert high == pytest.approx(np.maximum(flux.reshape(24, 10).max(axis=1), 0))
     assert low == pytest.approx(np.minimum(flux.reshape(24, 10).min(axis=1), 0))
     runs = (flux * (cosine + 1j * sine)).reshape(12, 20).mean(axis=1)
     swing = np.abs(runs).std() / np.abs(runs).mean()
     drift = np.sqrt(np.mean(np.abs(np.diff(runs)) ** 2) / np.mean(np.abs(runs) ** 2))
     expected = np.log10(np.array([swing, drift]) + 1e-3)
-    assert harmonics.steadiness(real, imaginary, count, 2, 15.0) == pytest.approx(expected)
+    assert cycles.steadiness(sums, 2, 15.0) == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_template_fit_matches_a_general_optimiser():
     frequency = np.geomspace(0.3, 24, 24)
-    templates = humps.giant_spectra(frequency, 0.02)
+    templates = humps.templates(frequency, 0.02).T
     power = (1.7 * templates[30] + 1e-10) * np.random.default_rng(0).gamma(200, 1 / 200, 24)
 
     def deviance(logs):
@@ -146,15 +158,71 @@ def test_the_template_fit_matches_a_general_optimiser():
         return np.sum(np.log(model) + power / model)
 
     expected = np.exp(optimize.minimize(deviance, [0, -23]).x[0])
-    assert humps.best_template(templates, power, np.ones(24))[:2] == pytest.approx(
-        (30, expected), rel=0.01
+    scales, misfits = humps.fit_templates(templates.T.copy(), power, np.ones(24))
+    assert (misfits.argmin(), scales[30]) == pytest.approx((30, expected), rel=0.01)
+
+
+def test_the_templates_match_their_formulae():
+    frequency = np.geomspace(0.3, 24, 24)[:, None]
+    granulation = (humps._LEVELS[:, None] / (1 + (frequency / humps._KNEES[:, None]) ** 4)).sum(0)
+    sigmas = (frequency - humps.NU_MAX_PER_DAY) / humps._HUMP_WIDTH
+    hump = humps._HUMP * np.exp(-0.5 * sigmas**2) * (np.abs(sigmas) < 5)
+    expected = np.hstack(
+        [
+            (granulation + hump) * np.sinc(frequency * 0.02) ** 2,
+            1 / (1 + (frequency / humps.RED_KNEES_PER_DAY) ** 2),
+            1 / frequency ** np.array(humps.POWER_LAWS),
+        ]
     )
+    np.testing.assert_allclose(humps.templates(frequency.ravel(), 0.02), expected, rtol=1e-7)
+
+
+@given(seeds)
+def test_the_continuum_is_a_power_law_between_its_bands(random):
+    known, density = np.geomspace(0.1, 20, 15), random.lognormal(size=15)
+    continuum, wanted = Continuum(known, density, known, 0.0, 50.0), 10 ** random.uniform(-2, 2, 9)
+
+    def at(frequency):
+        return np.exp(np.interp(np.log(frequency), np.log(known), np.log(density)))
+
+    assert continuum.at(wanted) == pytest.approx(at(wanted))
+    expected = np.sqrt(at(wanted[:, None] * NEARBY).mean(axis=1) * 2 / 50)
+    assert continuum.noise_amplitude(wanted) == pytest.approx(expected)
+
+
+def test_modes_are_grouped_by_their_relation_to_the_dominant():
+    # The dominant, two harmonics (one mirrored), two neighbours, a fast mode, a weak one, a drift.
+    frequency = np.array([2.0, 3.0, 48.5 - 24, 2.1, 2.4, 11.3, 0.7, 0.01])
+    contrast, power = np.array([9.0] * 6 + [1, 9]), 2.0 ** np.arange(8)
+    groups, free, spread = group_modes(frequency, np.sqrt(power), contrast, 0, 90.0, 48.5)
+    members = [range(1, 8), [1, 2], [1, 2, 3], [3, 4], [0, 3, 4], [5]]
+    assert pytest.approx(np.array([(len(m), power[m].sum()) for m in members])) == groups.T
+    assert (free.tolist(), spread) == ([3, 4, 5, 6], pytest.approx(8 * 0.05**2 + 16 * 0.2**2))
+
+
+@given(seeds)
+def test_the_shape_of_two_cycles(random):
+    amplitudes = random.normal(size=24).view(complex)
+    profile = (np.exp(2j * np.pi * np.outer(np.arange(96) / 96, range(1, 13))) @ amplitudes).real
+    profile = np.roll(profile, -profile.argmin())
+    one, other = np.roll(profile, -24).reshape(2, 48)
+    both, *found = cycles.cycle_shape(amplitudes)
+    assert both == pytest.approx(one + other)
+    rising, tops = (both.argmax() - both.argmin()) % 48 / 48, profile.reshape(2, 48).max(axis=1)
+    assert found == pytest.approx([rising, np.ptp(profile), one.min() - profile[0], np.ptp(tops)])
+
+
+def test_pairs_are_counted_nearly_as_a_correlation_would():
+    cell = np.r_[0:700, 1000:2000]
+    grid = EvenGrid(cell * 1.0, cell * 0.0, cell, 1.0)
+    expected = np.correlate(grid.filled, grid.filled, "full")[1999:]
+    assert repetition.count_pairs(grid.filled_before)[:2000] == pytest.approx(expected, abs=40)
 
 
 @given(seeds)
 def test_band_summaries(random):
-    amplitude, starts = random.rayleigh(size=300), np.array([0, 7, 90, 300])
-    signal = np.maximum(amplitude**2 - 1, 0)
+    amplitude, starts = random.rayleigh(size=300).astype(np.float32), np.array([0, 7.2, 89.7])
+    signal = np.maximum(amplitude.astype(float) ** 2 - 1, 0)
     shares = signal / signal.sum()
     bands, places, concentration = summarise_bands(amplitude, starts, 1.0)
     parts = [slice(0, 7), slice(7, 90), slice(90, 300)]

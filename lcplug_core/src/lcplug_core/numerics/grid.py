@@ -28,7 +28,7 @@ class EvenGrid:
 
     @cached_property
     def size(self) -> int:
-        return int(self.cell[-1]) + 1
+        return int(self.cell.item(-1)) + 1
 
     @property
     def span_days(self) -> float:
@@ -41,7 +41,12 @@ class EvenGrid:
         """One value for each filled cell, laid on the whole grid and padded to any `length`."""
         if len(values) != len(self.cell):
             raise ValueError(f"{len(values)} values for {len(self.cell)} filled cells")
-        return _spread(self.cell, values, empty, max(length, self.size))
+        return _spread(self.cell, values, np.full(max(length, self.size), empty, np.float64))
+
+    @cached_property
+    def series(self) -> Array:
+        """The flux of every cell in single precision, with NaN in the gaps."""
+        return _spread(self.cell, self.flux, np.full(self.size, np.nan, np.float32))
 
     @cached_property
     def filled(self) -> Array:
@@ -51,23 +56,26 @@ class EvenGrid:
     @cached_property
     def filled_before(self) -> Array:
         """The number of filled cells before each cell, and before the end."""
-        return _counts_before(self.filled)
+        return _counts_before(self.cell)
 
 
 @kernel
-def _spread(cell: Array, values: Array, empty: float, length: int) -> Array:
-    series = np.full(length, empty)
+def _spread(cell: Array, values: Array, series: Array) -> Array:
     for point in range(len(cell)):
+        # Unsigned indices spare numba its test for negative ones.
         series[np.uint64(cell[point])] = values[point]
     return series
 
 
 @kernel
-def _counts_before(filled: Array) -> Array:
-    counts, count = np.zeros(len(filled) + 1, np.uint32), 0
-    for index in range(len(filled)):
-        count += filled[index] > 0
-        counts[index + 1] = count
+def _counts_before(cell: Array) -> Array:
+    counts, last = np.zeros(cell[-1] + 2, np.uint32), -1
+    for point in range(len(cell)):
+        if cell[point] > last + 1:
+            for gap in range(last + 2, cell[point] + 1):
+                counts[np.uint64(gap)] = point
+        last = cell[point]
+        counts[np.uint64(last + 1)] = point + 1
     return counts
 
 
@@ -101,62 +109,86 @@ def slowest_cadence(curve: LightCurve) -> float:
         return curve.cadence_days if len(steps) else np.inf
     # Each block's own cadence; a sample of the blocks is enough.
     blocks = steps[: len(steps) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
-    usual = np.sort(np.sort(blocks[:: len(blocks) // 100 + 1], axis=1)[:, _BLOCK // 2 - 2])
-    covered = usual.cumsum()
-    return _OFF_ROUND * _mean_near(steps, float(usual[covered.searchsorted(0.85 * covered[-1])]))
+    usual = np.sort(np.sort(blocks[:: len(blocks) // 100 + 1])[:, _BLOCK // 2 - 2])
+    return _OFF_ROUND * _mean_of_slowest(steps, usual)
 
 
 @kernel
-def _mean_near(steps: Array, rough: float) -> float:
-    total = count = 0.0
+def _mean_of_slowest(steps: Array, usual: Array) -> float:
+    """The mean step near the one of these ascending cadences that reaches 85% of the time."""
+    uncovered = total = count = 0.0
+    for rough in usual:
+        uncovered += 0.85 * rough
+    for rough in usual:
+        uncovered -= rough
+        if uncovered <= 0:
+            break
     for index in range(len(steps)):
-        alike = abs(steps[index] - rough) < 0.25 * rough
-        total += steps[index] if alike else 0.0
-        count += 1.0 if alike else 0.0
+        alike = np.float64(abs(steps[index] - rough) < 0.25 * rough)
+        total += alike * steps[index]
+        count += alike
     return total / count
 
 
 @once_per_curve
 def _grid(curve: LightCurve, cadences_per_cell: int) -> EvenGrid:
-    time = curve.time - curve.time[0]
-    count, cadence = _count_cadences(time, slowest_cadence(curve))
+    time, count, cadence, distinct = _exposures(curve)
+    if cadences_per_cell == 1 and distinct:
+        return EvenGrid(time, curve.relative_flux, count, cadence)
     time, flux, cell = _average_cells(time, curve.relative_flux, count, cadences_per_cell)
+    # Like the curve's own, so that kernels are compiled once for both.
+    flux.flags.writeable = False
     return EvenGrid(time, flux, cell, cadence * cadences_per_cell)
 
 
+@once_per_curve
+def _exposures(curve: LightCurve) -> tuple[Array, Array, float, bool]:
+    time = curve.time - curve.time.item(0)
+    return time, *_count_cadences(time, slowest_cadence(curve))
+
+
 @kernel
-def _count_cadences(time: Array, cadence: float) -> tuple[Array, float]:
-    """Number the exposures. Counting the steps follows a spacecraft's clock, from which
-    barycentric times drift; times that keep to no clock are rounded instead.
+def _count_cadences(time: Array, cadence: float) -> tuple[Array, float, bool]:
+    """Number the exposures; also give the cadence, and whether no two share a number.
+
+    Counting the steps follows a spacecraft's clock, from which barycentric times drift; times that
+    keep to no clock are rounded instead.
     """
-    count, strays = np.zeros(len(time), np.int64), 0
-    for point in range(1, len(time)):
-        step = (time[point] - time[point - 1]) / cadence
+    count, strays, drifted, repeats, total = np.empty(len(time), np.int64), 0, 0, 0, 0
+    count[0] = 0
+    for point in range(len(time) - 1):
+        step = (time[point + 1] - time[point]) / cadence
         whole = np.floor(step + 0.5)
         strays += abs(step - whole) > 0.02
-        count[point] = count[point - 1] + int(whole)
-    counted = time[-1] / max(count[-1], 1)
-    drifted = 0
+        count[point + 1] = int(whole)
+    for point in range(len(time)):
+        count[point] = total = total + count[point]
+    counted = time[-1] / max(total, 1)
     for point in range(len(time)):
         drifted += abs(count[point] * counted - time[point]) > max(0.6 * cadence, 0.006)
     if strays < 0.02 * len(time) and not drifted:
-        return count, counted * _OFF_ROUND
-    for point in range(len(time)):
-        count[point] = int(time[point] / cadence + 0.5)
-    return count, cadence
+        cadence = counted * _OFF_ROUND
+    else:
+        for point in range(len(time)):
+            count[point] = int(time[point] / cadence + 0.5)
+    for point in range(len(time) - 1):
+        repeats += count[point + 1] == count[point]
+    return count, cadence, repeats == 0
 
 
 @kernel
 def _average_cells(
     time: Array, flux: Array, count: Array, per_cell: int
 ) -> tuple[Array, Array, Array]:
-    times, fluxes, cells = np.empty(len(time)), np.empty(len(time)), np.empty(len(time), np.int64)
-    filled = start = 0
+    most = min(len(time), count[-1] // per_cell + 1)
+    times, fluxes, cells = np.empty(most), np.empty(most), np.empty(most, np.int64)
+    filled, start, cell = 0, np.uint64(0), -1
     while start < len(time):
-        cell = count[start] if per_cell == 1 else count[start] // per_cell
-        when, total, stop = time[start], flux[start], start + 1
+        # Division is slow, and only needed after a gap.
+        cell = cell + 1 if count[start] < (cell + 2) * per_cell else count[start] // per_cell
+        when, total, stop = 0.0, 0.0, start
         while stop < len(time) and count[stop] < (cell + 1) * per_cell:
-            when, total, stop = when + time[stop], total + flux[stop], stop + 1
+            when, total, stop = when + time[stop], total + flux[stop], stop + np.uint64(1)
         times[filled], fluxes[filled] = when / (stop - start), total / (stop - start)
         cells[filled] = cell
         filled, start = filled + 1, stop

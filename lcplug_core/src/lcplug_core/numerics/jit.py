@@ -9,11 +9,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 _FASTMATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True}
 _kernels: set[object] = set()
 
 
@@ -22,17 +24,21 @@ def kernel(function: Function) -> Function:
 
     It should call only kernels of its own file: numba's cache misses edits to any other.
     """
-    options: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True}
     try:
-        compiled = numba.njit(cache=True, **options)(function)
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither the install nor the home folder is writable.
         folder = _private_folder()
         if folder is not None and folder != numba.config.CACHE_DIR:
             numba.config.CACHE_DIR = folder
             return kernel(function)
-        compiled = numba.njit(**options)(function)
+        compiled = numba.njit(**_OPTIONS)(function)
     _kernels.add(compiled)
     return cast(Function, compiled)
+
+
+def subroutine(function: Function) -> Function:
+    """A part of the kernels of its file, which compiles sooner for having no entry from Python."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def _private_folder() -> str | None:

@@ -33,15 +33,6 @@ def quantiles(values: NDArray[np.floating], shares: Sequence[float]) -> list[flo
     return found
 
 
-def window_medians(
-    values: NDArray[np.floating], starts: NDArray[np.integer], width: int, every: int = 1
-) -> NDArray[np.floating]:
-    """The upper median of the `width` values from each start, or of every few of them."""
-    windows = values[starts[:, None] + np.arange(0, width, every)]
-    windows.sort(axis=1)
-    return windows[:, windows.shape[1] // 2]
-
-
 def robust_sigma(deviations: NDArray[np.floating]) -> float:
     """The scatter of values about zero, which outliers do not inflate."""
     return SIGMA_PER_MAD * median(np.abs(deviations))

@@ -1,4 +1,4 @@
-"""Amplitude spectra and autocorrelations of values on an even grid, by real FFT."""
+"""Amplitude spectra and autocorrelations of values on an even grid, in the values' precision."""
 
 import math
 from bisect import bisect_left
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lcplug_core.numerics.fourier import real_transform
 from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.jit import kernel
 from lcplug_core.roles import Array
@@ -38,17 +39,16 @@ def fast_length(least: float) -> int:
 def amplitude_spectrum(grid: EvenGrid, values: Array, oversampling: float = 2) -> Spectrum:
     """The spectrum of one value for each filled cell. Subtract their mean first."""
     length = fast_length(oversampling * grid.size)
-    series = grid.spread(values, length=length)
-    amplitude = _moduli(np.fft.rfft(series).view(np.float64), 2 / len(values))
+    amplitude = _moduli(real_transform(grid.cell, values, length), 2 / len(values))
     return Spectrum(amplitude, 1 / (length * grid.step_days), length / grid.size)
 
 
 @kernel
-def _moduli(pairs: Array, scale: float) -> Array:
-    """NumPy's absolute value guards against overflow, which costs a third of the transform."""
-    moduli = np.empty(len(pairs) // 2)
+def _moduli(parts: Array, scale: float) -> Array:
+    moduli, factor = np.empty(parts.shape[1], parts.dtype), parts.dtype.type(scale)
     for index in range(len(moduli)):
-        moduli[index] = scale * math.sqrt(pairs[2 * index] ** 2 + pairs[2 * index + 1] ** 2)
+        real, imaginary = factor * parts[0, index], factor * parts[1, index]
+        moduli[index] = math.sqrt(real * real + imaginary * imaginary)
     return moduli
 
 
@@ -56,14 +56,20 @@ def lagged_products(grid: EvenGrid, spectrum: Spectrum) -> Array:
     """The sum of `x[i] * x[i + lag]` at each lag in cells, as far as the spectrum's oversampling
     allows: 1.5 reaches half the span, and 2 all of it.
     """
-    products = np.fft.irfft(spectrum.amplitude**2)
-    return products[: min(len(products) - grid.size, grid.size)] * (len(grid.cell) / 2) ** 2
+    power, length = spectrum.amplitude**2, 2 * len(spectrum.amplitude) - 2
+    # The power is real and even, so its inverse transform is the real part of its first half's.
+    power[0], power[-1] = power[0] / 2, power[-1] / 2
+    products = real_transform(np.arange(len(power)), power, length)[0]
+    return products[: min(length - grid.size, grid.size)] * np.float64(
+        len(grid.cell) ** 2 / 2 / length
+    )
 
 
+@kernel
 def vertex(series: Array, index: int) -> float:
     """Where the parabola through a local maximum and its neighbours peaks."""
     if not 0 < index < len(series) - 1:
         return float(index)
-    before, peak, after = series[index - 1 : index + 2].tolist()
+    before, peak, after = np.float64(series[index - 1]), series[index], series[index + 1]
     bend = before - 2 * peak + after
     return index + max(-0.5, min(0.5, 0.5 * (before - after) / bend)) if bend < 0 else float(index)

@@ -6,11 +6,27 @@ from itertools import pairwise
 import numpy as np
 
 from lcplug_core import Array, LightCurve, SkipCurve, require_positive
+from lcplug_core.numerics.jit import kernel
+
+_STRIDE = 8
 
 
 def pieces_between_gaps(time: Array, gap_days: float) -> list[slice]:
-    starts = np.flatnonzero(time[1:] - time[:-1] > gap_days) + 1
-    return [slice(start, stop) for start, stop in pairwise([0, *starts.tolist(), len(time)])]
+    starts = _after_gaps(time, float(gap_days)).tolist()
+    return [slice(start, stop) for start, stop in pairwise([0, *starts, len(time)])]
+
+
+@kernel
+def _after_gaps(time: Array, gap_days: float) -> Array:
+    starts, count, point = np.empty(len(time), np.int64), 0, 0
+    while point < len(time) - 1:
+        # No gap lies among points that together span less than one.
+        if point + _STRIDE < len(time) and time[point + _STRIDE] - time[point] <= gap_days:
+            point += _STRIDE
+        else:
+            starts[count] = point = point + 1
+            count += time[point] - time[point - 1] > gap_days
+    return starts[:count]
 
 
 @dataclass(frozen=True)
@@ -25,7 +41,7 @@ class SplitAtGaps:
 
     def detrend(self, curve: LightCurve) -> list[LightCurve]:
         pieces = pieces_between_gaps(curve.time, self.gap_days)
-        spans = [curve.time[piece.stop - 1] - curve.time[piece.start] for piece in pieces]
+        spans = [curve.time.item(p.stop - 1) - curve.time.item(p.start) for p in pieces]
         kept = [p for p, span in zip(pieces, spans, strict=True) if span >= self.shortest_days]
         left_out = len(curve) - sum(piece.stop - piece.start for piece in kept)
         if not kept:

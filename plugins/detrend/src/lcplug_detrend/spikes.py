@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcplug_core import LightCurve, require_positive
-from lcplug_core.numerics.robust import quantiles
+from lcplug_core import Array, LightCurve, require_positive
+from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.ranks import fast_quantiles
 
 # The 90th percentile of a normal variable's size, in standard deviations.
 SIGMAS_AT_90 = 1.645
+_NINETY = np.array([0.9])
 # Lone faint points as common as this are eclipses briefer than two cadences.
 ECLIPSE_SHARE = 0.004
-NEIGHBOURS = np.array([0, 1, 3, 4])
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,35 @@ class DropSpikes:
         flux = curve.relative_flux
         if len(flux) < 5:
             return curve
-        excess = flux[2:-2] - (flux[1:-3] + flux[3:-1]) / 2
-        size = np.abs(excess)
-        sigma = quantiles(size.astype(np.float32), [0.9])[0] / SIGMAS_AT_90
+        size = excess_sizes(flux)
+        sigma = fast_quantiles(size, _NINETY).item() / SIGMAS_AT_90
         [suspects] = (size > self.sigmas * sigma).nonzero()
-        if not len(suspects) or not sigma:
-            return curve
-        around = flux[suspects[:, None] + NEIGHBOURS]
-        lone = around.max(axis=1) - around.min(axis=1) < np.minimum(0.6 * size[suspects], 5 * sigma)
-        faint = excess[suspects] < 0
-        if np.count_nonzero(lone & faint) > max(3, ECLIPSE_SHARE * len(flux)):
-            lone &= ~faint
-        if not lone.any():
+        if not sigma or not len(spikes := lone_points(flux, size, suspects, sigma)):
             return curve
         kept = np.ones(len(flux), bool)
-        kept[suspects[lone] + 2] = False
+        kept[spikes] = False
         return curve.select(kept)
+
+
+@kernel
+def excess_sizes(flux: Array) -> Array:
+    """How far each point, but the first and last two, lies from the mean of its neighbours."""
+    size = np.empty(len(flux) - 4, np.float32)
+    for index in range(len(size)):
+        size[index] = abs(flux[index + 2] - (flux[index + 1] + flux[index + 3]) / 2)
+    return size
+
+
+@kernel
+def lone_points(flux: Array, size: Array, suspects: Array, sigma: float) -> Array:
+    """The points, among the suspect indices of `size`, whose neighbours agree with each other."""
+    lone, bright = np.empty(len(suspects), np.int64), np.empty(len(suspects), np.int64)
+    lones = brights = 0
+    for index in suspects:
+        around = flux[index], flux[index + 1], flux[index + 3], flux[index + 4]
+        if max(around) - min(around) < min(0.6 * size[index], 5 * sigma):
+            lone[lones] = bright[brights] = index + 2
+            lones += 1
+            brights += 2 * flux[index + 2] >= around[1] + around[2]
+    eclipses = lones - brights > max(3, ECLIPSE_SHARE * len(flux))
+    return bright[:brights] if eclipses else lone[:lones]

@@ -9,13 +9,14 @@ from lcplug_core import Array, LightCurve, once_per_curve
 from lcplug_core.numerics.fold import fold
 from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.numerics.robust import robust_sigma, window_medians
+from lcplug_core.numerics.ranks import fast_sigma, window_medians
 from lcplug_core.numerics.spectrum import amplitude_spectrum
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.repetition import autocorrelation, comb, lobes
-from lcplug_variability.series import TINY, fine_grid, moments, running_mean
+from lcplug_variability.series import TINY, centred, fine_grid, gather, highpass, moments
 
 MEDIAN_WINDOW_DAYS = 2.0
+POINTS_PER_MEDIAN = 32
 TREND_WINDOW_DAYS = 0.7
 DIP_SIGMAS = 3.5
 SHORTEST_LAG_CELLS = 2.5
@@ -67,7 +68,7 @@ def find_dips(curve: LightCurve) -> Dips:
 @once_per_curve
 def dip_spacing(curve: LightCurve) -> Spacing:
     grid, capped = fine_grid(curve), find_dips(curve).capped
-    spectrum = amplitude_spectrum(grid, capped - capped.sum() / len(capped), 1.5)
+    spectrum = amplitude_spectrum(grid, centred(capped)[0], 1.5)
     products, pairs = autocorrelation(grid, spectrum)
     places = lobes(products)
     heights = products[places]
@@ -75,7 +76,7 @@ def dip_spacing(curve: LightCurve) -> Spacing:
     lags = {*tall[:4].tolist(), *places[heights.argsort()[-3:]].tolist()}
     strongest = spectrum.peak_frequency(int(spectrum.amplitude[1:].argmax()) + 1)
     parts = decompose(curve)
-    for frequency in (strongest, parts.frequency[parts.dominant]):
+    for frequency in (strongest, parts.frequency.item(parts.dominant)):
         lags |= {order / (frequency * grid.step_days) for order in (1, 2, 3)}
     trials = [
         comb(products, pairs, float(lag))
@@ -105,24 +106,25 @@ def _without_trend(grid: EvenGrid) -> tuple[Array, float]:
     """Smooth the curve with its dips bridged, twice, starting from a running median."""
     width = min(grid.cells(MEDIAN_WINDOW_DAYS), len(grid.cell))
     starts = np.arange(0, len(grid.cell) - width + 1, max(width // 2, 1))
-    medians = window_medians(grid.flux, starts, width, width // 32 + 1)
+    medians = window_medians(grid.flux, starts, starts + width, POINTS_PER_MEDIAN)
     flux = minus_polyline(grid.flux, starts + width // 2, medians)
     half = grid.cells(TREND_WINDOW_DAYS / 2)
-    last = None
+    last = b""
     for _ in range(2):
-        bridged = bridge_dips(grid.time, grid.flux, flux, robust_sigma(flux[::3]) + TINY)
-        if last is not None and (bridged == last).all():
+        sigma = fast_sigma(flux[::3]) + TINY
+        bridged = bridge_dips(grid.time, grid.cell, grid.series, flux, sigma)
+        if bridged.tobytes() == last:
             break
-        trend, last = running_mean(grid, bridged, half), bridged
         # Smoothing what the first pass left restores the curvature that it flattened.
-        flux = grid.flux - trend - running_mean(grid, bridged - trend, half)
-    return flux, robust_sigma(flux) + TINY
+        rest = highpass(grid, highpass(grid, bridged, half), half)
+        flux, last = gather(rest + (grid.series - bridged), grid.cell), bridged.tobytes()
+    return flux, fast_sigma(flux) + TINY
 
 
 @kernel
 def minus_polyline(values: Array, knots: Array, heights: Array) -> Array:
     """Subtract straight lines between heights at increasing indices, held level at the ends."""
-    rest, start = np.empty(len(values)), 0
+    rest, start = np.empty(len(values), np.float32), 0
     for number in range(len(knots) + 1):
         stop = knots[number] if number < len(knots) else len(values)
         first, last = heights[max(number - 1, 0)], heights[min(number, len(knots) - 1)]
@@ -138,25 +140,27 @@ def minus_polyline(values: Array, knots: Array, heights: Array) -> Array:
 
 
 @kernel
-def bridge_dips(time: Array, flux: Array, residual: Array, sigma: float) -> Array:
-    """Replace each run that strays from the trend, with its flanks, by a straight line."""
-    bridged, point = np.empty(len(flux)), 0
-    while point < len(flux):
-        if abs(residual[point]) < DIP_SIGMAS * sigma:
-            bridged[point] = flux[point]
+def bridge_dips(time: Array, cell: Array, series: Array, residual: Array, sigma: float) -> Array:
+    """Replace each run that strays from the trend, with its flanks, by a straight line.
+
+    `series` has every cell of the grid, and `residual` only the filled ones.
+    """
+    bridged, point, last = series.copy(), 0, len(cell) - 1
+    while point <= last:
+        if abs(residual[np.uint64(point)]) < DIP_SIGMAS * sigma:
             point += 1
             continue
         sign = 1.0 if residual[point] > 0 else -1.0
         start = stop = point
         while start > 0 and sign * residual[start] > sigma:
             start -= 1
-        while stop < len(flux) - 1 and sign * residual[stop] > sigma:
+        while stop < last and sign * residual[stop] > sigma:
             stop += 1
-        left = flux[start] - (residual[start] if start == 0 else 0.0)
-        right = flux[stop] - (residual[stop] if stop == len(flux) - 1 else 0.0)
+        left = series[cell[start]] - (residual[start] if start == 0 else 0.0)
+        right = series[cell[stop]] - (residual[stop] if stop == last else 0.0)
         for inner in range(start, stop + 1):
             share = (time[inner] - time[start]) / (time[stop] - time[start] + TINY)
-            bridged[inner] = left + share * (right - left)
+            bridged[cell[inner]] = left + share * (right - left)
         point = stop + 1
     return bridged
 
@@ -177,10 +181,12 @@ def deepest_box(sums: Array, counts: Array) -> tuple[float, float, float, float]
     centre, best_width, depth, best, width = 0.0, 1, 0.0, 0.0, 1
     while width <= bins // 2:
         for start in range(0, bins, max(width // 6, 1)):
-            inside = count[start + width] - count[start]
-            lack = mean * inside - total[start + width] + total[start]
+            first, last = np.uint64(start), np.uint64(start + width)
+            inside = count[last] - count[first]
+            lack = mean * inside - total[last] + total[first]
             spread = inside * (points - inside)
-            if lack > 0 and spread > 0 and lack * lack * points > CLEARLY * best * spread:
+            # The sign is left to the product, since a test of it would often be mispredicted.
+            if lack * abs(lack) * points > CLEARLY * best * spread and spread > 0:
                 best = lack * lack * points / spread
                 centre, best_width, depth = start + width / 2, width, lack * points / spread
         width += max(width // 3, 1)

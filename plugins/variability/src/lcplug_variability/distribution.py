@@ -7,11 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from lcplug_core import LightCurve
-from lcplug_core.numerics.robust import quantiles
+from lcplug_core.numerics.ranks import fast_quantiles
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import COARSE_DAYS, TINY, coarse_grid, log_ratio, log_size, moments
 
 TAILS = {"25": 0.25, "5": 0.05, "1": 0.01, "02": 0.002}
+_SHARES = np.sort([0.5, *TAILS.values(), *(1 - share for share in TAILS.values())])
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,16 @@ class Distribution:
     }
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
-        flux = coarse_grid(curve).flux
+        flux = coarse_grid(curve).series
         scatter, skewness, kurtosis = moments(flux)
-        noise = math.sqrt(decompose(curve).white_density / (2 * COARSE_DAYS))
-        shares = list(TAILS.values())
-        middle, *ends = quantiles(
-            flux.astype(np.float32), [0.5, *shares, *(1 - share for share in shares)]
-        )
-        below = dict(zip(TAILS, (middle - end for end in ends), strict=False))
-        above = dict(zip(TAILS, (end - middle for end in ends[len(TAILS) :]), strict=True))
-        width = {name: below[name] + above[name] + TINY for name in TAILS}
+        noise = math.sqrt(decompose(curve).continuum.white / (2 * COARSE_DAYS))
+        ends, below, above, width = fast_quantiles(flux, _SHARES).tolist(), {}, {}, {}
+        middle, asymmetry = ends[len(TAILS)], {}
+        for step, name in enumerate(TAILS, 1):
+            below[name] = low = middle - ends[len(TAILS) - step]
+            above[name] = high = ends[len(TAILS) + step] - middle
+            width[name] = low + high + TINY
+            asymmetry[f"asymmetry_{name}"] = (high - low) / width[name]
         return {
             "log_scatter": log_size(curve, scatter),
             "log_range": log_size(curve, width["5"]),
@@ -50,7 +51,7 @@ class Distribution:
             "scatter_over_noise": log_ratio(scatter, noise),
             "skewness": skewness,
             "log_kurtosis": log_ratio(kurtosis, 1),
-            **{f"asymmetry_{name}": (above[name] - below[name]) / width[name] for name in TAILS},
+            **asymmetry,
             "core_share": width["25"] / width["5"],
             "faint_tail": log_ratio(below["02"], width["25"]),
             "bright_tail": log_ratio(above["02"], width["25"]),

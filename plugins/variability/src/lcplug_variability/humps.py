@@ -7,13 +7,15 @@ from typing import ClassVar
 import numpy as np
 
 from lcplug_core import Array, LightCurve
-from lcplug_core.numerics.jit import kernel
-from lcplug_variability.prewhitening import continuum_of, decompose
+from lcplug_core.numerics.jit import kernel, subroutine
+from lcplug_variability.continuum import continuum_of
+from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import log_size
 
 PROBES_PER_DAY = {"0p3": 0.3, "1": 1.0, "2": 2.0, "4": 4.0, "8": 8.0, "16": 16.0}
 _PROBES = np.array(list(PROBES_PER_DAY.values()))
-NU_MAX_PER_DAY = np.geomspace(0.15, 40, 48)
+GIANTS = 48
+NU_MAX_PER_DAY = np.geomspace(0.15, 40, GIANTS)
 MICROHERTZ_PER_CYCLE_A_DAY = 1e6 / 86400
 # How a giant's granulation and oscillations scale with nu_max in microhertz.
 _MICROHERTZ = NU_MAX_PER_DAY * MICROHERTZ_PER_CYCLE_A_DAY
@@ -22,10 +24,14 @@ _KNEES /= MICROHERTZ_PER_CYCLE_A_DAY
 _LEVELS = 2 * math.sqrt(2) / math.pi * (3382e-6 * _MICROHERTZ**-0.609) ** 2 / _KNEES
 _HUMP = 2.2 * _LEVELS[1]
 _HUMP_WIDTH = 0.28 * _MICROHERTZ**0.88 / MICROHERTZ_PER_CYCLE_A_DAY
+# The rivals of a giant: Lorentzians with these knees, and power laws with these indices.
+RED_KNEES_PER_DAY = NU_MAX_PER_DAY[:24:6].copy()
+POWER_LAWS = (1, 2, 3, 4, 0)
 # Instruments and spots rule below this, whatever the granulation does.
 LOWEST_FITTED_PER_DAY = 0.25
 # No model is exact, so a band of thousands of bins does not get thousands of votes.
 MOST_BINS = 60.0
+LEAST_MISFIT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -50,83 +56,103 @@ class Humps:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         parts = decompose(curve)
-        density = parts.continuum.at(_PROBES)
-        redness = np.log10(density / parts.white_density).tolist()
-        found = {}
-        for probe, power, red in zip(PROBES_PER_DAY, density.tolist(), redness, strict=True):
-            found[f"continuum_{probe}"] = log_size(curve, math.sqrt(power))
-            found[f"redness_{probe}"] = red
+        found: list[float] = []
+        for density in parts.continuum.at(_PROBES).tolist():
+            found += (
+                log_size(curve, math.sqrt(density)),
+                math.log10(density / parts.continuum.white),
+            )
+        redness = found[1::2]
         # The hump is made of the very peaks that prewhitening removes.
         raw = continuum_of(parts.grid, parts.spectrum)
-        used = raw.frequency > LOWEST_FITTED_PER_DAY
-        frequency, power = raw.frequency[used], raw.density[used]
-        weight = np.minimum(raw.bins[used], MOST_BINS)
-        giants = giant_spectra(frequency, parts.grid.step_days)
-        best, scale, misfit = best_template(giants, power, weight)
-        red_noises = 1 / (1 + (frequency / NU_MAX_PER_DAY[:24:6, None]) ** 2)
-        red_noises = np.concatenate([red_noises, frequency ** -np.array([[1.0], [2], [3], [4]])])
-        red_misfit = best_template(red_noises, power, weight)[2]
-        flat_misfit = best_template(np.ones((1, len(power))), power, weight)[2]
-        return found | {
+        used = slice(raw.frequency.searchsorted(LOWEST_FITTED_PER_DAY, "right"), None)
+        spectra = templates(raw.frequency[used], parts.grid.step_days)
+        scales, misfits = fit_templates(spectra, raw.density[used], raw.bins[used])
+        best = _least(misfits[:GIANTS])
+        misfit = misfits.item(best) + LEAST_MISFIT
+        *red_misfits, flat_misfit = (rival + LEAST_MISFIT for rival in misfits[GIANTS:].tolist())
+        return dict(zip(self.meanings, found, strict=False)) | {
             "slope_slow": (redness[2] - redness[0]) / math.log10(2 / 0.3),
             "slope_fast": (redness[4] - redness[2]) / math.log10(8 / 2),
             "nu_max": math.log10(NU_MAX_PER_DAY[best]),
-            "giant_power": 2 * log_size(curve, math.sqrt(scale)),
+            "giant_power": 2 * log_size(curve, math.sqrt(scales.item(best))),
             "giant_misfit": math.log10(misfit),
             "giant_gain": math.log10(flat_misfit / misfit),
-            "giant_over_red": math.log10(red_misfit / misfit),
+            "giant_over_red": math.log10(min(red_misfits) / misfit),
         }
 
 
 @kernel
-def giant_spectra(frequency: Array, exposure_days: float) -> Array:
-    """The power density of a giant at each trial nu_max: two super-Lorentzians and a hump."""
-    spectra = np.empty((len(NU_MAX_PER_DAY), len(frequency)))
-    for band in range(len(frequency)):
-        smear = math.pi * frequency[band] * exposure_days
+def templates(frequency: Array, exposure_days: float) -> Array:
+    """Columns of power density: a giant at each trial nu_max, which is two super-Lorentzians and a
+    hump; then each red noise; and last white noise.
+    """
+    reds = GIANTS + len(RED_KNEES_PER_DAY)
+    spectra = np.empty((len(frequency), reds + len(POWER_LAWS)))
+    for band, per_day in enumerate(frequency):
+        smear = math.pi * per_day * exposure_days
         kept = (math.sin(smear) / smear) ** 2
-        for row in range(len(spectra)):
-            distance = (frequency[band] - NU_MAX_PER_DAY[row]) / _HUMP_WIDTH[row]
-            density = _HUMP[row] * math.exp(-0.5 * distance**2) if abs(distance) < 5 else 0.0
-            for part in range(2):
-                density += _LEVELS[part, row] / (1 + (frequency[band] / _KNEES[part, row]) ** 4)
-            spectra[row, band] = density * kept
+        for giant in range(GIANTS):
+            slow = _LEVELS[0, giant] / (1 + (per_day / _KNEES[0, giant]) ** 4)
+            fast = _LEVELS[1, giant] / (1 + (per_day / _KNEES[1, giant]) ** 4)
+            distance = (per_day - NU_MAX_PER_DAY[giant]) / _HUMP_WIDTH[giant]
+            spectra[band, giant] = kept * (slow + fast + _HUMP[giant] * _bell(distance))
+        for number, knee in enumerate(RED_KNEES_PER_DAY):
+            spectra[band, GIANTS + number] = 1 / (1 + (per_day / knee) ** 2)
+        for number, index in enumerate(POWER_LAWS):
+            spectra[band, reds + number] = 1 / per_day**index
     return spectra
 
 
+@subroutine
+def _bell(sigmas: float) -> float:
+    """A Gaussian, cut at five sigmas. A power of a short series vectorises; `exp` does not."""
+    x = -0.5 * sigmas**2 / 256
+    return (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x / 24)))) ** 256 if abs(sigmas) < 5 else 0.0
+
+
 @kernel
-def best_template(templates: Array, power: Array, weight: Array) -> tuple[int, float, float]:
-    """Fit `scale * template + white` to band powers. Returns the best row, its scale and misfit.
+def fit_templates(spectra: Array, power: Array, bins: Array) -> tuple[Array, Array]:
+    """Fit `scale * column + white` to band powers. Returns each column's scale and misfit.
 
     Reweighted least squares finds the maximum-likelihood fit for power that scatters
-    in proportion to itself.
+    in proportion to itself. The columns are fitted side by side, so that the loops vectorise.
     """
-    best, best_scale, least = 0, 0.0, np.inf
-    model = np.empty(len(power))
-    for row in range(len(templates)):
-        template, scale = templates[row], 0.0
-        for band in range(len(power)):
-            model[band] = power[band]
-        for _ in range(3):
-            tt = t1 = ones = tp = p1 = 0.0
-            for band in range(len(power)):
-                trust = weight[band] / (model[band] * model[band])
-                tt += trust * template[band] * template[band]
-                t1 += trust * template[band]
-                ones += trust
-                tp += trust * template[band] * power[band]
-                p1 += trust * power[band]
-            determinant = tt * ones - t1 * t1
-            scale = (tp * ones - t1 * p1) / determinant if determinant > 1e-9 * tt * ones else 0.0
-            scale = min(max(scale, 0.0), tp / tt)
-            white = max((p1 - scale * t1) / ones, 1e-3 * p1 / ones)
-            for band in range(len(power)):
-                model[band] = scale * template[band] + white
-        misfit = 0.0
-        for band in range(len(power)):
+    count = spectra.shape[1]
+    scale, white, misfit = np.zeros(count), np.zeros(count), np.zeros(count)
+    for attempt in range(3):
+        tt, t1, ones = np.zeros(count), np.zeros(count), np.zeros(count)
+        tp, p1 = np.zeros(count), np.zeros(count)
+        for band, seen in enumerate(power):
+            weight = min(bins[band], MOST_BINS)
+            for n in range(count):
+                template = spectra[band, n]
+                trust = weight / (scale[n] * template + white[n] if attempt else seen) ** 2
+                tt[n] += trust * template * template
+                t1[n] += trust * template
+                ones[n] += trust
+                tp[n] += trust * template * seen
+                p1[n] += trust * seen
+        for n in range(count):
+            determinant, free = tt[n] * ones[n] - t1[n] ** 2, 0.0
+            if determinant > 1e-9 * tt[n] * ones[n]:
+                free = (tp[n] * ones[n] - t1[n] * p1[n]) / determinant
+            scale[n] = min(max(free, 0.0), tp[n] / tt[n])
+            white[n] = max(p1[n] - scale[n] * t1[n], 1e-3 * p1[n]) / ones[n]
+    for band, seen in enumerate(power):
+        weight = min(bins[band], MOST_BINS) / len(power)
+        for n in range(count):
             # The squared logarithm of the ratio, near enough, without the cost of a logarithm.
-            misfit += weight[band] * (power[band] - model[band]) ** 2 / (power[band] * model[band])
-        # Templates that are scaled to nothing tie, and rounding must not choose between them.
-        if misfit < least * (1 - 1e-6):
-            best, best_scale, least = row, scale, misfit
-    return best, best_scale, least / len(power) + 1e-3
+            model = scale[n] * spectra[band, n] + white[n]
+            misfit[n] += weight * (seen - model) ** 2 / (seen * model)
+    return scale, misfit
+
+
+@kernel
+def _least(misfits: Array) -> int:
+    """Templates that are scaled to nothing tie, and rounding must not choose between them."""
+    best, least = 0, math.inf
+    for number, misfit in enumerate(misfits):
+        if misfit < least:
+            best, least = number, misfit * (1 - 1e-6)
+    return best

@@ -4,14 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from lcplug_core import LightCurve
-from lcplug_core.numerics.grid import EvenGrid
-from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, Mode, decompose
+import numpy as np
+
+from lcplug_core import Array, LightCurve
+from lcplug_core.numerics.jit import kernel, subroutine
+from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, decompose
 from lcplug_variability.series import TINY, log_ratio, log_size
 
 # Gravity modes lie between these, and pressure modes above.
 GRAVITY_PER_DAY = (0.3, 4.5)
 LEFT_AFTER = (1, 2, 4, 8)
+# The groups that a sinusoid may belong to, beside the dominant one.
+OTHER, HARMONIC, CLOUD, NEIGHBOUR, GRAVITY, PRESSURE = range(6)
 
 
 @dataclass(frozen=True)
@@ -46,60 +50,84 @@ class Modes:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         parts = decompose(curve)
-        modes, left = list(parts.modes), parts.left.tolist()
-        top = modes.pop(parts.dominant)
-        harmonic = [mode for mode in modes if _is_harmonic(mode, top.frequency / 2, parts.grid)]
-        free = [m for m in modes if m not in harmonic and m.frequency * parts.grid.span_days > 2]
-        cloud = [m for m in modes if m in harmonic or _offset(m, top, orders=4) < 0.06]
-        neighbours = [mode for mode in modes if _offset(mode, top) < 0.3]
-        significant = [mode for mode in (top, *free) if mode.contrast > SIGNIFICANT_CONTRAST]
-        pressure = [mode for mode in significant if mode.frequency > GRAVITY_PER_DAY[1]]
-        gravity = [m for m in significant if GRAVITY_PER_DAY[0] < m.frequency <= GRAVITY_PER_DAY[1]]
-        own, rest, near = (_power(group) + TINY**2 for group in ([top], modes, neighbours))
-        spread = sum((mode.amplitude * _offset(mode, top)) ** 2 for mode in neighbours)
+        top, left, scatter = parts.dominant, parts.left.tolist(), parts.scatter
+        frequency, amplitude = parts.frequency.tolist(), parts.amplitude.tolist()
+        contrast, merit = parts.contrast.tolist(), parts.merit.tolist()
+        groups, free, spread = group_modes(
+            *(parts.frequency, parts.amplitude, parts.contrast, top),
+            *(parts.grid.span_days, 1 / parts.grid.step_days),
+        )
+        count, power = groups.tolist()
+        own, rest, near = (
+            p + TINY**2 for p in (amplitude[top] ** 2, power[OTHER], power[NEIGHBOUR])
+        )
         found = {
-            "mode_frequency": math.log10(top.frequency),
-            "mode_amplitude": log_size(curve, top.amplitude),
-            "mode_contrast": log_ratio(top.contrast, 1),
-            "mode_share": own / 2 / (parts.scatter + TINY) ** 2,
-            "best_contrast": log_ratio(max(mode.contrast for mode in parts.modes), 1),
-            "left_after_all": log_ratio(left[-1], parts.scatter),
+            "mode_frequency": math.log10(frequency[top]),
+            "mode_amplitude": log_size(curve, amplitude[top]),
+            "mode_contrast": log_ratio(contrast[top], 1),
+            "mode_share": own / 2 / (scatter + TINY) ** 2,
+            "best_contrast": log_ratio(max(contrast), 1),
+            "left_after_all": log_ratio(left[-1], scatter),
             "left_over_noise": log_ratio(left[-1], parts.white_scatter),
-            "harmonic_power": _power(harmonic) / rest,
-            "harmonic_cloud": _power(cloud) / rest,
+            "harmonic_power": power[HARMONIC] / rest,
+            "harmonic_cloud": power[CLOUD] / rest,
             "neighbour_power": near / own,
             "neighbour_spread": math.sqrt(spread / (near + own)),
-            "gravity_modes": len(gravity),
-            "pressure_modes": len(pressure),
-            "gravity_power": _power(gravity) / (own + rest),
-            "pressure_power": _power(pressure) / (own + rest),
+            "gravity_modes": count[GRAVITY],
+            "pressure_modes": count[PRESSURE],
+            "gravity_power": power[GRAVITY] / (own + rest),
+            "pressure_power": power[PRESSURE] / (own + rest),
         }
-        for count in LEFT_AFTER:
-            found[f"left_after_{count}"] = log_ratio(left[:count][-1], parts.scatter)
-        free.sort(key=lambda mode: -mode.merit)
-        absent = Mode(top.frequency, 0.0, 0.0)
-        for rank, mode in zip((2, 3), [*free, absent, absent], strict=False):
-            found[f"mode_frequency_{rank}"] = math.log10(mode.frequency / top.frequency)
-            found[f"mode_amplitude_{rank}"] = log_ratio(mode.amplitude, top.amplitude)
-            found[f"mode_contrast_{rank}"] = log_ratio(mode.contrast, 1)
+        for removed in LEFT_AFTER:
+            found[f"left_after_{removed}"] = log_ratio(left[:removed][-1], scatter)
+        ranked = sorted(free.tolist(), key=merit.__getitem__, reverse=True)[:2]
+        runners = [(frequency[mode], amplitude[mode], contrast[mode]) for mode in ranked]
+        runners += [(frequency[top], 0.0, 0.0)] * 2
+        for rank, (per_day, size, over_noise) in zip("23", runners, strict=False):
+            found[f"mode_frequency_{rank}"] = math.log10(per_day / frequency[top])
+            found[f"mode_amplitude_{rank}"] = log_ratio(size, amplitude[top])
+            found[f"mode_contrast_{rank}"] = log_ratio(over_noise, 1)
         return found
 
 
-def _power(modes: list[Mode]) -> float:
-    return sum([mode.amplitude**2 for mode in modes])
+@kernel
+def group_modes(
+    frequency: Array, amplitude: Array, contrast: Array, top: int, span_days: float, rate: float
+) -> tuple[Array, Array, float]:
+    """Rows of each group's size and power; the modes unrelated to the `top` one; and the summed
+    squares of its neighbours' amplitudes times their offsets. `rate` is in cells a day.
+    """
+    groups, free = np.zeros((2, PRESSURE + 1)), np.empty(len(frequency), np.int64)
+    frees, spread = 0, 0.0
+    for mode in range(len(frequency)):
+        per_day, power, other = frequency[mode], amplitude[mode] ** 2, mode != top
+        ratio, base = per_day / frequency[top], frequency[top] / 2
+        # A harmonic may be seen as its mirror about the Nyquist frequency.
+        harmonic = other and (
+            _is_multiple(per_day, base, span_days) or _is_multiple(rate - per_day, base, span_days)
+        )
+        near_harmonic = abs(ratio / min(max(np.rint(ratio), 1), 4) - 1) < 0.06
+        neighbour = other and abs(ratio - 1) < 0.3
+        unrelated = other and not harmonic and per_day * span_days > 2
+        significant = (unrelated or not other) and contrast[mode] > SIGNIFICANT_CONTRAST
+        for group, belongs in (
+            (OTHER, other),
+            (HARMONIC, harmonic),
+            (CLOUD, harmonic or (other and near_harmonic)),
+            (NEIGHBOUR, neighbour),
+            (GRAVITY, significant and GRAVITY_PER_DAY[0] < per_day <= GRAVITY_PER_DAY[1]),
+            (PRESSURE, significant and per_day > GRAVITY_PER_DAY[1]),
+        ):
+            groups[0, group] += belongs
+            groups[1, group] += belongs * power
+        spread += neighbour * power * (ratio - 1) ** 2
+        free[frees] = mode
+        frees += unrelated
+    return groups, free[:frees], spread
 
 
-def _offset(mode: Mode, top: Mode, orders: int = 1) -> float:
-    """The fractional distance from the nearest of the dominant's first few harmonics."""
-    ratio = mode.frequency / top.frequency
-    return abs(ratio / min(max(round(ratio), 1), orders) - 1)
-
-
-def _is_harmonic(mode: Mode, base: float, grid: EvenGrid) -> bool:
-    """Whether it is a multiple of a frequency, or mirrors one about the Nyquist frequency."""
-    for frequency in (mode.frequency, 1 / grid.step_days - mode.frequency):
-        order = round(frequency / base) or 1
-        tolerance = min(0.4 / grid.span_days + 2e-4 * frequency, 0.05 * base)
-        if order <= 24 and abs(frequency - order * base) < tolerance:
-            return True
-    return False
+@subroutine
+def _is_multiple(frequency: float, base: float, span_days: float) -> bool:
+    order = max(np.rint(frequency / base), 1)
+    tolerance = min(0.4 / span_days + 2e-4 * frequency, 0.05 * base)
+    return bool(order <= 24 and abs(frequency - order * base) < tolerance)

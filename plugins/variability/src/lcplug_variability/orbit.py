@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
+from lcplug_variability.cycles import dominant_cycle
 from lcplug_variability.dips import Eclipse, dip_spacing, find_dips, folded_eclipses, measure_events
-from lcplug_variability.harmonics import dominant_cycle
 from lcplug_variability.series import TINY, fine_grid, moments
 
 DETECTED_SIGMAS = 6.0

@@ -7,7 +7,7 @@ import numpy as np
 from lcplug_core import LightCurve
 from lcplug_core.numerics.grid import slowest_cadence
 from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, decompose
-from lcplug_variability.series import moments
+from lcplug_variability.series import centred
 from lcplug_variability.sinusoids import remove_sinusoids
 
 # Delta Scuti stars, the fastest that we classify, reach about this frequency.
@@ -31,11 +31,11 @@ def pulsation_period(curve: LightCurve, slowest_per_day: float = 0.0) -> tuple[f
     if frequency < MIRRORED_ABOVE * rate or not (binned or rate - frequency < FASTEST_PER_DAY):
         return 1 / frequency, ""
     # The unbinned points, or a year of barycentric corrections, can tell a mode from its mirror.
-    time, flux = curve.time - curve.time[0], curve.relative_flux - curve.relative_flux.mean()
-    whole, fits = moments(flux)[0] ** 2, []
+    time, fits = curve.time - curve.time[0], []
+    flux, scatter = centred(curve.relative_flux)
     for trial in (frequency, rate - frequency, rate + frequency):
         found = remove_sinusoids(time, flux.copy(), np.array([trial]), 0.25 / curve.span_days)
-        fits.append((whole - found.item(2) ** 2, found.item(0)))
+        fits.append((scatter**2 - found.item(2) ** 2, found.item(0)))
     (own, _), (rival, mirror) = fits[0], max(fits[1:])
     if rival > DECISIVE_POWER_RATIO * own:
         return 1 / mirror, ""

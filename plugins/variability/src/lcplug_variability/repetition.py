@@ -16,11 +16,28 @@ WINDOW_BLOCKS = 120
 def autocorrelation(grid: EvenGrid, spectrum: Spectrum) -> tuple[Array, Array]:
     """By lag in cells: the summed products over the variance, and about how many pairs they sum."""
     products = lagged_products(grid, spectrum)
-    # The number of pairs changes slowly with the lag, so it is counted on wide blocks.
-    block = grid.size // WINDOW_BLOCKS + 1
-    filled = np.add.reduceat(grid.filled, np.arange(0, grid.size, block))
-    pairs = np.repeat(np.correlate(filled, filled, "full")[len(filled) - 1 :] / block, block)
-    return products * (len(grid.cell) / (products[0] + TINY**2)), pairs
+    products *= len(grid.cell) / (products.item(0) + TINY**2)
+    return products, count_pairs(grid.filled_before)
+
+
+@kernel
+def count_pairs(filled_before: Array) -> Array:
+    """The number of pairs changes slowly with the lag, so it is counted on wide blocks."""
+    size = len(filled_before) - 1
+    block = size // WINDOW_BLOCKS + 1
+    filled = np.empty((size - 1) // block + 1)
+    for number in range(len(filled)):
+        filled[number] = (
+            filled_before[min((number + 1) * block, size)] - filled_before[number * block]
+        )
+    pairs = np.empty(len(filled) * block)
+    for lag in range(len(filled)):
+        total = 0.0
+        for number in range(len(filled) - lag):
+            total += filled[number] * filled[np.uint64(number + lag)]
+        for offset in range(block):
+            pairs[np.uint64(lag * block + offset)] = total / block
+    return pairs
 
 
 @kernel

@@ -1,26 +1,25 @@
 """The period of a signal that repeats only roughly, as spots and discs do."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
 from lcplug_core.numerics.jit import kernel
-from lcplug_variability.harmonics import dominant_cycle
+from lcplug_variability.cycles import dominant_cycle
 from lcplug_variability.prewhitening import LEAST_CYCLES, SIGNIFICANT_CONTRAST, decompose
-from lcplug_variability.series import running_mean
+from lcplug_variability.series import highpass
 
 # Spots and warps drift, so the likeness is sought this far either side of a whole cycle.
 LEEWAYS = (-0.2, -0.1, 0.0, 0.1, 0.2)
-_LAGS = np.array([0.5] + [cycles + leeway for cycles in (1, 2, 3) for leeway in LEEWAYS])
+_LAGS = np.array([[0.5] * len(LEEWAYS), *np.add.outer((1, 2, 3), LEEWAYS)])
 
 
-@dataclass(frozen=True)
-class Recurrence:
+class Recurrence(NamedTuple):
     """The autocorrelation near one, two and three dominant periods, and at half of one."""
 
-    heights: tuple[float, ...]
+    heights: list[float]
     trough: float
 
 
@@ -29,10 +28,10 @@ def recurrence(curve: LightCurve) -> Recurrence:
     grid, cycle = decompose(curve).grid, dominant_cycle(curve)
     cells = 1 / (cycle.frequency * grid.step_days)
     # Smoothing keeps white noise, and so the instrument, out of the heights.
-    smooth = grid.spread(running_mean(grid, cycle.flux, int(cells / 12)))
-    found = correlations(smooth, grid.filled, np.rint(_LAGS * cells).astype(np.int64))
-    heights = np.fmax.reduce(found[1:].reshape(3, -1), axis=1)
-    return Recurrence(tuple(heights.tolist()), float(found[0]))
+    half = int(cells / 12)
+    smooth = cycle.series - highpass(grid, cycle.series, half) if half else cycle.series
+    trough, *heights = highest_correlations(smooth, _LAGS * cells).tolist()
+    return Recurrence(heights, trough)
 
 
 def rotation_period(curve: LightCurve) -> float:
@@ -54,19 +53,29 @@ def rotation_period(curve: LightCurve) -> float:
 
 
 @kernel
-def correlations(series: Array, filled: Array, lags: Array) -> Array:
-    """The correlation at each lag, of a series that is zero in its gaps; NaN with few pairs."""
-    found, points = np.empty(len(lags)), 0.0
-    for index in range(len(filled)):
-        points += filled[index]
-    for number in range(len(lags)):
-        later, later_filled = series[lags[number] :], filled[lags[number] :]
-        product = first = second = pairs = 0.0
-        for index in range(len(later)):
-            product += series[index] * later[index]
-            first += series[index] * series[index] * later_filled[index]
-            second += later[index] * later[index] * filled[index]
-            pairs += filled[index] * later_filled[index]
-        enough = pairs > 0.15 * points and first * second > 0
-        found[number] = product / math.sqrt(first * second) if enough else math.nan
+def highest_correlations(gapped: Array, lags: Array) -> Array:
+    """For each row of lags in cells, the highest correlation; NaN if all have few pairs."""
+    series, filled = np.empty(len(gapped), np.float32), np.empty(len(gapped), np.float32)
+    points = 0
+    for index in range(len(gapped)):
+        known = not math.isnan(gapped[index])
+        series[index], filled[index] = gapped[index] if known else np.float32(0), known
+        points += known
+    found = np.empty(len(lags))
+    for row in range(len(lags)):
+        found[row], last = math.nan, -1
+        for column in range(lags.shape[1]):
+            lag = int(np.rint(lags[row, column]))
+            if lag == last:
+                continue
+            later, later_filled, last = series[lag:], filled[lag:], lag
+            product = first = second = pairs = np.float32(0)
+            for index in range(len(later)):
+                product += series[index] * later[index]
+                first += series[index] * series[index] * later_filled[index]
+                second += later[index] * later[index] * filled[index]
+                pairs += filled[index] * later_filled[index]
+            if pairs > 0.15 * points and min(first, second) > 0:
+                correlation = product / math.sqrt(np.float64(first) * second)
+                found[row] = found[row] if found[row] > correlation else correlation
     return found

@@ -6,7 +6,7 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve, SkipCurve, once_per_curve
 from lcplug_core.numerics.grid import EvenGrid, even_grid
-from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.jit import kernel, subroutine
 from lcplug_variability.sinusoids import phasors
 
 # Six minutes keeps every delta Scuti mode; half an hour makes all missions look alike.
@@ -17,10 +17,13 @@ LEAST_CELLS = 50
 LEAST_CHANGED = 10
 # The height of the one-day alias from which a curve counts as observed by night.
 NIGHTLY = 0.3
+# Spectra are in single precision, whose squares overflow not far above this.
+MOST_RELATIVE_FLUX = 1e15
 # Keeps ratios finite on noiseless input; far below any real photometry.
 TINY = 1e-9
 
 
+@once_per_curve
 def fine_grid(curve: LightCurve) -> EvenGrid:
     coarse_grid(curve)
     return even_grid(curve, FINE_DAYS)
@@ -32,11 +35,23 @@ def coarse_grid(curve: LightCurve) -> EvenGrid:
     observed = len(grid.cell) * grid.step_days
     if observed < LEAST_OBSERVED_DAYS or len(grid.cell) < LEAST_CELLS:
         raise SkipCurve(f"too short: {len(curve)} points that cover {observed:.2g} d")
-    if np.count_nonzero(curve.relative_flux) < LEAST_CHANGED:
+    changed, absurd = _count_values(curve.relative_flux)
+    if changed < LEAST_CHANGED:
         raise SkipCurve("constant: nearly every value is the same")
+    if absurd:
+        raise SkipCurve(f"{absurd} values are over {MOST_RELATIVE_FLUX:g} times the usual flux")
     if len(grid.cell) < 0.8 * grid.size and _one_day_alias(grid) > NIGHTLY:
         raise SkipCurve("gaps recur daily, as from one site, so one-day aliases would mislead")
     return grid
+
+
+@kernel
+def _count_values(flux: Array) -> tuple[int, int]:
+    changed = absurd = 0
+    for point in range(len(flux)):
+        changed += flux[point] != 0
+        absurd += abs(flux[point]) > MOST_RELATIVE_FLUX
+    return changed, absurd
 
 
 def _one_day_alias(grid: EvenGrid) -> float:
@@ -53,39 +68,99 @@ def log_size(curve: LightCurve, size: float) -> float:
     return math.nan if curve.kind == "difference" else math.log10(size + TINY)
 
 
-def running_mean(grid: EvenGrid, values: Array, half_width: int) -> Array:
-    """The mean of the values within `half_width` cells of each."""
-    return _running_mean(grid.cell, grid.filled_before, values, half_width)
+def highpass(grid: EvenGrid, series: Array, half_width: int) -> Array:
+    """A series like the grid's own, less its mean within `half_width` cells."""
+    return minus_means(series, running_totals(series), grid.filled_before, half_width)
 
 
 @kernel
-def _running_mean(cell: Array, filled_before: Array, values: Array, half_width: int) -> Array:
-    totals, means, total = np.empty(len(values) + 1), np.empty(len(values)), 0.0
-    for point in range(len(values)):
-        totals[point] = total
-        total += values[point]
-    totals[-1], size = total, len(filled_before) - 1
-    for point in range(len(values)):
+def running_totals(series: Array) -> Array:
+    """The sum before each cell and before the end, passing over NaN, less that at the middle.
+
+    Each addition waits for the last, so two chains from the middle take half as long as one.
+    """
+    totals, middle, earlier, later = np.empty(len(series) + 1), len(series) // 2, 0.0, 0.0
+    for step in range(middle):
         # Unsigned indices spare numba its test for negative ones.
-        low = filled_before[np.uint64(max(cell[point] - half_width, 0))]
-        high = filled_before[np.uint64(min(cell[point] + half_width + 1, size))]
-        means[point] = (totals[high] - totals[low]) / (high - low)
-    return means
+        back, ahead = np.uint64(middle - 1 - step), np.uint64(middle + step)
+        earlier -= _or_zero(series[back])
+        totals[back], totals[ahead] = earlier, later
+        later += _or_zero(series[ahead])
+    totals[2 * middle] = later
+    totals[-1] = later + len(series) % 2 * _or_zero(series[-1])
+    return totals
+
+
+@subroutine
+def _or_zero(value: float) -> float:
+    return 0.0 if math.isnan(value) else value
+
+
+@kernel
+def minus_means(series: Array, totals: Array, filled_before: Array, half_width: int) -> Array:
+    """`highpass`, given the series' running totals."""
+    rest, first, last, filled = (
+        np.empty(len(series), np.float32),
+        totals[0],
+        totals[-1],
+        filled_before[-1],
+    )
+    for index in range(len(series)):
+        low, high, total, count = index - half_width, index + half_width + 1, last, filled
+        # Unlike clipped indices, these tests keep the reading consecutive, so that it vectorises.
+        if high < len(series):
+            total, count = totals[np.uint64(high)], filled_before[np.uint64(high)]
+        if low > 0:
+            total -= totals[np.uint64(low)]
+            count = np.uint32(count - filled_before[np.uint64(low)])
+        else:
+            total -= first
+        rest[index] = np.float32(series[index] * np.float64(count) - total) / np.float32(count)
+    return rest
+
+
+@kernel
+def gather(series: Array, cell: Array) -> Array:
+    """`series[cell]`, in half of NumPy's time."""
+    values = np.empty(len(cell), np.float32)
+    for point in range(len(cell)):
+        values[point] = series[np.uint64(cell[point])]
+    return values
+
+
+@kernel
+def centred(values: Array) -> tuple[Array, float]:
+    """The values less their mean, in single precision, and their standard deviation."""
+    offsets, mean, square = np.empty(len(values), np.float32), 0.0, 0.0
+    for point in range(len(values)):
+        mean += values[point] / len(values)
+    for point in range(len(values)):
+        offsets[point] = offset = values[point] - mean
+        square += offset * offset
+    return offsets, math.sqrt(square / len(values))
 
 
 @kernel
 def moments(values: Array) -> tuple[float, float, float]:
-    """Standard deviation, skewness and kurtosis; zeros for a constant or empty series."""
-    mean = second = third = fourth = 0.0
+    """Standard deviation, skewness and kurtosis, passing over NaN; zeros if nothing varies."""
+    # Powers are taken about a value, which is near enough to the mean for one pass to do.
+    origin = count = mean = second = third = fourth = 0.0
+    for origin in values:
+        if not math.isnan(origin):
+            break
     for point in range(len(values)):
-        mean += values[point]
-    mean /= max(len(values), 1)
-    for point in range(len(values)):
-        offset = values[point] - mean
-        second += offset * offset
-        third += offset * offset * offset
-        fourth += offset * offset * offset * offset
-    if second <= TINY * TINY * len(values):
+        offset = _or_zero(values[point] - origin)
+        square = offset * offset
+        count += 0.0 if math.isnan(values[point]) else 1.0
+        mean += offset
+        second += square
+        third += square * offset
+        fourth += square * square
+    mean /= max(count, 1)
+    fourth += mean * (-4 * third + mean * (6 * second - 3 * count * mean * mean))
+    third += mean * (-3 * second + 2 * count * mean * mean)
+    second -= count * mean * mean
+    if second <= TINY * TINY * count:
         return 0.0, 0.0, 0.0
-    variance = second / len(values)
+    variance = second / count
     return math.sqrt(variance), third / second / math.sqrt(variance), fourth / second / variance

@@ -5,47 +5,56 @@ import math
 import numpy as np
 
 from lcplug_core import Array
-from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.jit import kernel, subroutine
 
-# Taylor series of the half angle, highest power first; they are good to 1e-9.
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(7)))
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(8)))
+# Taylor series of the half angle, highest power first; they are good to single precision.
+_SINE = tuple(np.float32((-1) ** k / math.factorial(2 * k + 1)) for k in reversed(range(7)))
+_COSINE = tuple(np.float32((-1) ** k / math.factorial(2 * k)) for k in reversed(range(7)))
+RIDGE = 2e-5
+_ZERO = np.float32(0)
+# So many points are taken through every harmonic at once, to stay in the fastest cache.
+_BLOCK = 512
 
 
 @kernel
 def phasors(time: Array, frequency: float) -> tuple[Array, Array]:
     """Cosine and sine of the phase. Polynomials vectorise, which the C library does not."""
-    cosine, sine = np.empty(len(time)), np.empty(len(time))
+    cosine, sine = np.empty(len(time), np.float32), np.empty(len(time), np.float32)
     s0, s1, s2, s3, s4, s5, s6 = _SINE
-    c0, c1, c2, c3, c4, c5, c6, c7 = _COSINE
+    c0, c1, c2, c3, c4, c5, c6 = _COSINE
     for point in range(len(time)):
         cycles = time[point] * frequency
-        half = math.pi * (cycles - np.floor(cycles + 0.5))
+        sine[point] = cycles - np.rint(cycles)
+    # A loop with nothing in double precision takes twice as many points at a time.
+    for point in range(len(time)):
+        half = np.float32(math.pi) * sine[point]
         x = half * half
         s = half * ((((((s0 * x + s1) * x + s2) * x + s3) * x + s4) * x + s5) * x + s6)
-        c = ((((((c0 * x + c1) * x + c2) * x + c3) * x + c4) * x + c5) * x + c6) * x + c7
-        cosine[point], sine[point] = c * c - s * s, 2 * s * c
+        c = (((((c0 * x + c1) * x + c2) * x + c3) * x + c4) * x + c5) * x + c6
+        cosine[point], sine[point] = c * c - s * s, (s + s) * c
     return cosine, sine
 
 
-@kernel
-def _coefficients(cosine: Array, sine: Array, values: Array) -> tuple[float, float]:
-    cc = ss = cs = vc = vs = 0.0
+@subroutine
+def _coefficients(cosine: Array, sine: Array, values: Array) -> tuple[np.float32, np.float32]:
+    squares = cs = vc = vs = _ZERO
     for point in range(len(values)):
-        cc += cosine[point] * cosine[point]
-        ss += sine[point] * sine[point]
+        squares += cosine[point] * cosine[point]
         cs += cosine[point] * sine[point]
         vc += values[point] * cosine[point]
         vs += values[point] * sine[point]
     # At zero and at the Nyquist frequency one of the two terms vanishes.
-    cc, ss = max(cc, 0.1 * len(values)), max(ss, 0.1 * len(values))
-    determinant = max(cc * ss - cs * cs, 0.05 * len(values) ** 2)
-    return (vc * ss - vs * cs) / determinant, (vs * cc - vc * cs) / determinant
+    points = len(values)
+    cc, ss = max(float(squares), 0.1 * points), max(points - float(squares), 0.1 * points)
+    determinant = max(cc * ss - float(cs * cs), 0.05 * points**2)
+    a, b = (vc * ss - vs * cs) / determinant, (vs * cc - vc * cs) / determinant
+    return np.float32(a), np.float32(b)
 
 
 @kernel
 def remove_sinusoids(time: Array, values: Array, frequencies: Array, leeway: float) -> Array:
-    """Subtract, in turn, the best sinusoid within `leeway` of each frequency.
+    """Subtract, in turn, the best sinusoid within `leeway` of each frequency, from values in
+    single precision.
 
     Returns rows of their frequencies and amplitudes, and the root mean square left by each.
     """
@@ -55,27 +64,27 @@ def remove_sinusoids(time: Array, values: Array, frequencies: Array, leeway: flo
             frequency += max(-leeway, min(leeway, _newton_step(time, values, frequency)))
         cosine, sine = phasors(time, frequency)
         a, b = _coefficients(cosine, sine, values)
-        left = 0.0
+        left = _ZERO
         for point in range(len(time)):
-            values[point] -= a * cosine[point] + b * sine[point]
-            left += values[point] * values[point]
+            values[point] = rest = values[point] - a * cosine[point] - b * sine[point]
+            left += rest * rest
         found[0, number], found[1, number] = frequency, math.sqrt(a * a + b * b)
         found[2, number] = math.sqrt(left / len(time))
     return found
 
 
-@kernel
+@subroutine
 def _newton_step(time: Array, values: Array, frequency: float) -> float:
     cosine, sine = phasors(time, frequency)
     a, b = _coefficients(cosine, sine, values)
-    centre = pull = stiffness = 0.0
+    centre, pull, stiffness, span = 0.0, _ZERO, _ZERO, time[-1] - time[0]
     for point in range(len(time)):
         centre += time[point] / len(time)
     for point in range(len(time)):
-        slope = 2 * math.pi * (time[point] - centre) * (b * cosine[point] - a * sine[point])
+        slope = np.float32((time[point] - centre) / span) * (b * cosine[point] - a * sine[point])
         pull += slope * (values[point] - a * cosine[point] - b * sine[point])
         stiffness += slope * slope
-    return pull / stiffness if stiffness > 0 else 0.0
+    return float(pull / stiffness / (2 * math.pi * span)) if stiffness > 0 else 0.0
 
 
 @kernel
@@ -83,48 +92,78 @@ def fit_harmonics(time: Array, values: Array, frequency: float, count: int) -> t
     """Fit a Fourier series. Returns complex amplitudes from the first harmonic, and the variance
     explained; harmonic k is the real part of `amplitude * exp(2j * pi * k * frequency * time)`.
     """
-    window, seen = _fourier_sums(time, values, frequency, 2 * count)
-    # The normal equations for orders -count to count, with their right-hand side as a column.
+    window, seen = _fourier_sums(time, values, frequency, count)
+    # The normal equations, with their right-hand side as a column. The unknowns are the level,
+    # then each harmonic's cosine and minus sine, which are its amplitude's two parts.
     size = 2 * count + 1
-    system = np.empty((size, size + 1), np.complex128)
+    system = np.empty((size, size + 1))
+    system[0, 0] = len(time)
     for row in range(size):
-        for column in range(row, size):
-            system[row, column] = window[column - row].conjugate()
+        order, is_sine = (row + 1) // 2, row > 0 and row % 2 == 0
+        for other in range(max(order, 1), count + 1):
+            summed, apart = window[other + order] / 2, window[other - order] / 2
+            system[row, 2 * other - 1] = (
+                summed.imag - apart.imag if is_sine else summed.real + apart.real
+            )
+            system[row, 2 * other] = (
+                apart.real - summed.real if is_sine else summed.imag + apart.imag
+            )
+        system[row, size] = seen[order].imag if is_sine else seen[order].real
         # A slight ridge, which grows with the order, tames phases that were never observed.
-        system[row, row] += len(time) * 2e-5 * (1 + (row - count) ** 2)
-        system[row, size] = seen[row - count] if row >= count else seen[count - row].conjugate()
-    # They are Hermitian and positive definite, so elimination needs no pivoting.
+        system[row, row] += len(time) * RIDGE * ((1 + order**2) / 2 if row else 1)
+    # They are symmetric and positive definite, so elimination needs no pivoting.
     explained = 0.0
     for pivot in range(size):
-        explained += abs(system[pivot, size]) ** 2 / system[pivot, pivot].real
+        explained += system[pivot, size] ** 2 / system[pivot, pivot]
         for row in range(pivot + 1, size):
-            factor = system[pivot, row].conjugate() * (1 / system[pivot, pivot].real)
-            for column in range(row, size + 1):
+            factor = system[pivot, row] / system[pivot, pivot]
+            for column in range(np.uint64(row), np.uint64(size + 1)):
                 system[row, column] -= factor * system[pivot, column]
-    amplitudes = np.empty(count, np.complex128)
-    for row in range(size - 1, count, -1):
-        twice = 2 * system[row, size]
+    parts = np.empty(size - 1)
+    for row in range(size - 1, 0, -1):
+        rest = system[row, size]
         for column in range(row + 1, size):
-            twice -= system[row, column] * amplitudes[column - count - 1]
-        amplitudes[row - count - 1] = twice * (1 / system[row, row].real)
-    return amplitudes, explained / len(time)
+            rest -= system[row, column] * parts[column - 1]
+        parts[row - 1] = rest / system[row, row]
+    return parts.view(np.complex128), explained / len(time)
 
 
-@kernel
+@subroutine
 def _fourier_sums(time: Array, values: Array, frequency: float, count: int) -> tuple[Array, Array]:
-    """The transforms of the sampling and of the values, at harmonics 0 to `count`."""
-    cosine, sine = phasors(time, frequency)
-    real, imaginary = np.ones(len(time)), np.zeros(len(time))
-    window, seen = np.empty(count + 1, np.complex128), np.empty(count + 1, np.complex128)
-    for harmonic in range(count + 1):
-        c = s = vc = vs = 0.0
-        for point in range(len(time)):
-            x, y = real[point], imaginary[point]
-            c += x
-            s += y
-            vc += values[point] * x
-            vs += values[point] * y
-            real[point] = x * cosine[point] - y * sine[point]
-            imaginary[point] = x * sine[point] + y * cosine[point]
-        window[harmonic], seen[harmonic] = complex(c, -s), complex(vc, -vs)
+    """The transforms of the sampling, to harmonic `2 * count`, and of the values, to `count`.
+
+    Few cycles make the fit ill-conditioned, so these are in double precision.
+    """
+    window, seen = np.zeros(2 * count + 1, np.complex128), np.zeros(count + 1, np.complex128)
+    cosine, sine, real, imaginary = (
+        np.empty(_BLOCK),
+        np.empty(_BLOCK),
+        np.empty(_BLOCK),
+        np.empty(_BLOCK),
+    )
+    window[0] = len(time)
+    for start in range(0, len(time), _BLOCK):
+        some, total = values[start : start + _BLOCK], 0.0
+        rough_cosine, rough_sine = phasors(time[start : start + _BLOCK], frequency)
+        for point in range(len(some)):
+            x, y = np.float64(rough_cosine[point]), np.float64(rough_sine[point])
+            to_circle = 1.5 - 0.5 * (x * x + y * y)
+            cosine[point], sine[point] = x * to_circle, y * to_circle
+            real[point], imaginary[point] = 1, 0
+            total += some[point]
+        seen[0] += total
+        first = 0j
+        for order in range(1, count + 1):
+            vx = vy = xx = xy = ux = uy = 0.0
+            for point in range(len(some)):
+                u, v = real[point], imaginary[point]
+                real[point] = x = u * cosine[point] - v * sine[point]
+                imaginary[point] = y = u * sine[point] + v * cosine[point]
+                vx, vy = vx + some[point] * x, vy + some[point] * y
+                xx, xy, ux, uy = xx + x * x, xy + x * y, ux + u * x, uy + u * y
+            # Products of sines and cosines give the sums at about twice the order.
+            first = complex(ux, -uy) if order == 1 else first
+            seen[order] += complex(vx, -vy)
+            window[2 * order - 1] += complex(2 * ux, -2 * uy) - first
+            window[2 * order] += complex(2 * xx - len(some), -2 * xy)
     return window, seen

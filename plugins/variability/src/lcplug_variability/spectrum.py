@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from lcplug_core import Array, LightCurve
-from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.jit import kernel, subroutine
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import TINY, log_ratio, log_size
 
@@ -17,6 +17,9 @@ EDGES_PER_DAY = (0.0, 0.1, 0.3, 0.7, 1.5, 3.0, 5.0, 9.0, math.inf)
 BANDS = [f"{low:g}".replace(".", "p") for low in EDGES_PER_DAY[:-1]]
 POWER_SHARES = {"10": 0.1, "50": 0.5, "90": 0.9}
 _SHARES = np.array(list(POWER_SHARES.values()))
+_STARTS_PER_DAY = np.array(EDGES_PER_DAY[:-1])
+# The running total of the power passes over so many bins at a time.
+_STRIDE = 64
 _OF_BAND = {
     "power": "log10 of the share of the signal's power at {} cycles a day",
     "peak": "log10 of the highest amplitude at {} cycles a day, over the highest of all",
@@ -46,48 +49,63 @@ class Spectrum:
     def extract(self, curve: LightCurve) -> dict[str, float]:
         parts = decompose(curve)
         amplitude, step = parts.spectrum.amplitude, parts.spectrum.step_per_day
-        white = 2 * parts.white_density / (len(parts.flux) * parts.grid.step_days)
-        starts = np.array([*map(parts.spectrum.index, EDGES_PER_DAY[:-1]), len(amplitude)])
+        white = 2 * parts.continuum.white / parts.continuum.observed_days
         # Only what stands above the white noise counts, however wide the cadence lets it reach.
-        bands, places, concentration = summarise_bands(amplitude, starts, 4 * white)
+        bands, places, concentration = summarise_bands(amplitude, _STARTS_PER_DAY / step, 4 * white)
         peaks, means, powers = bands.tolist()
-        found = {}
-        for band, peak, mean, power in zip(BANDS, peaks, means, powers, strict=True):
-            found[f"power_{band}"] = math.log10(power + 1e-6)
-            found[f"peak_{band}"] = log_ratio(peak, max(peaks))
-            found[f"peakiness_{band}"] = log_ratio(peak, mean)
-        for name, index in zip(POWER_SHARES, places.tolist(), strict=True):
-            found[f"frequency_{name}"] = math.log10(max(index * step, 0.01))
-        return found | {
-            "bandwidth": log_ratio(step, concentration),
-            "log_fast_peak": log_size(curve, max(peaks[6:])),
-            "log_slow_peak": log_size(curve, max(peaks[2:6])),
-        }
+        highest = max(peaks)
+        found: list[float] = []
+        for peak, mean, power in zip(peaks, means, powers, strict=True):
+            found += math.log10(power + 1e-6), log_ratio(peak, highest), log_ratio(peak, mean)
+        found += [math.log10(max(index * step, 0.01)) for index in places.tolist()]
+        found += (
+            log_ratio(step, concentration),
+            log_size(curve, max(peaks[6:])),
+            log_size(curve, max(peaks[2:6])),
+        )
+        return dict(zip(self.meanings, found, strict=True))
 
 
 @kernel
 def summarise_bands(amplitude: Array, starts: Array, floor: float) -> tuple[Array, Array, float]:
     """Rows of each band's peak, mean amplitude and share of the power above `floor`; the indices
     at which that power reaches each of `POWER_SHARES`; and the sum of the bins' squared shares.
+
+    A band starts at the bin nearest to its entry in `starts`.
     """
-    bands, total, squares = np.zeros((3, len(starts) - 1)), TINY**2, 0.0
-    for band in range(len(starts) - 1):
-        inside = amplitude[starts[band] : starts[band + 1]]
-        peak = summed = power = 0.0
+    bands, total, squares, stop = np.zeros((3, len(starts))), TINY**2, 0.0, len(amplitude)
+    for band in range(len(starts) - 1, -1, -1):
+        start = min(int(np.rint(starts[band])), len(amplitude) - 1)
+        inside, stop = amplitude[start:stop], start
+        # Positive floats sort as their bits do, and the maximum of integers vectorises.
+        bits, peak, summed, power = inside.view(np.int32), np.int32(0), 0.0, 0.0
         for index in range(len(inside)):
-            signal = max(inside[index] ** 2 - floor, 0.0)
-            peak = max(peak, inside[index])
+            signal = _signal(inside[index], floor)
+            peak = max(peak, bits[index])
             summed += inside[index]
             power += signal
             squares += signal * signal
-        bands[0, band], bands[1, band], bands[2, band] = peak, summed / max(len(inside), 1), power
+        bands[0, band] = np.int32(peak).view(np.float32)
+        bands[1, band], bands[2, band] = summed / max(len(inside), 1), power
         total += power
-    for band in range(len(starts) - 1):
+    for band in range(len(starts)):
         bands[2, band] /= total
     places, index, reached = np.zeros(len(_SHARES), np.int64), 0, 0.0
     for number in range(len(_SHARES)):
-        while reached < _SHARES[number] * total - TINY**2 and index < len(amplitude):
-            reached += max(amplitude[index] ** 2 - floor, 0.0)
-            index += 1
+        goal = _SHARES[number] * total - TINY**2
+        while index + _STRIDE < len(amplitude):
+            power = 0.0
+            for offset in range(_STRIDE):
+                power += _signal(amplitude[np.uint64(index + offset)], floor)
+            if reached + power >= goal:
+                break
+            index, reached = index + _STRIDE, reached + power
+        while reached < goal and index < len(amplitude):
+            index, reached = index + 1, reached + _signal(amplitude[index], floor)
         places[number] = index - 1
     return bands, places, squares / total**2
+
+
+@subroutine
+def _signal(amplitude: float, floor: float) -> float:
+    return max(np.float64(amplitude) ** 2 - floor, 0.0)

@@ -8,11 +8,21 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.numerics.robust import quantiles
-from lcplug_variability.series import TINY, coarse_grid, log_ratio, log_size, moments, running_mean
+from lcplug_core.numerics.ranks import fast_quantiles
+from lcplug_variability.series import (
+    TINY,
+    coarse_grid,
+    gather,
+    log_ratio,
+    log_size,
+    minus_means,
+    moments,
+    running_totals,
+)
 
 WINDOWS_DAYS = {"3h": 0.125, "12h": 0.5, "2d": 2.0, "8d": 8.0}
 LAGS_DAYS = {"30m": 0.02, "2h": 0.083, "8h": 0.33, "32h": 1.33}
+_SHARES = np.array([0.01, 0.05, 0.5, 0.95, 0.99])
 _OF_WINDOW = {
     "log_scatter": "log10 of the scatter about a running mean of {}",
     "share": "log10 of the scatter about a running mean of {}, over the whole scatter",
@@ -40,34 +50,27 @@ class Timescales:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         grid = coarse_grid(curve)
-        whole = moments(grid.flux)[0]
-        found: dict[str, float] = {}
-        for scale, days in WINDOWS_DAYS.items():
-            quick = grid.flux - running_mean(grid, grid.flux, grid.cells(days / 2))
+        whole, totals = moments(grid.series)[0], running_totals(grid.series)
+        every_other = grid.cell[::2].copy()
+        found: list[float] = []
+        for days in WINDOWS_DAYS.values():
+            quick = minus_means(grid.series, totals, grid.filled_before, grid.cells(days / 2))
             scatter, skewness, kurtosis = moments(quick)
-            faintest, faint, middle, bright, brightest = quantiles(
-                quick[:: 2 if days > 1 else 1].astype(np.float32), (0.01, 0.05, 0.5, 0.95, 0.99)
+            sample = gather(quick, every_other) if days > 1 else quick
+            faintest, faint, middle, bright, brightest = fast_quantiles(sample, _SHARES).tolist()
+            found += (
+                log_size(curve, scatter),
+                log_ratio(scatter, whole),
+                skewness,
+                log_ratio(kurtosis, 1),
+                (bright + faint - 2 * middle) / (bright - faint + TINY),
+                (brightest + faintest - 2 * middle) / (brightest - faintest + TINY),
             )
-            found |= {
-                f"log_scatter_{scale}": log_size(curve, scatter),
-                f"share_{scale}": log_ratio(scatter, whole),
-                f"skewness_{scale}": skewness,
-                f"kurtosis_{scale}": log_ratio(kurtosis, 1),
-                f"asymmetry_{scale}": (bright + faint - 2 * middle) / (bright - faint + TINY),
-                f"tail_asymmetry_{scale}": (brightest + faintest - 2 * middle)
-                / (brightest - faintest + TINY),
-            }
         # Without the slowest drift, "bright" means bright for that week.
-        series = grid.spread(quick, np.nan)
-        for scale, days in LAGS_DAYS.items():
-            change, rise, evenness, restless = lagged_changes(series, grid.cells(days))
-            found |= {
-                f"change_{scale}": log_ratio(change, scatter),
-                f"rise_{scale}": rise,
-                f"evenness_{scale}": evenness,
-                f"restless_{scale}": restless,
-            }
-        return found
+        for days in LAGS_DAYS.values():
+            change, rise, evenness, restless = lagged_changes(quick, grid.cells(days))
+            found += log_ratio(change, scatter), rise, evenness, restless
+        return dict(zip(self.meanings, found, strict=True))
 
 
 @kernel
@@ -78,9 +81,9 @@ def lagged_changes(series: Array, lag: int) -> tuple[float, float, float, float]
     count = size = square = cube = level = level_square = product = 0.0
     later = series[lag:]
     for index in range(len(later)):
-        change, mean = later[index] - series[index], later[index] + series[index]
-        seen = change == change
-        change, mean = change if seen else 0.0, mean if seen else 0.0
+        step, both = later[index] - series[index], later[index] + series[index]
+        seen = not math.isnan(step)
+        change, mean = step if seen else 0.0, both if seen else 0.0
         count += 1.0 if seen else 0.0
         size += abs(change)
         square += change * change
