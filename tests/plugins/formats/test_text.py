@@ -1,4 +1,5 @@
 import gzip
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -195,3 +196,31 @@ def test_options_name_columns_by_number(write):
         ["g", "r"],
     )
     assert (second.time.tolist(), second.error) == ([1.5], None)
+
+
+@settings(
+    derandomize=True,
+    max_examples=150,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    separator=st.sampled_from([",", ", ", ";", "\t", " "]),
+    star=st.sampled_from(["007", "12.10", '"a b"', '"a,b"', 'a"b', '"a""b"', '"open', "a #b", ""]),
+    mag=st.sampled_from(["14.5", '"14.5"', "nan", "", ">14", "1_4", "1.4d1", "14 ", "x", "1,2"]),
+    place=st.integers(0, 29),
+)
+def test_parsing_numbers_at_once_changes_nothing(write, separator, star, mag, place):
+    def outcome():
+        try:
+            return [(c.id, c.time.tolist(), c.value.tolist(), c.dropped) for c in read(path)]
+        except UnreadableError as error:
+            return str(error)
+
+    rows = [(f"{58000.5 + n}", f"{14 + n / 64}", "007") for n in range(30)]
+    rows[place] = (rows[place][0], mag, star)
+    path = write("\n".join(map(separator.join, [("mjd", "mag", "id"), *rows])))
+    with patch("lcplug_formats.text._Batches._if_regular", return_value=None):
+        cell_by_cell = outcome()
+    assert outcome() == cell_by_cell

@@ -17,6 +17,7 @@ from lcplug_formats.plan import Plan, describes, make_plan
 from lcplug_formats.products import Product
 from lcplug_formats.stars import each_star
 from lcplug_formats.surveys import ANY_TABLE, PRODUCTS
+from lcplug_formats.text import expecting_numbers
 from lcplug_formats.unnamed import check_order
 
 
@@ -83,7 +84,7 @@ class Tables:
         survey = (
             keywords.mission(frame.keywords) or plan.product.survey or options.survey or ""
         ).lower()
-        for star_id, rows in each_star(frame, plan, stem):
+        for star_id, rows in each_star(expecting_numbers(frame, plan.measured), plan, stem):
             star = Star(rows, frame, plan, survey, list(notes))
             if star_id is None:
                 yield star.curve(keywords.star_name(frame.keywords, survey), product)

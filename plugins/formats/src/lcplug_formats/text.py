@@ -1,7 +1,8 @@
 """Streams the rows of a text table."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 from lcplug_core import MAX_POINTS, Array, UnreadableError
 from lcplug_formats.frame import MALFORMED, Columns, Frame, numbered
-from lcplug_formats.layout import Layout, find_layout, is_content, split
+from lcplug_formats.layout import SPACES, Layout, find_layout, is_content, split
 
 HEAD_LINES = 10_000
 HEAD_ROWS = 200
@@ -34,7 +35,7 @@ def text_frame(path: Path, expected: Sequence[str]) -> Frame:
         raise UnreadableError(f"it is not a text table: {error}") from error
     return Frame(
         layout.names,
-        partial(_batches, path, layout),
+        _Batches(path, layout),
         _lines_if_many(path),
         layout.units,
         layout.keywords,
@@ -67,17 +68,53 @@ def _lines_if_many(path: Path) -> int:
         return sum(block.count(b"\n") for block in iter(partial(stream.read, 1 << 20), b""))
 
 
-def _batches(path: Path, layout: Layout, names: Sequence[str]) -> Iterator[Columns]:
-    places = {name: layout.names.index(name) for name in names}
-    with open_text(path) as stream:
-        body = islice(stream, layout.start, None)
-        # Files that were joined end to end repeat their header.
-        content = filter(layout.header_line.__ne__, filter(is_content, body))
-        for lines in _chunks(content):
-            rows = split(lines, layout.separator)
-            malformed = _mend(rows, lines, layout)
-            batch = {name: np.array([row[n] for row in rows], object) for name, n in places.items()}
-            yield batch | {MALFORMED: malformed}
+def expecting_numbers(frame: Frame, names: Collection[str]) -> Frame:
+    """Lets a text table parse these columns at once. Others stay text, as an id of `007` must."""
+    if not isinstance(frame.batches, _Batches) or frame.decimal_comma:
+        return frame
+    return replace(frame, batches=replace(frame.batches, numbers=names))
+
+
+@dataclass(frozen=True)
+class _Batches:
+    path: Path
+    layout: Layout
+    numbers: Collection[str] = ()
+
+    def __call__(self, names: Sequence[str]) -> Iterator[Columns]:
+        places = {name: self.layout.names.index(name) for name in names}
+        with open_text(self.path) as stream:
+            body = islice(stream, self.layout.start, None)
+            # Files that were joined end to end repeat their header.
+            content = filter(self.layout.header_line.__ne__, filter(is_content, body))
+            for lines in _chunks(content):
+                yield self._if_regular(lines, places) or self._cell_by_cell(lines, places)
+
+    def _if_regular(self, lines: list[str], places: dict[str, int]) -> Columns | None:
+        """NumPy is five times quicker, where every row is whole and every number is plain."""
+        separator, text = self.layout.separator, "".join(lines)
+        # It would read these otherwise than `split` does.
+        marks = ('"', "#") if separator == SPACES else (' "',)
+        if not lines or any(mark in text for mark in marks):
+            return None
+        kinds = {place: "f8" if name in self.numbers else "O" for name, place in places.items()}
+        row = np.dtype([(str(n), kinds.get(n, "U1")) for n in range(len(self.layout.names))])
+        delimiter = None if separator == SPACES else separator
+        try:
+            rows = np.loadtxt(lines, row, None, delimiter, ndmin=1, quotechar='"')
+        except ValueError:
+            return None
+        # A stray quotation mark swallows the lines after it.
+        if len(rows) != len(lines):
+            return None
+        batch = {name: rows[str(place)] for name, place in places.items()}
+        return batch | {MALFORMED: np.zeros(len(rows), bool)}
+
+    def _cell_by_cell(self, lines: list[str], places: dict[str, int]) -> Columns:
+        rows = split(lines, self.layout.separator)
+        malformed = _mend(rows, lines, self.layout)
+        batch = {name: np.array([row[n] for row in rows], object) for name, n in places.items()}
+        return batch | {MALFORMED: malformed}
 
 
 def _chunks(lines: Iterator[str]) -> Iterator[list[str]]:
