@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import lcplug_core as lcplug
-from lcplug_core import Example, UsageError, modelfile
-from lcplug_core.evaluation import assign_folds
+from lcplug_core import Example, UsageError, modelfile, registry
+from lcplug_core.example import assign_folds
 from lcplug_core.labels import Labels
 from made import modes, observe, sampling, sawtooth, two_classes, write_curve
 
@@ -215,3 +215,19 @@ def test_folds_that_cannot_be_made_are_explained():
     curves, labels = two_classes()
     with pytest.raises(UsageError, match="'pulsator': 1"):
         lcplug.evaluate(curves[:7], dict(list(labels.items())[:7]), "space_forest")
+
+
+def test_a_registry_file_and_the_labels_are_read_once(tmp_path, monkeypatch):
+    (file := tmp_path / "my.yaml").write_text("pipelines: {mine: {extends: barbara2022}}")
+    parsed, parse = [], registry.parse_yaml
+    monkeypatch.setattr(registry, "parse_yaml", lambda *text: parsed.append(text) or parse(*text))
+    curves, labels = two_classes(3)
+    lcplug.train(curves, labels, "mine", registry=file)
+    rows = ({"id": name, "label": label} for name, label in labels.items())
+    lcplug.evaluate(curves, rows, ["mine", "barbara2022"], folds=2, registry=file)
+    assert len(parsed) == 2
+
+
+def test_a_page_that_cannot_be_written_is_refused_before_the_work(tmp_path):
+    with pytest.raises(UsageError, match="not a writable folder"):
+        lcplug.evaluate([], {"a": "b"}, "space", report=tmp_path / "absent" / "page.html")

@@ -93,12 +93,11 @@ def evaluate(
     sources, rows = list_sources(inputs), Labels(labels, group)
     if all(row.train_only for row in rows):
         raise UsageError("every label is train_only, so there is nothing to score")
+    labelled = partial(examples, sources, rows, **reading)
     comparing, paged = not isinstance(pipeline, str | None), report is not None
     if model is not None:
         trained = opened(model)
-        scored = [
-            e for e in examples(sources, rows, trained.pipeline, **reading) if not e.train_only
-        ]
+        scored = [e for e in labelled(trained.pipeline) if not e.train_only]
         answers = answers_of(trained, scored)
         _warn_if_adapted_to(trained, scored)
         trials = {trained.name: Trial(score(scored, answers), scored, answers)}
@@ -107,9 +106,7 @@ def evaluate(
         rivals = {name: _trainable(registry, name) for name in names}
         sample = _sample(sources, reading) if comparing or paged else None
         trials = {
-            name: try_pipeline(
-                built, examples(sources, rows, built, **reading), folds, repeats, sample, paged
-            )
+            name: try_pipeline(built, labelled(built), folds, repeats, sample, paged)
             for name, built in rivals.items()
         }
     if report is not None:

@@ -84,6 +84,13 @@ def test_another_plugins_features_and_a_selection_of_one(tmp_path):
     assert lcplug.Registry(tmp_path / "mine.yaml").pipeline("007").feature_names == found.features
 
 
+def test_selecting_runs_no_expert():
+    embedded = []
+    lcplug.register(lambda curve: embedded.append(curve) or [0.0], "costly", "expert")
+    lcplug_comparative.select(*two_classes(2), "barbara2022+costly")
+    assert not embedded
+
+
 def test_the_density_is_low_far_from_every_class(stars):
     table = lcplug.classify(
         [*stars[0], observe(STARS[5][0], sampling(12))], lcplug.train(*stars, "barbara2022")
