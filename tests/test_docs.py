@@ -12,7 +12,7 @@ import pytest
 import lcplug_core as lcplug
 from made import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 def blocks(page):
@@ -31,10 +31,9 @@ def test_commands_and_code(page, cli, tmp_path, monkeypatch):
         elif language == "yaml":
             Path("unnamed.yaml").write_text(text, "utf-8")
             lcplug.Registry("unnamed.yaml")
-        # The page on formats shows the shapes of calls, on data that it does not make.
-        elif language == "python" and page.name != "formats.md":
+        elif language == "python":
             exec(text, {})
-        elif language == "sh" and page.name != "formats.md":
+        elif language == "sh":
             for line in text.splitlines():
                 if line.startswith("lcplug ") and "my_folder" not in line:
                     outcome = cli(*shlex.split(line, comments=True)[1:])
