@@ -7,8 +7,18 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from lcplug_core.numerics.grid import EvenGrid
-from lcplug_variability import cycles, dips, humps, prewhitening, repetition, series, sinusoids
-from lcplug_variability.continuum import NEARBY, Continuum
+from lcplug_core.numerics.spectrum import Spectrum
+from lcplug_variability import (
+    cycles,
+    dips,
+    humps,
+    orbit,
+    prewhitening,
+    repetition,
+    series,
+    sinusoids,
+)
+from lcplug_variability.continuum import NEARBY, Continuum, continuum_of
 from lcplug_variability.modes import group_modes
 from lcplug_variability.rotation import highest_correlations
 from lcplug_variability.spectrum import summarise_bands
@@ -102,9 +112,9 @@ def test_the_polyline_matches_numpy(random):
 
 
 def test_dips_are_bridged_and_measured():
-    time = np.arange(40.0)
-    dip = -1.0 * np.isin(time, [9, 10, 29, 30, 31])
-    cell = np.delete(np.arange(40), [3, 30])
+    time = np.arange(200.0)
+    dip = -1.0 * np.isin(time, [9, 10, 29, 30, 31, 129, 130, 199])
+    cell = np.delete(np.arange(200), [3, 30])
     bridged = dips.bridge_dips(time[cell], cell, 0.1 * time + dip, dip[cell], 0.01)
     assert bridged[cell] == pytest.approx(0.1 * time[cell])
     loss, moment, count = dips.measure_events(time, dip, 20.0, 0.5, 2.5)
@@ -188,6 +198,24 @@ def test_the_continuum_is_a_power_law_between_its_bands(random):
     assert continuum.at(wanted) == pytest.approx(at(wanted))
     expected = np.sqrt(at(wanted[:, None] * NEARBY).mean(axis=1) * 2 / 50)
     assert continuum.noise_amplitude(wanted) == pytest.approx(expected)
+
+
+def test_the_continuum_is_the_geometric_mean_of_any_amplitudes():
+    amplitude = (10 ** np.random.default_rng(0).uniform(-8, 12, 30_000)).astype(np.float32)
+    grid = EvenGrid(np.arange(2.0), np.zeros(2), np.arange(2), 1.0)
+    continuum = continuum_of(grid, Spectrum(amplitude, 1e-3, 1.0))
+    bands = np.split(amplitude[1:].astype(float) + 1e-9, continuum.bins.cumsum().astype(int))[:-1]
+    expected = [stats.gmean(band) ** 2 * np.exp(np.euler_gamma) for band in bands]
+    assert continuum.density == pytest.approx(expected)
+
+
+@given(seeds)
+def test_odd_against_even_is_a_t_test(random):
+    values, number = random.normal(size=9), np.array([0, 1, 2, 4, 5, 7, 8, 10, 13])
+    odd = number % 2 == 1
+    sigmas = abs(stats.ttest_ind(values[odd], values[~odd]).statistic) * np.sqrt(8 / 7)
+    assert orbit._odd_against_even(values, number, 0.0)[0] == pytest.approx(sigmas)
+    assert orbit._odd_against_even(values, 2 * number, 0.0) == pytest.approx((0, values.std()))
 
 
 def test_modes_are_grouped_by_their_relation_to_the_dominant():

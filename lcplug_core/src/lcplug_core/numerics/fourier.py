@@ -39,7 +39,7 @@ def real_transform(places: Array, values: Array, length: int) -> Array:
 
 @lru_cache(maxsize=32)
 def _plan(length: int) -> tuple[Array, Array, Array, Array]:
-    """Where each value starts, each pass's radix, their twiddle factors, and half a circle."""
+    """The order to take pairs in, each pass's radix, their twiddle factors, and half a circle."""
     size = rest = length // 2
     circle = np.exp(-1j * np.pi / size * np.arange(size))
     radices, twiddles = [], [circle[:0]]
@@ -51,9 +51,8 @@ def _plan(length: int) -> tuple[Array, Array, Array, Array]:
     if rest > 1 or length % 2:
         raise ValueError(f"a length of {length} is odd, or has a prime factor above five")
     # Decimation in time takes its input with the digits of each index reversed.
-    slots = np.arange(size, dtype=np.uint32).reshape(radices[::-1]).T.ravel()
-    slots = np.stack([slots, slots + size], axis=1).ravel()
-    return slots, np.array(radices, np.int64), _as_rows(np.concatenate(twiddles)), _as_rows(circle)
+    order = np.arange(0, length, 2, dtype=np.uint32).reshape(radices).T.ravel()
+    return order, np.array(radices, np.int64), _as_rows(np.concatenate(twiddles)), _as_rows(circle)
 
 
 def _as_rows(numbers: Array) -> Array:
@@ -62,13 +61,17 @@ def _as_rows(numbers: Array) -> Array:
 
 @kernel
 def _transform(
-    places: Array, values: Array, slots: Array, radices: Array, twiddles: Array, circle: Array
+    places: Array, values: Array, order: Array, radices: Array, twiddles: Array, circle: Array
 ) -> Array:
     size, start = circle.shape[1], 0
     series = np.zeros(2 * size, np.float32)
     for point in range(len(places)):
-        series[slots[np.uint64(places[point])]] = values[point]
-    source, target = series.reshape((2, size)), np.empty((2, size), np.float32)
+        series[np.uint64(places[point])] = values[point]
+    source, target = np.empty((2, size), np.float32), series.reshape((2, size))
+    # Scattered reading misses the cache at a fraction of the cost of scattered writing.
+    for index in range(size):
+        pair = order[index]
+        source[0, index], source[1, index] = series[pair], series[np.uint64(pair + 1)]
     for radix in radices:
         if radix == 4:
             _by_four(source, target, twiddles, start)

@@ -23,6 +23,8 @@ SHORTEST_LAG_CELLS = 2.5
 MOST_BINS = 2000
 # Boxes that differ only by empty bins tie, and rounding must not choose between them.
 CLEARLY = 1 + 1e-6
+# Ordinary points are passed over so many at a time.
+_STRIDE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +115,11 @@ def _without_trend(grid: EvenGrid) -> tuple[Array, float]:
     for _ in range(2):
         sigma = fast_sigma(flux[::3]) + TINY
         bridged = bridge_dips(grid.time, grid.cell, grid.series, flux, sigma)
-        if bridged.tobytes() == last:
+        if (now := bridged.tobytes()) == last:
             break
         # Smoothing what the first pass left restores the curvature that it flattened.
         rest = highpass(grid, highpass(grid, bridged, half), half)
-        flux, last = gather(rest + (grid.series - bridged), grid.cell), bridged.tobytes()
+        flux, last = gather(rest + (grid.series - bridged), grid.cell), now
     return flux, fast_sigma(flux) + TINY
 
 
@@ -146,8 +148,16 @@ def bridge_dips(time: Array, cell: Array, series: Array, residual: Array, sigma:
     `series` has every cell of the grid, and `residual` only the filled ones.
     """
     bridged, point, last = series.copy(), 0, len(cell) - 1
+    limit = np.float32(DIP_SIGMAS * sigma)
     while point <= last:
-        if abs(residual[np.uint64(point)]) < DIP_SIGMAS * sigma:
+        if point % _STRIDE == 0:
+            strays = np.int32(0)
+            for offset in range(min(_STRIDE, len(cell) - point)):
+                strays = np.int32(strays + (abs(residual[np.uint64(point + offset)]) >= limit))
+            if not strays:
+                point += _STRIDE
+                continue
+        if abs(residual[np.uint64(point)]) < limit:
             point += 1
             continue
         sign = 1.0 if residual[point] > 0 else -1.0

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
+from lcplug_core.numerics.jit import kernel
 from lcplug_variability.cycles import dominant_cycle
 from lcplug_variability.dips import Eclipse, dip_spacing, find_dips, folded_eclipses, measure_events
-from lcplug_variability.series import TINY, fine_grid, moments
+from lcplug_variability.series import TINY, fine_grid
 
 DETECTED_SIGMAS = 6.0
 # A dip wider than this share of its spacing is a tidal wave, of which an orbit has two.
@@ -49,12 +50,12 @@ def eclipsing(curve: LightCurve) -> Eclipsing:
     primary, secondary = folded_eclipses(curve, period)
     reach = min(primary.width * period + step, period / 2)
     loss, moment, count = measure_events(grid.time, dips.flux, period, primary.phase, reach)
-    number = np.flatnonzero(count >= max(2 * reach / step - 1, 1))
+    [number] = (count >= max(2 * reach / step - 1, 1)).nonzero()
     seen = int(np.count_nonzero(loss > 0.2 * loss.max()))
-    loss, moment, odd = loss[number], moment[number], number % 2
+    loss, moment = loss[number], moment[number]
     noise = dips.sigma * math.sqrt(2 * reach / step)
-    by_loss, scatter = _odd_against_even(loss, odd, noise)
-    by_timing = _odd_against_even(moment, odd, noise * reach / math.sqrt(3))[0]
+    by_loss, scatter = _odd_against_even(loss, number, noise)
+    by_timing = _odd_against_even(moment, number, noise * reach / math.sqrt(3))[0]
     unevenness = scatter / (abs(loss.sum()) / len(loss) + TINY) if len(loss) > 2 else math.nan
     return Eclipsing(primary, secondary, seen, number, loss, max(by_loss, by_timing), unevenness)
 
@@ -101,14 +102,20 @@ def _dips_per_orbit(fold: Eclipsing) -> int:
     return 2 if fold.alternation > (4 if plain else 15) else 0
 
 
-def _odd_against_even(values: Array, odd: Array, noise: float) -> tuple[float, float]:
+@kernel
+def _odd_against_even(values: Array, number: Array, noise: float) -> tuple[float, float]:
     """How far the two means differ, in sigmas, and the scatter about them."""
-    count, odds = len(values), int(odd.sum())
+    count, odds, odd_total, even_total, within = len(values), 0, 0.0, 0.0, 0.0
+    for event in range(count):
+        odd = number[event] % 2
+        odds += odd
+        odd_total += odd * values[event]
+        even_total += (1 - odd) * values[event]
+    odd_mean, even_mean = odd_total / max(odds, 1), even_total / max(count - odds, 1)
+    for event in range(count):
+        within += (values[event] - (odd_mean if number[event] % 2 else even_mean)) ** 2
     if not 0 < odds < count:
-        return 0.0, moments(values)[0]
-    odd_mean = float(values @ odd) / odds
-    difference = odd_mean - (float(values.sum()) - odd_mean * odds) / (count - odds)
-    within = moments(values - difference * odd)[0] ** 2 * count
+        return 0.0, math.sqrt(within / max(count, 1))
     # The white noise counts as one more measurement, so that few eclipses cannot agree by luck.
     variance = (within + noise**2) / (count - 1) * count / (odds * (count - odds))
-    return abs(difference) / math.sqrt(variance), math.sqrt(within / max(count - 2, 1))
+    return abs(odd_mean - even_mean) / math.sqrt(variance), math.sqrt(within / max(count - 2, 1))

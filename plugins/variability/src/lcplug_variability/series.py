@@ -99,23 +99,23 @@ def _or_zero(value: float) -> float:
 @kernel
 def minus_means(series: Array, totals: Array, filled_before: Array, half_width: int) -> Array:
     """`highpass`, given the series' running totals."""
-    rest, first, last, filled = (
-        np.empty(len(series), np.float32),
-        totals[0],
-        totals[-1],
-        filled_before[-1],
-    )
-    for index in range(len(series)):
-        low, high, total, count = index - half_width, index + half_width + 1, last, filled
-        # Unlike clipped indices, these tests keep the reading consecutive, so that it vectorises.
-        if high < len(series):
-            total, count = totals[np.uint64(high)], filled_before[np.uint64(high)]
-        if low > 0:
-            total -= totals[np.uint64(low)]
-            count = np.uint32(count - filled_before[np.uint64(low)])
-        else:
-            total -= first
-        rest[index] = np.float32(series[index] * np.float64(count) - total) / np.float32(count)
+    size, first, last, filled = len(series), totals[0], totals[-1], filled_before[-1]
+    rest, head, tail = np.empty(size, np.float32), min(half_width, size), max(size - half_width, 0)
+    # Each stretch's windows are cut off at the same ends, so it reads consecutively and vectorises.
+    edges = 0, min(head, tail), max(head, tail), size
+    for stretch in range(3):
+        start = edges[stretch]
+        early, late = start < head, start >= tail
+        for step in range(edges[stretch + 1] - start):
+            index = np.uint64(start + step)
+            low, high = (
+                np.uint64(start + step - half_width),
+                np.uint64(start + step + half_width + 1),
+            )
+            total = (last if late else totals[high]) - (first if early else totals[low])
+            before = np.uint32(0) if early else filled_before[low]
+            count = np.int32((filled if late else filled_before[high]) - before)
+            rest[index] = np.float32(series[index] * np.float64(count) - total) / np.float32(count)
     return rest
 
 

@@ -18,37 +18,52 @@ _BLOCK = 512
 
 @kernel
 def phasors(time: Array, frequency: float) -> tuple[Array, Array]:
-    """Cosine and sine of the phase. Polynomials vectorise, which the C library does not."""
-    cosine, sine = np.empty(len(time), np.float32), np.empty(len(time), np.float32)
-    s0, s1, s2, s3, s4, s5, s6 = _SINE
-    c0, c1, c2, c3, c4, c5, c6 = _COSINE
+    """Cosine and sine of the phase, in single precision."""
+    cosine, sine = np.empty(len(time), np.float32), _phases(time, frequency)
     for point in range(len(time)):
-        cycles = time[point] * frequency
-        sine[point] = cycles - np.rint(cycles)
-    # A loop with nothing in double precision takes twice as many points at a time.
-    for point in range(len(time)):
-        half = np.float32(math.pi) * sine[point]
-        x = half * half
-        s = half * ((((((s0 * x + s1) * x + s2) * x + s3) * x + s4) * x + s5) * x + s6)
-        c = (((((c0 * x + c1) * x + c2) * x + c3) * x + c4) * x + c5) * x + c6
-        cosine[point], sine[point] = c * c - s * s, (s + s) * c
+        cosine[point], sine[point] = _phasor(sine[point])
     return cosine, sine
 
 
 @subroutine
-def _coefficients(cosine: Array, sine: Array, values: Array) -> tuple[np.float32, np.float32]:
-    squares = cs = vc = vs = _ZERO
-    for point in range(len(values)):
-        squares += cosine[point] * cosine[point]
-        cs += cosine[point] * sine[point]
-        vc += values[point] * cosine[point]
-        vs += values[point] * sine[point]
-    # At zero and at the Nyquist frequency one of the two terms vanishes.
+def _phases(time: Array, frequency: float) -> Array:
+    """From -0.5 to 0.5. Apart from this, loops are in single precision and so twice as wide."""
+    phases = np.empty(len(time), np.float32)
+    for point in range(len(time)):
+        cycles = time[point] * frequency
+        phases[point] = cycles - np.rint(cycles)
+    return phases
+
+
+@subroutine
+def _phasor(phase: np.float32) -> tuple[np.float32, np.float32]:
+    """Polynomials vectorise, which the C library does not."""
+    s0, s1, s2, s3, s4, s5, s6 = _SINE
+    c0, c1, c2, c3, c4, c5, c6 = _COSINE
+    half = np.float32(math.pi) * phase
+    x = half * half
+    s = half * ((((((s0 * x + s1) * x + s2) * x + s3) * x + s4) * x + s5) * x + s6)
+    c = (((((c0 * x + c1) * x + c2) * x + c3) * x + c4) * x + c5) * x + c6
+    return c * c - s * s, (s + s) * c
+
+
+@subroutine
+def _fit(
+    time: Array, values: Array, frequency: float
+) -> tuple[Array, Array, np.float32, np.float32]:
+    """The phasors, and the coefficients of the cosine and of the sine."""
     points = len(values)
+    cosine, sine = np.empty(points, np.float32), _phases(time, frequency)
+    squares = cs = vc = vs = _ZERO
+    for point in range(points):
+        cosine[point], sine[point] = c, s = _phasor(sine[point])
+        squares, cs = squares + c * c, cs + c * s
+        vc, vs = vc + values[point] * c, vs + values[point] * s
+    # At zero and at the Nyquist frequency one of the two terms vanishes.
     cc, ss = max(float(squares), 0.1 * points), max(points - float(squares), 0.1 * points)
     determinant = max(cc * ss - float(cs * cs), 0.05 * points**2)
     a, b = (vc * ss - vs * cs) / determinant, (vs * cc - vc * cs) / determinant
-    return np.float32(a), np.float32(b)
+    return cosine, sine, np.float32(a), np.float32(b)
 
 
 @kernel
@@ -58,12 +73,17 @@ def remove_sinusoids(time: Array, values: Array, frequencies: Array, leeway: flo
 
     Returns rows of their frequencies and amplitudes, and the root mean square left by each.
     """
-    found = np.empty((3, len(frequencies)))
+    found, span, centre = np.empty((3, len(frequencies))), time[-1] - time[0], 0.0
+    lever = np.empty(len(time) if leeway > 0 else 0, np.float32)
+    for point in range(len(lever)):
+        centre += time[point] / len(time)
+    for point in range(len(lever)):
+        lever[point] = (time[point] - centre) / span
     for number, frequency in enumerate(frequencies):
         if leeway > 0:
-            frequency += max(-leeway, min(leeway, _newton_step(time, values, frequency)))
-        cosine, sine = phasors(time, frequency)
-        a, b = _coefficients(cosine, sine, values)
+            step = _newton_step(lever, values, *_fit(time, values, frequency)) / span
+            frequency += max(-leeway, min(leeway, step))
+        cosine, sine, a, b = _fit(time, values, frequency)
         left = _ZERO
         for point in range(len(time)):
             values[point] = rest = values[point] - a * cosine[point] - b * sine[point]
@@ -74,17 +94,16 @@ def remove_sinusoids(time: Array, values: Array, frequencies: Array, leeway: flo
 
 
 @subroutine
-def _newton_step(time: Array, values: Array, frequency: float) -> float:
-    cosine, sine = phasors(time, frequency)
-    a, b = _coefficients(cosine, sine, values)
-    centre, pull, stiffness, span = 0.0, _ZERO, _ZERO, time[-1] - time[0]
-    for point in range(len(time)):
-        centre += time[point] / len(time)
-    for point in range(len(time)):
-        slope = np.float32((time[point] - centre) / span) * (b * cosine[point] - a * sine[point])
+def _newton_step(
+    lever: Array, values: Array, cosine: Array, sine: Array, a: np.float32, b: np.float32
+) -> float:
+    """In cycles for each unit of `lever`, which is the time from its mean."""
+    pull = stiffness = _ZERO
+    for point in range(len(values)):
+        slope = lever[point] * (b * cosine[point] - a * sine[point])
         pull += slope * (values[point] - a * cosine[point] - b * sine[point])
         stiffness += slope * slope
-    return float(pull / stiffness / (2 * math.pi * span)) if stiffness > 0 else 0.0
+    return float(pull / stiffness / (2 * math.pi)) if stiffness > 0 else 0.0
 
 
 @kernel
