@@ -19,6 +19,7 @@ from lcplug_variability import (
     sinusoids,
 )
 from lcplug_variability.continuum import NEARBY, Continuum, continuum_of
+from lcplug_variability.highpass import gather, highpass
 from lcplug_variability.modes import group_modes
 from lcplug_variability.rotation import highest_correlations
 from lcplug_variability.spectrum import summarise_bands
@@ -61,8 +62,8 @@ def test_highpass_and_moments(random, half):
     values = values[cell]
     grid = EvenGrid(cell * 1.0, values, cell, 1.0)
     expected = [values[np.abs(cell - centre) <= half].mean() for centre in cell]
-    rest = series.highpass(grid, grid.series, half)
-    assert series.gather(rest, cell) == pytest.approx(values - expected, abs=1e-5)
+    rest = highpass(grid, grid.series, half)
+    assert gather(rest, cell) == pytest.approx(values - expected, abs=1e-5)
     assert np.isnan(rest).sum() == grid.size - len(cell)
     shape = values.std(), stats.skew(values), stats.kurtosis(values, fisher=False)
     assert series.moments(grid.spread(values + 1e4, np.nan)) == pytest.approx(shape)

@@ -11,9 +11,10 @@ from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.jit import kernel
 from lcplug_core.numerics.ranks import fast_sigma, window_medians
 from lcplug_core.numerics.spectrum import amplitude_spectrum
+from lcplug_variability.highpass import gather, highpass
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.repetition import autocorrelation, comb, lobes
-from lcplug_variability.series import TINY, centred, fine_grid, gather, highpass, moments
+from lcplug_variability.series import TINY, centred, fine_grid, moments
 
 MEDIAN_WINDOW_DAYS = 2.0
 POINTS_PER_MEDIAN = 32

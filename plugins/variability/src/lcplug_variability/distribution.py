@@ -37,13 +37,10 @@ class Distribution:
         flux = coarse_grid(curve).series
         scatter, skewness, kurtosis = moments(flux)
         noise = math.sqrt(decompose(curve).continuum.white / (2 * COARSE_DAYS))
-        ends, below, above, width = fast_quantiles(flux, _SHARES).tolist(), {}, {}, {}
-        middle, asymmetry = ends[len(TAILS)], {}
-        for step, name in enumerate(TAILS, 1):
-            below[name] = low = middle - ends[len(TAILS) - step]
-            above[name] = high = ends[len(TAILS) + step] - middle
-            width[name] = low + high + TINY
-            asymmetry[f"asymmetry_{name}"] = (high - low) / width[name]
+        ends, count = fast_quantiles(flux, _SHARES).tolist(), len(TAILS)
+        below = {name: ends[count] - ends[count - step] for step, name in enumerate(TAILS, 1)}
+        above = {name: ends[count + step] - ends[count] for step, name in enumerate(TAILS, 1)}
+        width = {name: below[name] + above[name] + TINY for name in TAILS}
         return {
             "log_scatter": log_size(curve, scatter),
             "log_range": log_size(curve, width["5"]),
@@ -51,7 +48,7 @@ class Distribution:
             "scatter_over_noise": log_ratio(scatter, noise),
             "skewness": skewness,
             "log_kurtosis": log_ratio(kurtosis, 1),
-            **asymmetry,
+            **{f"asymmetry_{name}": (above[name] - below[name]) / width[name] for name in TAILS},
             "core_share": width["25"] / width["5"],
             "faint_tail": log_ratio(below["02"], width["25"]),
             "bright_tail": log_ratio(above["02"], width["25"]),

@@ -24,7 +24,8 @@ _KNEES /= MICROHERTZ_PER_CYCLE_A_DAY
 _LEVELS = 2 * math.sqrt(2) / math.pi * (3382e-6 * _MICROHERTZ**-0.609) ** 2 / _KNEES
 _HUMP = 2.2 * _LEVELS[1]
 _HUMP_WIDTH = 0.28 * _MICROHERTZ**0.88 / MICROHERTZ_PER_CYCLE_A_DAY
-# The rivals of a giant: Lorentzians with these knees, and power laws with these indices.
+# The rivals of a giant: Lorentzians with these knees, and power laws with these indices, of
+# which the last is white noise.
 RED_KNEES_PER_DAY = NU_MAX_PER_DAY[:24:6].copy()
 POWER_LAWS = (1, 2, 3, 4, 0)
 # Instruments and spots rule below this, whatever the granulation does.

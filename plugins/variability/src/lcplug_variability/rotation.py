@@ -8,8 +8,8 @@ import numpy as np
 from lcplug_core import Array, LightCurve, once_per_curve
 from lcplug_core.numerics.jit import kernel
 from lcplug_variability.cycles import dominant_cycle
+from lcplug_variability.highpass import highpass
 from lcplug_variability.prewhitening import LEAST_CYCLES, SIGNIFICANT_CONTRAST, decompose
-from lcplug_variability.series import highpass
 
 # Spots and warps drift, so the likeness is sought this far either side of a whole cycle.
 LEEWAYS = (-0.2, -0.1, 0.0, 0.1, 0.2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve, SkipCurve, once_per_curve
 from lcplug_core.numerics.grid import EvenGrid, even_grid
-from lcplug_core.numerics.jit import kernel, subroutine
+from lcplug_core.numerics.jit import kernel
 from lcplug_variability.sinusoids import phasors
 
 # Six minutes keeps every delta Scuti mode; half an hour makes all missions look alike.
@@ -68,66 +68,6 @@ def log_size(curve: LightCurve, size: float) -> float:
     return math.nan if curve.kind == "difference" else math.log10(size + TINY)
 
 
-def highpass(grid: EvenGrid, series: Array, half_width: int) -> Array:
-    """A series like the grid's own, less its mean within `half_width` cells."""
-    return minus_means(series, running_totals(series), grid.filled_before, half_width)
-
-
-@kernel
-def running_totals(series: Array) -> Array:
-    """The sum before each cell and before the end, passing over NaN, less that at the middle.
-
-    Each addition waits for the last, so two chains from the middle take half as long as one.
-    """
-    totals, middle, earlier, later = np.empty(len(series) + 1), len(series) // 2, 0.0, 0.0
-    for step in range(middle):
-        # Unsigned indices spare numba its test for negative ones.
-        back, ahead = np.uint64(middle - 1 - step), np.uint64(middle + step)
-        earlier -= _or_zero(series[back])
-        totals[back], totals[ahead] = earlier, later
-        later += _or_zero(series[ahead])
-    totals[2 * middle] = later
-    totals[-1] = later + len(series) % 2 * _or_zero(series[-1])
-    return totals
-
-
-@subroutine
-def _or_zero(value: float) -> float:
-    return 0.0 if math.isnan(value) else value
-
-
-@kernel
-def minus_means(series: Array, totals: Array, filled_before: Array, half_width: int) -> Array:
-    """`highpass`, given the series' running totals."""
-    size, first, last, filled = len(series), totals[0], totals[-1], filled_before[-1]
-    rest, head, tail = np.empty(size, np.float32), min(half_width, size), max(size - half_width, 0)
-    # Each stretch's windows are cut off at the same ends, so it reads consecutively and vectorises.
-    edges = 0, min(head, tail), max(head, tail), size
-    for stretch in range(3):
-        start = edges[stretch]
-        early, late = start < head, start >= tail
-        for step in range(edges[stretch + 1] - start):
-            index = np.uint64(start + step)
-            low, high = (
-                np.uint64(start + step - half_width),
-                np.uint64(start + step + half_width + 1),
-            )
-            total = (last if late else totals[high]) - (first if early else totals[low])
-            before = np.uint32(0) if early else filled_before[low]
-            count = np.int32((filled if late else filled_before[high]) - before)
-            rest[index] = np.float32(series[index] * np.float64(count) - total) / np.float32(count)
-    return rest
-
-
-@kernel
-def gather(series: Array, cell: Array) -> Array:
-    """`series[cell]`, in half of NumPy's time."""
-    values = np.empty(len(cell), np.float32)
-    for point in range(len(cell)):
-        values[point] = series[np.uint64(cell[point])]
-    return values
-
-
 @kernel
 def centred(values: Array) -> tuple[Array, float]:
     """The values less their mean, in single precision, and their standard deviation."""
@@ -149,7 +89,7 @@ def moments(values: Array) -> tuple[float, float, float]:
         if not math.isnan(origin):
             break
     for point in range(len(values)):
-        offset = _or_zero(values[point] - origin)
+        offset = 0.0 if math.isnan(values[point]) else values[point] - origin
         square = offset * offset
         count += 0.0 if math.isnan(values[point]) else 1.0
         mean += offset

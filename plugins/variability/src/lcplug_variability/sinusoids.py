@@ -121,12 +121,8 @@ def fit_harmonics(time: Array, values: Array, frequency: float, count: int) -> t
         order, is_sine = (row + 1) // 2, row > 0 and row % 2 == 0
         for other in range(max(order, 1), count + 1):
             summed, apart = window[other + order] / 2, window[other - order] / 2
-            system[row, 2 * other - 1] = (
-                summed.imag - apart.imag if is_sine else summed.real + apart.real
-            )
-            system[row, 2 * other] = (
-                apart.real - summed.real if is_sine else summed.imag + apart.imag
-            )
+            products = 1j * (apart - summed) if is_sine else apart + summed
+            system[row, 2 * other - 1], system[row, 2 * other] = products.real, products.imag
         system[row, size] = seen[order].imag if is_sine else seen[order].real
         # A slight ridge, which grows with the order, tames phases that were never observed.
         system[row, row] += len(time) * RIDGE * ((1 + order**2) / 2 if row else 1)

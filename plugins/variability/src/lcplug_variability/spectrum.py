@@ -54,6 +54,7 @@ class Spectrum:
         bands, places, concentration = summarise_bands(amplitude, _STARTS_PER_DAY / step, 4 * white)
         peaks, means, powers = bands.tolist()
         highest = max(peaks)
+        # In the order of `meanings`.
         found: list[float] = []
         for peak, mean, power in zip(peaks, means, powers, strict=True):
             found += math.log10(power + 1e-6), log_ratio(peak, highest), log_ratio(peak, mean)

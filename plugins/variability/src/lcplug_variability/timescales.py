@@ -9,16 +9,8 @@ import numpy as np
 from lcplug_core import Array, LightCurve
 from lcplug_core.numerics.jit import kernel
 from lcplug_core.numerics.ranks import fast_quantiles
-from lcplug_variability.series import (
-    TINY,
-    coarse_grid,
-    gather,
-    log_ratio,
-    log_size,
-    minus_means,
-    moments,
-    running_totals,
-)
+from lcplug_variability.highpass import gather, minus_means, running_totals
+from lcplug_variability.series import TINY, coarse_grid, log_ratio, log_size, moments
 
 WINDOWS_DAYS = {"3h": 0.125, "12h": 0.5, "2d": 2.0, "8d": 8.0}
 LAGS_DAYS = {"30m": 0.02, "2h": 0.083, "8h": 0.33, "32h": 1.33}
@@ -52,6 +44,7 @@ class Timescales:
         grid = coarse_grid(curve)
         whole, totals = moments(grid.series)[0], running_totals(grid.series)
         every_other = grid.cell[::2].copy()
+        # In the order of `meanings`.
         found: list[float] = []
         for days in WINDOWS_DAYS.values():
             quick = minus_means(grid.series, totals, grid.filled_before, grid.cells(days / 2))
