@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lcplug_core import Array, State, UsageError
-from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.jit import kernel, subroutine
 
 DTYPES = {
     "roots": np.int32,
@@ -155,7 +155,7 @@ def _walk(
     return True
 
 
-@kernel
+@subroutine
 def _is_sound(root: Any, end: Any, columns: int, splits: tuple[Array, ...]) -> bool:
     """Reading the tree in order also brings it into the cache, far faster than a walk would."""
     feature, threshold, left, right, _ = splits
@@ -168,7 +168,7 @@ def _is_sound(root: Any, end: Any, columns: int, splits: tuple[Array, ...]) -> b
     return not damaged
 
 
-@kernel
+@subroutine
 def _sweep(at: Array, block: Array, root: Any, end: Any, splits: tuple[Array, ...]) -> None:
     """Try each split of a small tree on all rows at once. Children come after their parents."""
     feature, threshold, left, right, missing_left = splits
@@ -183,7 +183,7 @@ def _sweep(at: Array, block: Array, root: Any, end: Any, splits: tuple[Array, ..
                 at[row] = child if at[row] == here else at[row]
 
 
-@kernel
+@subroutine
 def _descend(at: Array, block: Array, splits: tuple[Array, ...]) -> None:
     """All rows descend together and without branches, so that their waits on memory overlap."""
     feature, threshold, left, right, missing_left = splits
