@@ -25,6 +25,8 @@ class Frame:
 
     A cell that holds nothing is NaN, `None` or empty text. `unnamed` says that the names
     are ours, so they do not tell flux from magnitudes. `rows` is 0 where it is not known.
+    `groups` are the rows at which reading can start. `part` is set if these are only some rows,
+    which hold whole stars of a table that has many.
     """
 
     names: tuple[str, ...]
@@ -34,6 +36,8 @@ class Frame:
     keywords: Keywords = field(default_factory=dict[str, Any])
     unnamed: bool = False
     decimal_comma: bool = False
+    groups: Sequence[int] = ()
+    part: range | None = None
 
 
 def numbered(count: int) -> tuple[str, ...]:

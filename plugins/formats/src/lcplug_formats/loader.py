@@ -1,7 +1,7 @@
 """The loader: a container gives frames, a product explains one, and each star becomes a curve."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from lcplug_formats.curves import Star
 from lcplug_formats.files import open_frames
 from lcplug_formats.frame import Frame, numbered
 from lcplug_formats.memory import frame_of, is_table
+from lcplug_formats.parquet import parquet_frame
+from lcplug_formats.parts import parts_of
 from lcplug_formats.plan import Plan, describes, make_plan
 from lcplug_formats.products import Product
 from lcplug_formats.stars import each_star
@@ -37,17 +39,29 @@ class Tables:
     def recognises(self, source: object) -> bool:
         return isinstance(source, Path) or is_table(source)
 
-    def read(self, source: Any, options: ReadOptions) -> Iterator[LightCurve | Unread]:
+    def read(
+        self, source: Any, options: ReadOptions, part: range | None = None
+    ) -> Iterator[LightCurve | Unread]:
         if not isinstance(source, Path):
             yield from self._curves([frame_of(source)], options, "row")
             return
         try:
             with ExitStack() as resources:
-                frames = open_frames(source, self._expected_names(options), resources)
+                if part is None:
+                    frames = open_frames(source, self._expected_names(options), resources)
+                else:
+                    frames = [parquet_frame(source, resources, part)]
                 yield from self._curves(frames, options, source.name.partition(".")[0])
         except UnreadableError:
             refuse_paperwork(source.name)
             raise
+
+    def parts(self, path: Path, options: ReadOptions) -> list[tuple[range, int]]:
+        """Only Parquet can be read from the middle."""
+        with suppress(UnreadableError), ExitStack() as resources:
+            _, frame, plan, _ = self._choose([parquet_frame(path, resources)], options)
+            return parts_of(frame, plan)
+        return []
 
     def _expected_names(self, options: ReadOptions) -> list[str]:
         """The user's own column names, by which a header is told from a comment."""

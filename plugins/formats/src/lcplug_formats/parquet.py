@@ -1,7 +1,9 @@
 """Parquet files and Arrow tables, with a row for each point or lists for each star."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,11 @@ from lcplug_core import Array, UnreadableError
 from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
 
 DAMAGED = "the Parquet file is cut off or damaged"
+# A part reads on into the next row group, to the end of its last star, and should stop soon.
+PART_POINTS = 50_000
 
 
-def parquet_frame(path: Path, resources: ExitStack) -> Frame:
+def parquet_frame(path: Path, resources: ExitStack, part: range | None = None) -> Frame:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -30,17 +34,29 @@ def parquet_frame(path: Path, resources: ExitStack) -> Frame:
         group = layout.row_group(0)
         points = max(group.column(number).num_values for number in range(group.num_columns))
         points = max(points // max(group.num_rows, 1), 1)
+    sizes = (layout.row_group(number).num_rows for number in range(layout.num_row_groups))
+    *groups, _ = accumulate(sizes, initial=0)
+    rows = part or range(layout.num_rows)
+    at_once = max((PART_POINTS if part else BATCH_POINTS) // points, 1)
+
+    def within_rows(columns: list[str]) -> Iterator[Any]:
+        chosen = range(bisect_right(groups, rows.start) - 1, bisect_left(groups, rows.stop))
+        start = groups[chosen.start]
+        for batch in file.iter_batches(at_once, chosen, columns, use_threads=False):
+            if start + len(batch) > rows.start:
+                yield batch[max(rows.start - start, 0) : rows.stop - start]
+            if (start := start + len(batch)) >= rows.stop:
+                return
 
     def batches(names: Sequence[str]) -> Iterator[Columns]:
         outer = list(dict.fromkeys(places[name][0] for name in names))
-        stream = file.iter_batches(max(BATCH_POINTS // points, 1), columns=outer, use_threads=False)
         try:
-            for batch in stream if layout.num_rows else [schema.empty_table()]:
+            for batch in within_rows(outer) if rows else [schema.empty_table()]:
                 yield {name: _column(batch, *places[name]) for name in names}
         except (OSError, pa.ArrowException) as error:
             raise UnreadableError(f"{DAMAGED}: {error}") from error
 
-    return Frame(tuple(places), batches, layout.num_rows, _units(schema))
+    return Frame(tuple(places), batches, len(rows), _units(schema), groups=groups, part=part)
 
 
 def arrow_columns(source: Any) -> Columns:

@@ -15,7 +15,7 @@ _STAR = "\0star"
 
 def each_star(frame: Frame, plan: Plan, stem: str) -> Iterator[tuple[str | None, Columns]]:
     """Each star's id and rows, in order of first appearance. A lone star may have `None`."""
-    if not plan.id and frame.rows > MAX_POINTS:
+    if not plan.id and not frame.part and frame.rows > MAX_POINTS:
         raise _too_long()
     stream = (_compacted(batch, plan, frame) for batch in frame.batches(plan.columns))
     start = list(islice(stream, 2))
@@ -30,14 +30,14 @@ def each_star(frame: Frame, plan: Plan, stem: str) -> Iterator[tuple[str | None,
     if plan.id:
         ids = start if len(start) == 1 else frame.batches([plan.id])
         last_batch, rows = _census(batch[plan.id] for batch in ids)
-        if nested or not _numbers_the_rows(plan.id, list(last_batch), rows):
-            if len(last_batch.keys() - {""}) > 1:
+        if frame.part or nested or not _numbers_the_rows(plan.id, list(last_batch), rows):
+            if frame.part or len(last_batch.keys() - {""}) > 1:
                 yield from _grouped(batches, plan.id, last_batch)
             else:
                 yield max(last_batch, default="") or None, _joined(batches)
             return
-    if nested and (len(start) > 1 or len(time) > 1):
-        numbers = count(1)
+    if nested and (frame.part or len(start) > 1 or len(time) > 1):
+        numbers = count(1 + (frame.part.start if frame.part else 0))
         for batch in batches:
             for row in range(len(batch[plan.first.time])):
                 yield f"{stem}:{next(numbers)}", _rows(batch, slice(row, row + 1))
