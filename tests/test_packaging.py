@@ -23,7 +23,8 @@ def project(folder):
 
 def test_the_root_carries_exactly_what_the_packages_declare():
     root, parts = project(ROOT), [project(folder)["project"] for folder in PACKAGES]
-    carried = root["project"]["dependencies"] + root["project"]["optional-dependencies"]["moe"]
+    extras = root["project"]["optional-dependencies"]
+    carried = root["project"]["dependencies"] + extras["moe"] + extras["dask"]
     assert set(carried) == {d for part in parts for d in part["dependencies"]}
     entries = {k: v for part in parts[1:] for k, v in part["entry-points"]["lcplug"].items()}
     assert root["project"]["entry-points"]["lcplug"] == entries

@@ -59,12 +59,19 @@ if TYPE_CHECKING:
     )
     from lcplug_core.model import RESULT_COLUMNS, Model, status_row
     from lcplug_core.modelfile import load_model, save_model
-    from lcplug_core.output import LEADING_COLUMNS, TABLE_SUFFIXES, check_destination, replacing
+    from lcplug_core.output import (
+        LEADING_COLUMNS,
+        PAGE_SUFFIXES,
+        TABLE_SUFFIXES,
+        check_destination,
+        replacing,
+    )
     from lcplug_core.pipeline import Pipeline
     from lcplug_core.reasons import Reason
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
     from lcplug_core.running.crew import Crew, Orders
+    from lcplug_core.running.streaming import tally
     from lcplug_core.runs import Output, Reading, Tabulation, map_curves
     from lcplug_core.segments import Prepared, prepare
     from lcplug_core.settings import add_fields, require_positive
@@ -92,12 +99,13 @@ _LAZY = {
     "ValueKind magnitudes once_per_curve stitch",
     "model": "RESULT_COLUMNS Model status_row",
     "modelfile": "load_model save_model",
-    "output": "LEADING_COLUMNS TABLE_SUFFIXES check_destination replacing",
+    "output": "LEADING_COLUMNS PAGE_SUFFIXES TABLE_SUFFIXES check_destination replacing",
     "pipeline": "Pipeline",
     "reasons": "Reason",
     "registry": "Registry",
     "roles": "Array ReadOptions State Summary Unread",
     "running.crew": "Crew Orders",
+    "running.streaming": "tally",
     "runs": "Output Reading Tabulation map_curves",
     "segments": "Prepared prepare",
     "settings": "add_fields require_positive",
@@ -108,21 +116,21 @@ _LAZY = {
 }
 
 __all__ = [
-    "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION", "MAX_POINTS", "RESULT_COLUMNS",
-    "SOURCE_SEPARATOR", "TABLE_SUFFIXES", "Array", "Batch", "BundledModel", "Catalogue", "Command",
-    "CompanionFileError", "Component", "Crew", "Evaluation", "Example", "LcplugError", "LightCurve",
-    "Model", "Orders", "Output", "Panel", "Pipeline", "Prepared", "ReadOptions", "Reading",
-    "Reason", "Registry", "Run", "SkipCurve", "State", "Summary", "Table", "Tabulation",
-    "TrainingRows", "Unread", "UnreadableError", "UsageError", "ValueKind", "adapt", "add_fields",
-    "add_inputs", "add_labels", "add_model", "add_resume", "add_table_output", "answers_of",
-    "as_number", "cache_folder", "check_destination", "check_output", "check_plugin",
+    "FRACTION_PER_UNIT", "LEADING_COLUMNS", "MAG_PER_FRACTION", "MAX_POINTS", "PAGE_SUFFIXES",
+    "RESULT_COLUMNS", "SOURCE_SEPARATOR", "TABLE_SUFFIXES", "Array", "Batch", "BundledModel",
+    "Catalogue", "Command", "CompanionFileError", "Component", "Crew", "Evaluation", "Example",
+    "LcplugError", "LightCurve", "Model", "Orders", "Output", "Panel", "Pipeline", "Prepared",
+    "ReadOptions", "Reading", "Reason", "Registry", "Run", "SkipCurve", "State", "Summary", "Table",
+    "Tabulation", "TrainingRows", "Unread", "UnreadableError", "UsageError", "ValueKind", "adapt",
+    "add_fields", "add_inputs", "add_labels", "add_model", "add_resume", "add_table_output",
+    "answers_of", "as_number", "cache_folder", "check_destination", "check_output", "check_plugin",
     "chosen_model", "chosen_priors", "classify", "classify_to", "cross_validate", "deliver",
     "describe_scores", "evaluate", "examples", "features", "features_to", "file_stem", "fit",
     "fitted_folds", "hookimpl", "inspect", "load_model", "load_plugin", "magnitudes", "map_curves",
     "match_labels", "once_per_curve", "panel_views", "pipeline_named", "prepare",
     "prepare_for_training", "progress", "read", "reading", "register", "replacing", "require_api",
     "require_positive", "router", "save_model", "score", "star_key", "status_row", "stitch",
-    "train", "unknown_name",
+    "tally", "train", "unknown_name",
 ]  # fmt: skip
 
 

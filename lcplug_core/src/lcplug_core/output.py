@@ -1,7 +1,6 @@
 """Where results may go: no file is left half-written, and no input is replaced."""
 
 import os
-import re
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 
 from lcplug_core.errors import UsageError
 from lcplug_core.inputs import File
-from lcplug_core.lightcurve import LightCurve
 
 Columns = dict[str, NDArray[Any]]
 # Whether each column is `str` or `float`.
@@ -22,6 +20,7 @@ Kinds = Mapping[str, type]
 
 # Every table of results starts with these, and is known by them.
 LEADING_COLUMNS = ("id", "source", "status")
+PAGE_SUFFIXES = (".html", ".htm")
 TABLE_SUFFIXES = (".csv", ".parquet", ".ecsv", ".fits")
 # A spreadsheet would run a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -54,12 +53,13 @@ def check_destination(path: Path, suffixes: Collection[str] | None = None) -> No
 def replacing(path: Path, mark: str = "") -> Iterator[Path]:
     """Give a draft to write, which takes the place of `path` only if all goes well.
 
-    With a `mark`, the draft has the same name each time, so one left by a kill is used again.
+    With a `mark`, the draft has the same name each time, so one left by a kill is cleared away.
     """
     check_destination(path)
     target = path.resolve()
     name = f"{mark}-{zlib.crc32(os.fsencode(target.name)):08x}" if mark else uuid4().hex
     draft = target.with_name(f".{name}{path.suffix}")
+    draft.unlink(missing_ok=True)
     try:
         yield draft
         if target.exists():
@@ -104,9 +104,3 @@ def _is_result(path: Path) -> bool:
     except Exception:
         return False
     return tuple(names[: len(LEADING_COLUMNS)]) == LEADING_COLUMNS
-
-
-def file_stem(curve: LightCurve) -> str:
-    """A name for a curve's own output: its id made safe, and a mark that tells sectors apart."""
-    mark = zlib.crc32(ascii((curve.id, curve.source, curve.time[:1].tolist())).encode())
-    return f"{re.sub(r'[^A-Za-z0-9]+', '_', curve.id).strip('_')[:80] or 'curve'}_{mark:08x}"

@@ -48,8 +48,7 @@ class Reading(TypedDict, total=False):
 def registry_of(reading: Reading) -> Registry:
     for name in reading.keys() - Reading.__annotations__.keys():
         raise UsageError(unknown_name("option", name, Reading.__annotations__))
-    registry = reading.get("registry")
-    return registry if isinstance(registry, Registry) else Registry(registry)
+    return Registry.of(reading.get("registry"))
 
 
 def map_curves(inputs: Any, job: Job[Row], **reading: Unpack[Reading]) -> Iterator[Row]:

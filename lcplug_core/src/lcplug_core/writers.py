@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -48,6 +49,9 @@ def write_table(path: Path, kinds: Kinds, blocks: Blocks, mark: str = "") -> Non
         else:
             with draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as stream:
                 (_write_csv if suffix == ".csv" else _write_ecsv)(stream, kinds, blocks())
+        # A network disk may say only now that it is full, and the run's journal is deleted next.
+        with draft.open("rb+") as written:
+            os.fsync(written)
 
 
 def print_table(kinds: Kinds, blocks: Iterable[Columns]) -> None:

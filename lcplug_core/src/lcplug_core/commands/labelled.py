@@ -17,9 +17,9 @@ from lcplug_core.commands.options import (
 from lcplug_core.errors import UsageError
 from lcplug_core.evaluation import FOLDS
 from lcplug_core.modelfile import require_savable, save_model
+from lcplug_core.output import PAGE_SUFFIXES
 
 SHOWN_FEATURES = 8
-PAGE_SUFFIXES = (".html", ".htm")
 log = logging.getLogger("lcplug")
 
 

@@ -10,10 +10,20 @@ from lcplug_core.inputs import File, Reader
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.roles import Unread
 from lcplug_core.running.pools import Pool, Running, pool_for
-from lcplug_core.running.task import Curves, Done, Job, Star, Task, chunked, points_in, size_of
+from lcplug_core.running.task import (
+    BYTES_PER_POINT,
+    CHUNK_POINTS,
+    Curves,
+    Done,
+    Job,
+    Star,
+    Task,
+    chunked,
+    points_in,
+)
 
 # A larger file, or one of only a few, may hold many stars, so its curves are shared out.
-WORKER_FILE_BYTES = 32_000_000
+WORKER_FILE_POINTS = 32_000_000 // BYTES_PER_POINT
 FEW_SOURCES = 64
 CALLS_AHEAD_PER_SLOT = 4
 MOST_CHUNKS_A_CALL = 8
@@ -26,8 +36,15 @@ class Place(NamedTuple):
     curves: int = 0
 
 
+class Placed(NamedTuple):
+    """A unit, about how many points it has, and the place reached once it is done."""
+
+    unit: Any
+    points: int
+    place: Place
+
+
 START = Place()
-Placed = tuple[Place, Any]
 
 
 def run(
@@ -39,7 +56,7 @@ def run(
         if running.stitch:
             sources = _stars(sources, task.reader, pool)
         units = _units(sources, start, task.reader, pool, remote)
-        chunks = chunked(units, lambda placed: points_in(placed[1]))
+        chunks = chunked(units, lambda placed: placed.points)
         # A few sources say nothing of how many curves there are.
         total = len(sources) if len(sources) >= FEW_SOURCES else None
         unit, initial = ("sources", start.sources) if total else ("curves", 0)
@@ -52,19 +69,18 @@ def run(
 def _units(
     sources: list[Any], start: Place, reader: Reader, pool: Pool, remote: bool
 ) -> Iterator[Placed]:
-    """Each unit, with the place that the run has reached once it is done."""
     for number in range(start.sources, len(sources)):
         source, skipped = sources[number], start.curves if number == start.sources else 0
-        is_file = isinstance(source, File)
-        large = is_file and size_of(source) > WORKER_FILE_BYTES
+        is_file, points = isinstance(source, File), points_in(source)
+        large = points > WORKER_FILE_POINTS
         whole = is_file and not (large or skipped or len(sources) < FEW_SOURCES)
         if whole or isinstance(source, Star | LightCurve | Unread):
-            yield Place(number + 1), source
+            yield Placed(source, points, Place(number + 1))
             continue
         passed = 0
         for part, count in reader.parts(source) if remote and is_file else ():
             if passed >= skipped:
-                yield Place(number, passed + count), part
+                yield Placed(part, CHUNK_POINTS, Place(number, passed + count))
             elif passed + count > skipped:
                 yield from _dealt(reader.read(part), Place(number, passed), skipped)
             passed += count
@@ -79,16 +95,16 @@ def _units(
 def _dealt(curves: Iterable[Any], first: Place, skipped: int) -> Iterator[Placed]:
     for count, curve in enumerate(curves, first.curves + 1):
         if count > skipped:
-            yield Place(first.sources, count), curve
+            yield Placed(curve, points_in(curve), Place(first.sources, count))
 
 
 def _longer(chunks: Iterator[list[Placed]], pool: Pool) -> Iterator[list[Placed]]:
     """A scheduler costs some milliseconds a call, so calls grow as the run proves long."""
     for number, chunk in enumerate(chunks):
         more = min(number // (CALLS_AHEAD_PER_SLOT * pool.slots), MOST_CHUNKS_A_CALL - 1)
-        # A part of a table is a long call already.
-        is_part = getattr(chunk[-1][1], "part", None) is not None
-        yield chunk + list(chain.from_iterable(islice(chunks, 0 if is_part else more)))
+        # Curves are too heavy to send by the hundred, and a part of a table is long already.
+        is_file = isinstance(last := chunk[-1].unit, File) and last.part is None
+        yield chunk + list(chain.from_iterable(islice(chunks, more if is_file else 0)))
 
 
 def _in_order(
@@ -97,7 +113,7 @@ def _in_order(
     pending: deque[tuple[Place, Any]] = deque()
     for chunk in chain(chunks, [[]]):
         if chunk:
-            pending.append((chunk[-1][0], pool.submit([unit for _, unit in chunk], job)))
+            pending.append((chunk[-1].place, pool.submit([placed.unit for placed in chunk], job)))
         while len(pending) > (CALLS_AHEAD_PER_SLOT * pool.slots if chunk else 0):
             place, wait = pending.popleft()
             yield place, wait()
@@ -109,8 +125,10 @@ def rows_of(done: Iterable[Done]) -> Iterator[Any]:
 
 def _stars(sources: list[Any], reader: Reader, pool: Pool) -> list[Star]:
     """Group by id. A file of one curve is read again later, so that memory holds one star."""
-    small = {s.path: s for s in sources if isinstance(s, File) and size_of(s) <= WORKER_FILE_BYTES}
-    chunks = ([(START, file) for file in files] for files in chunked(small.values()))
+    small = {
+        s.path: s for s in sources if isinstance(s, File) and points_in(s) <= WORKER_FILE_POINTS
+    }
+    chunks = ([Placed(file, 0, START) for file in files] for files in chunked(small.values()))
     named = [name for _, done in _in_order(chunks, pool, _names) for name in rows_of(done)]
     counts = Counter(path for path, _ in named)
     only = {path: name for path, name in named if counts[path] == 1}

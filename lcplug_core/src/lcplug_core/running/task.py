@@ -5,6 +5,7 @@ A unit is a `File`, a `Star`, a `LightCurve` or an `Unread`.
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -81,18 +82,12 @@ def given_up(unit: Any, reason: str) -> Unread:
     return Unread(unit.id, reason, unit.source)
 
 
-def size_of(file: File) -> int:
-    try:
-        return os.path.getsize(file.path)
-    except OSError:  # Reading it will give the error its row.
-        return 0
-
-
 def points_in(unit: Any) -> int:
     if isinstance(unit, Star):
         return sum(map(points_in, unit.members))
     if isinstance(unit, File):
-        return size_of(unit) // BYTES_PER_POINT
+        with suppress(OSError):  # Reading it will give the error its row.
+            return os.path.getsize(unit.path) // BYTES_PER_POINT
     return len(unit) if isinstance(unit, LightCurve) else 0
 
 

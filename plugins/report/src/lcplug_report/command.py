@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from lcplug_core import (
+    PAGE_SUFFIXES,
     RESULT_COLUMNS,
     SOURCE_SEPARATOR,
     Model,
@@ -27,9 +28,10 @@ from lcplug_core import (
     panel_views,
     reading,
     router,
+    tally,
 )
 from lcplug_report.packing import number, script_json
-from lcplug_report.pages import PAGE_SUFFIXES, write_page
+from lcplug_report.pages import write_page
 from lcplug_report.selection import WAYS, Row, Selection, group_of
 from lcplug_report.star import StarPages
 
@@ -108,10 +110,10 @@ def command(parser: ArgumentParser) -> Run:
         model, priors = chosen_model(arguments), chosen_priors(arguments)
         table = report(arguments.paths, arguments.output, model, priors=priors, **options)
         statuses = Counter(table["status"])
-        tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+        told = tally(statuses)
         if len(table) > arguments.limit:
-            tally += f"; it shows {arguments.limit:,}, {WAYS[arguments.select]} of each class"
-        logging.getLogger("lcplug").info("wrote %s: %s", arguments.output, tally or "no curves")
+            told += f"; it shows {arguments.limit:,}, {WAYS[arguments.select]} of each class"
+        logging.getLogger("lcplug").info("wrote %s: %s", arguments.output, told)
         return int("error" in statuses)
 
     return run

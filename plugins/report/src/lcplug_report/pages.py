@@ -10,7 +10,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from lcplug_core import LcplugError, replacing
 
 ASSETS = Path(__file__).with_name("assets")
-PAGE_SUFFIXES = (".html", ".htm")
 
 
 def write_page(template: str, path: str | PathLike[str], **content: Any) -> None:

@@ -1,0 +1,59 @@
+"""Classifies the stars of a Dask frame or an LSDB catalogue, partition by partition."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, Unpack
+
+import dask
+import pandas as pd
+
+import lcplug_core as lcplug
+from lcplug_core import Model, Reading, Table, UsageError
+
+
+def classify_partitions(
+    frame: Any,
+    model: Model | str | PathLike[str] | None = None,
+    *,
+    priors: Mapping[str, float] | None = None,
+    **reading: Unpack[Reading],
+) -> Any:
+    """A lazy Dask frame with the rows of `classify`.
+
+    `id_column` must be given, and may name the index. A star's rows are first brought into one
+    partition, unless the frame is sorted by that index or holds a list of points in each row.
+    """
+    if not (id_column := reading.get("id_column")):
+        raise UsageError("give id_column, so that no star is split between partitions")
+    for name in reading.keys() & {"jobs", "scheduler", "timeout", "stitch"}:
+        raise UsageError(f"'{name}' does not apply: Dask decides where each partition is computed")
+    frame = frame.to_dask_dataframe() if hasattr(frame, "to_dask_dataframe") else frame
+    names = [*map(str, frame.columns), *filter(None, [frame.index.name])]
+    if id_column not in names:
+        raise UsageError(lcplug.unknown_name("column", id_column, names))
+    is_nested = any(str(kind).startswith(("list", "large_list", "nested")) for kind in frame.dtypes)
+    is_index = frame.index.name == id_column and id_column not in frame.columns
+    if not is_nested and not (is_index and frame.known_divisions):
+        frame = (frame.reset_index() if is_index else frame).shuffle(id_column)
+    job = lcplug.router(model, priors, **reading)
+    classes = {f"p_{label}": float for opened in job.models() for label in opened.classes}
+    kinds = lcplug.RESULT_COLUMNS | classes
+    # As a task of its own, the model is not copied into the task of every partition.
+    work = dask.delayed(_Partitions(job, kinds, reading), traverse=False)
+    return frame.map_partitions(_classified, work, meta=_frame(Table(kinds, []), kinds))
+
+
+class _Partitions:
+    def __init__(self, job: Any, kinds: Mapping[str, type], reading: Reading) -> None:
+        self.job, self.kinds, self.reading = job, kinds, reading
+
+
+def _classified(partition: Any, work: _Partitions) -> Any:
+    rows = lcplug.map_curves(partition, work.job, **work.reading | {"jobs": 1})
+    return _frame(Table(work.kinds, rows if len(partition) else []), work.kinds)
+
+
+def _frame(table: Table, kinds: Mapping[str, type]) -> Any:
+    """Dask must know the columns beforehand, so any that a classifier adds are left out."""
+    types = {name: "string" if kind is str else float for name, kind in kinds.items()}
+    return pd.DataFrame({name: table[name] for name in kinds}).astype(types)
