@@ -33,7 +33,10 @@ WRONG_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     debug = "--debug" in words
-    logging.basicConfig(format="lcplug: %(message)s")
+    handler = logging.StreamHandler()
+    # Libraries log tracebacks too, as Dask does when its scheduler has gone.
+    handler.addFilter(lambda record: debug or not record.exc_info)
+    logging.basicConfig(format="lcplug: %(message)s", handlers=[handler])
     logging.getLogger("lcplug").setLevel(logging.DEBUG if debug else logging.INFO)
     try:
         status = _dispatch(words)
