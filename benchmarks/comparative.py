@@ -1,10 +1,9 @@
-"""Measures the figures of docs/barbara2022.md. Run the timings on an idle machine.
+"""Measures the figures of docs/barbara2022.md, but for its speeds, which `run.py` gives.
 
-    python benchmarks/comparative.py speed DATA      features, and a step beside scikit-learn's
     python benchmarks/comparative.py rank DATA       how many features are no near-copies
     python benchmarks/comparative.py accuracy DATA   the three pipelines, on seven classes
     python benchmarks/comparative.py space DATA      whether cheap features help the space model
-    python benchmarks/comparative.py costs DATA      rewrite the stored costs
+    python benchmarks/comparative.py costs DATA      rewrite the stored costs, on an idle machine
 
 DATA is as for the `space` model, with Kepler quarters under `fits/kepler`.
 """
@@ -13,25 +12,21 @@ import argparse
 import csv
 import json
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable
-from copy import copy
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.model_selection import PredefinedSplit
+from selection import batch_of
 from threadpoolctl import threadpool_limits
+from timing import least, one_by_one
 
 import lcplug_core as lcplug
 from lcplug_comparative.costs import COSTS_FILE
 from lcplug_comparative.library import TASKS, Library
 from lcplug_comparative.scaling import fit_scaling, scaled
-from lcplug_comparative.search import Search, deal_folds
 
 ROUNDS = 5
 DEALS = 10
@@ -39,39 +34,19 @@ SPACE_DEALS = 5
 # Generous, since `space` takes 1.5 ms in all: but part of it is a grid that `space` has already.
 CHEAP_MS = 0.1
 NOT_IN_THE_PAPER = ("burster", "dipper", "solar_like")
-# The paper's table: the stars of each class, scaled from its list to 1,319, by its features.
-CLASS_SIZES = (180, 403, 90, 258, 198, 165, 25)
-CANDIDATES = 6492
-SLICE = 40
 
 
 def quarters(data: Path) -> list[lcplug.LightCurve]:
     return [curve for curve in lcplug.read(data / "fits" / "kepler") if 85 < curve.span_days < 100]
 
 
-def detrended(pipeline: lcplug.Pipeline, curves: list[lcplug.LightCurve]) -> list:
-    return lcplug.Batch.of(pipeline, [lcplug.prepare(pipeline, curve) for curve in curves]).curves
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
 def ms_each(measure: Callable[[lcplug.LightCurve], object], curves: list) -> float:
-    """Copies keep nothing that was computed, so each round starts afresh."""
-
-    def one_round() -> float:
-        fresh = list(map(copy, curves))
-        return seconds(lambda: list(map(measure, fresh)))
-
-    return 1e3 * min(one_round() for _ in range(ROUNDS)) / len(curves)
+    return 1e3 * least({"only": one_by_one(measure, curves)}, ROUNDS)["only"]
 
 
 def costs(data: Path) -> None:
     registry, curves = lcplug.Registry(), quarters(data)[::3]
-    ready = detrended(registry.pipeline("barbara2022"), curves)
+    ready = batch_of(registry.pipeline("barbara2022"), curves).curves
     found = {
         "library": {
             task.name: ms_each(partial(Library().extract_only, names=task.names), ready)
@@ -82,54 +57,11 @@ def costs(data: Path) -> None:
     for pipeline in map(registry.pipeline, registry.pipeline_names):
         for step in pipeline.steps["features"]:
             if step.name not in {"library", *found["extractors"]}:
-                cost = ms_each(step.component.extract, detrended(pipeline, curves))
+                cost = ms_each(step.component.extract, batch_of(pipeline, curves).curves)
                 found["extractors"][step.name] = cost
     # Timings are no better than one figure, and among equal costs accuracy decides.
     rounded = {kind: {k: float(f"{ms:.1g}") for k, ms in found[kind].items()} for kind in found}
     COSTS_FILE.write_text(json.dumps(rounded, indent=0) + "\n")
-
-
-def speed(data: Path) -> None:
-    pipeline, curves = lcplug.Registry().pipeline("barbara2022_select"), quarters(data)
-    ready = detrended(pipeline, curves)
-    print(f"{len(curves)} quarters of {np.median(list(map(len, ready))):,.0f} steps")
-    for step in pipeline.steps["features"]:
-        count, cost = len(step.component.meanings), ms_each(step.component.extract, ready)
-        print(f"{step.name}, {count:,} features: {cost:.2f} ms")
-    five = lcplug.Registry().pipeline("barbara2022")
-
-    def from_raw(curve: lcplug.LightCurve) -> object:
-        return lcplug.Batch.of(five, [lcplug.prepare(five, curve)]).features()
-
-    print(f"the five, with their preparation: {ms_each(from_raw, curves):.2f} ms")
-    selection_step()
-
-
-def selection_step() -> None:
-    """Our fifth step, its dearest in the paper, against scikit-learn's first, its cheapest."""
-    targets = np.repeat(np.arange(len(CLASS_SIZES)), CLASS_SIZES)
-    table = np.random.default_rng(0).random((len(targets), CANDIDATES))
-    stars = np.arange(len(targets))
-    fold_of = deal_folds(targets, stars, 10)
-    selector = SequentialFeatureSelector(
-        QuadraticDiscriminantAnalysis(priors=np.full(len(CLASS_SIZES), 1 / len(CLASS_SIZES))),
-        n_features_to_select=1,
-        scoring="balanced_accuracy",
-        cv=PredefinedSplit(fold_of),
-    )
-
-    def ours() -> float:
-        search = Search(table, targets, np.ones(len(targets)), stars, fold_of, 0)
-        for feature in range(4):
-            search.add(feature)
-        return seconds(lambda: search.add(search.accuracies().argmax()))
-
-    rounds = [(ours(), seconds(lambda: selector.fit(table[:, :SLICE], targets))) for _ in range(3)]
-    mine, theirs = np.min(rounds, axis=0) * (1, CANDIDATES / SLICE)
-    print(
-        f"a step on {len(targets):,} x {CANDIDATES:,}: {1e3 * mine:.0f} ms; scikit-learn, "
-        f"from {SLICE} candidates, {theirs:.0f} s: {theirs / mine:,.0f} times as long"
-    )
 
 
 def labelled(data: Path, pipeline: lcplug.Pipeline, left_out: tuple[str, ...]) -> list:
@@ -222,7 +154,7 @@ def space(data: Path) -> None:
 
 
 def main() -> None:
-    figures = {figure.__name__: figure for figure in (speed, rank, accuracy, space, costs)}
+    figures = {figure.__name__: figure for figure in (rank, accuracy, space, costs)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

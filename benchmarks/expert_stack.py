@@ -2,11 +2,9 @@
 
 expert_stack.py score TRAIN_SET [TEST_SET]
     accuracy, period recovery and speed; without TEST_SET, five folds grouped by star
-expert_stack.py time FOLDER [lightkurve]
-    seconds of CPU to classify each FITS file, start-up left out
 
-It needs an environment of its own, since two of these are GPL and lcplug must not depend on them:
-numpy pandas pyarrow scikit-learn fitsio nifty-ls light-curve lightkurve
+`run.py` times it. It needs an environment of its own, since two of these are GPL and lcplug must
+not depend on them: numpy pandas pyarrow scikit-learn fitsio nifty-ls light-curve lightkurve
 """
 
 import sys
@@ -163,30 +161,35 @@ def score(train, test=None):
     print(f"balanced accuracy {balanced_accuracy_score(truth.label, predicted):.3f}")
 
 
-def time_folder(folder, reader):
-    if reader == "lightkurve":
-        import lightkurve
+def read_with_fitsio(path):
+    import fitsio
 
-        def read(path):
-            curve = lightkurve.read(path)
-            return [np.array(c.value, float) for c in (curve.time, curve.flux, curve.flux_err)]
-    else:
-        import fitsio
+    data = fitsio.read(path, ext=1, columns=["TIME", "PDCSAP_FLUX", "PDCSAP_FLUX_ERR"])
+    return [data[c].astype(float) for c in ("TIME", "PDCSAP_FLUX", "PDCSAP_FLUX_ERR")]
 
-        def read(path):
-            data = fitsio.read(path, ext=1, columns=["TIME", "PDCSAP_FLUX", "PDCSAP_FLUX_ERR"])
-            return [data[c].astype(float) for c in ("TIME", "PDCSAP_FLUX", "PDCSAP_FLUX_ERR")]
 
-    paths = sorted(folder.glob("*.fits"))
-    warm = np.clip([features(*as_magnitudes(*read(p))) for p in paths[:40]], -1e30, 1e30)
+def read_with_lightkurve(path):
+    import lightkurve
+
+    curve = lightkurve.read(path)
+    return [np.array(c.value, float) for c in (curve.time, curve.flux, curve.flux_err)]
+
+
+READERS = {"fitsio": read_with_fitsio, "lightkurve": read_with_lightkurve}
+
+
+def classifier(paths, read):
+    """A function from FITS files to probabilities. It is only timed, so its classes are made up."""
+
+    def measured(files):
+        return np.clip([features(*as_magnitudes(*read(p))) for p in files], -1e30, 1e30)
+
+    warm = measured(paths[:40])
     model = forest().fit(warm, np.arange(len(warm)) % 7)
-    start = time.process_time()
-    model.predict_proba(np.clip([features(*as_magnitudes(*read(p))) for p in paths], -1e30, 1e30))
-    print((time.process_time() - start) / len(paths))
+    return lambda files: model.predict_proba(measured(files))
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "score":
-        score(*map(Path, sys.argv[2:]))
-    else:
-        time_folder(Path(sys.argv[2]), "".join(sys.argv[3:]))
+    if len(sys.argv) < 3 or sys.argv[1] != "score":
+        sys.exit(__doc__)
+    score(*map(Path, sys.argv[2:]))

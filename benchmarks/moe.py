@@ -1,36 +1,29 @@
-"""Times the mixture for each k and each expert, beside a plain dense float32 version.
-
-    python benchmarks/moe.py                  on one CPU thread
-    python benchmarks/moe.py --networks       with the other classifiers too
-    python benchmarks/moe.py --device cuda    runs the tests marked for CUDA first
+"""The mixture for each k and each expert, beside a plain dense float32 version.
 
 A time runs from light curves in memory to probabilities: preparation, images and networks.
+With `--device cuda`, the tests marked for CUDA run first.
 """
 
-import argparse
-import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
-os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")})
-
+import inputs
 import numpy as np
 import torch
+from timing import Setup, Skipped, figure, least, per_curve, table
 
 import lcplug_core as lcplug
 from lcplug_core import Batch, LightCurve, Model
 from lcplug_moe.backbones import SMALL_BACKBONE, Canvas
 from lcplug_moe.experts import Frozen
-from lcplug_simulate.observing import simulate
 
 FIVE = ["cwt", "gaf", "recurrence", "spectral", "temporal"]
 NETWORKS = ("transfer", "bilstm", "conv_transformer", "resnet1d")
-LABELS = ("eb_detached", "eb_contact", "delta_scuti", "gamma_dor", "rr_lyrae", "rotational")
 DENSE_BATCH = {"cpu": 16, "cuda": 256}
 
 
@@ -62,55 +55,43 @@ def briefly_trained(name: str, device: str, curves: Sequence[LightCurve]) -> Mod
     step = lcplug.Registry().pipeline(name).steps["classifier"][0].name
     settings = [f"pipelines.{name}.classifier.{step}.{s}" for s in ("epochs=1", f"device={device}")]
     pipeline = lcplug.Registry(settings=settings).pipeline(name)
-    labels = {curve.id: curve.meta["label"] for curve in curves[:12]}
-    return lcplug.fit(pipeline, lcplug.examples(curves[:12], labels, pipeline), final=False)
+    labels = {curve.id: curve.meta["label"] for curve in curves}
+    return lcplug.fit(pipeline, lcplug.examples(curves, labels, pipeline), final=False)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+def check_cuda() -> None:
+    if not torch.cuda.is_available():
+        raise Skipped("torch finds no CUDA device")
+    tests = Path(__file__).parents[1] / "tests" / "plugins"
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-m", "cuda", tests], stdout=sys.stderr, check=True
     )
-    parser.add_argument("--device", choices=list(DENSE_BATCH), default="cpu")
-    parser.add_argument("--model", default="moe", help="a mixture's name or file")
-    parser.add_argument("--networks", action="store_true")
-    parser.add_argument("--curves", type=int, help="Kepler quarters (default: 18, on CUDA 1,200)")
-    parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
-    device = arguments.device
-    if device == "cuda":
-        if not torch.cuda.is_available():
-            parser.error("torch finds no CUDA device")
-        tests = Path(__file__).parents[1] / "tests" / "plugins"
-        subprocess.run([sys.executable, "-m", "pytest", "-m", "cuda", tests], check=True)
-        torch.backends.cudnn.allow_tf32 = False
-    count = arguments.curves or {"cpu": 18, "cuda": 1200}[device]
-    stars = [simulate(LABELS[n % len(LABELS)], "kepler", (7, n)) for n in range(count)]
-    curves = [replace(curve, id=str(number)) for number, curve in enumerate(stars)]
-    model = partial(lcplug.load_model, arguments.model, device=device)
+    torch.backends.cudnn.allow_tf32 = False
+
+
+def main(setup: Setup) -> None:
+    if (device := setup.device) == "cuda":
+        check_cuda()
+    count = setup.size(2, 8) * (150 if device == "cuda" else 1)
+    curves = list(islice(inputs.simulated("space"), count))
+    model = partial(lcplug.load_model, "moe", device=device)
     experts = [step.name for step in model().pipeline.steps["experts"]]
     models = {f"top-{k}": model(top_k=k) for k in range(1, len(experts) + 1)}
-    models |= {f"{name} alone": model(only_experts=name) for name in experts}
+    models |= {f"`{name}` alone": model(only_experts=name) for name in experts}
     models |= {f"top-{k} of the five": model(top_k=k, only_experts=FIVE) for k in range(1, 6)}
-    for name in NETWORKS if arguments.networks else ():
-        models[name] = briefly_trained(name, device, curves)
-    jobs: dict[str, Callable] = {name: partial(answer, made) for name, made in models.items()}
+    for name in setup.size((), NETWORKS):
+        models[f"`{name}`"] = briefly_trained(name, device, curves[:8])
+    works = {name: partial(answer, made) for name, made in models.items()}
     backbone = Frozen(SMALL_BACKBONE, True, None, True).eval().to(device)
-    jobs["plain dense float32"] = partial(plain_dense, model(), backbone, device)
-    least = dict.fromkeys(jobs, np.inf)
-    for _ in range(arguments.rounds):
-        for name, job in jobs.items():
-            job(curves[:1])
-            # New curves, since what is computed from a curve stays with it.
-            fresh = [replace(curve) for curve in curves]
-            started = time.perf_counter()
-            job(fresh)
-            least[name] = min(least[name], time.perf_counter() - started)
-    segments = sum(len(curve.segments) for curve in prepared(model(), curves))
-    print(f"{segments} segments of {count} curves on {device}: segments a second, and the time")
-    print("as a share of that of all five image experts")
-    for name, seconds in least.items():
-        print(f"{name:24}{segments / seconds:8.0f}{seconds / least['top-5 of the five']:7.2f}")
-
-
-if __name__ == "__main__":
-    main()
+    works["plain dense float32"] = partial(plain_dense, model(), backbone, device)
+    # By the clock, since a GPU's time is not the processor's.
+    timers = {name: per_curve(work, curves, time.perf_counter) for name, work in works.items()}
+    times = least(timers, setup.size(2, 4))
+    segments = np.mean([len(curve.segments) for curve in prepared(model(), curves)])
+    table(
+        (f"On {device}", "Segments a second", "Share of the time of all five image experts"),
+        [
+            (n, figure(segments / t), figure(t / times["top-5 of the five"]))
+            for n, t in times.items()
+        ],
+    )

@@ -1,20 +1,12 @@
-"""Times `lcplug report` beside `lcplug classify`, then the page in Chromium.
-
-    python benchmarks/report.py CURVES [OPTION...]
-
-CURVES is a file or folder, and the options go to both commands. Run this on an idle machine,
-with `chromium` on PATH and the `test` extra installed.
-"""
+"""`lcplug report` beside `lcplug classify`, then the page in Chromium."""
 
 import shutil
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
+import inputs
 from playwright.sync_api import sync_playwright
+from timing import LCPLUG, Setup, Skipped, command, duration, table
 
 MOVES = 40
 OPENINGS = 2
@@ -30,13 +22,7 @@ PAINTED = """async (key) => {
 }"""
 
 
-def seconds(*words: str | Path) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "lcplug_core", *words], check=True)
-    return time.perf_counter() - started
-
-
-def time_page(path: Path) -> None:
+def time_page(path: Path) -> tuple[str, str]:
     with sync_playwright() as driver:
         flags = ["--disable-gpu", "--disable-background-networking"]
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
@@ -46,21 +32,18 @@ def time_page(path: Path) -> None:
             page.goto(path.as_uri())
             openings.append(page.evaluate(PAINTED, None) / 1e3)
         moves = [page.evaluate(PAINTED, "a") for _ in range(MOVES)]
-    print("opens in", ", ".join(f"{opening:.2f} s" for opening in openings))
-    print(f"next star: median {statistics.median(moves):.0f} ms, worst {max(moves):.0f} ms")
+    typical, worst = statistics.median(moves) / 1e3, max(moves) / 1e3
+    return duration(min(openings)), f"{duration(typical)}, {duration(worst)}"
 
 
-def main() -> None:
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as folder:
-        page = Path(folder, "report.html")
-        plain = seconds("classify", *sys.argv[1:], "-o", page.with_suffix(".csv"))
-        built = seconds("report", *sys.argv[1:], "-o", page)
-        print(f"built in {built:.1f} s, {built / plain:.1f} times classify's {plain:.1f} s")
-        print(f"{page.stat().st_size / 1e6:.1f} MB")
-        time_page(page)
-
-
-if __name__ == "__main__":
-    main()
+def main(setup: Setup) -> None:
+    if not shutil.which("chromium"):
+        raise Skipped("there is no `chromium` on PATH")
+    count, rows = setup.size(50, 1000), []
+    for name, title in {"space": "From space", "catalina": "Catalina"}.items():
+        stars, page = inputs.stars(setup, name, count), setup.new_folder() / "report.html"
+        plain = command(*LCPLUG, "classify", stars, "-o", page.with_suffix(".csv"))()
+        built = command(*LCPLUG, "report", stars, "-o", page)()
+        building = f"{duration(built)}, {built / plain:.1f} times `classify`"
+        rows.append((title, building, f"{page.stat().st_size / 1e6:.1f} MB", *time_page(page)))
+    table((f"{count:,} curves", "Built in", "Size", "Opens in", "Next star: median, worst"), rows)

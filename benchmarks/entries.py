@@ -1,0 +1,150 @@
+"""Every command, and the Python function behind it, on the same inputs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import chdir
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import inputs
+from timing import LCPLUG, Setup, command, cpu, duration, least, table
+
+import lcplug_core as lcplug
+from lcplug_comparative.comparison import compare
+from lcplug_comparative.selection import select
+from lcplug_core.discovery import offered
+from lcplug_core.kit.scaffold import new_plugin
+from lcplug_dippers.candidates import candidates
+from lcplug_dippers.dips import dips
+from lcplug_dippers.population import population
+from lcplug_imaging.command import save_images
+from lcplug_report.command import report
+from lcplug_simulate.observing import CLASSES, simulate
+from lcplug_trees.ranking import rank
+
+Inputs = dict[str, Path]
+Times = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A command's words and its function, if it has each. Both run in an empty folder.
+
+    The function is given the input, for which `{}` stands in the words. One that needs even
+    sampling is not timed on sparse curves, which it would only decline.
+    """
+
+    words: str = ""
+    function: Callable[[Path], object] | None = None
+    needs_even_sampling: bool = False
+
+    def suits(self, input_name: str) -> bool:
+        return not (self.needs_even_sampling and "sparse" in input_name)
+
+
+def with_labels(function: Callable[..., object], *arguments: str) -> Callable[[Path], object]:
+    return lambda stars: function(stars / "curves", stars / "labels.csv", *arguments, jobs=1)
+
+
+def features(pipeline: str, *, needs_even_sampling: bool) -> Entry:
+    function = partial(lcplug.features, pipeline=pipeline, jobs=1)
+    return Entry(f"features {{}} --pipeline {pipeline} -o out.csv", function, needs_even_sampling)
+
+
+STARS = "{}/curves --labels {}/labels.csv"
+ON_CURVES = {
+    "read": Entry(function=lcplug.read),
+    "map_curves": Entry(function=lambda path: list(lcplug.map_curves(path, list, jobs=1))),
+    "inspect": Entry("inspect {}", partial(lcplug.inspect, jobs=1)),
+    "classify": Entry("classify {} -o out.csv", partial(lcplug.classify, jobs=1)),
+    "features": features("space", needs_even_sampling=True),
+    "features, ground": features("ground", needs_even_sampling=False),
+    "dips": Entry("dips {} -o out.csv", partial(dips, jobs=1), True),
+    "candidates": Entry("candidates {} -o out.csv", partial(candidates, jobs=1), True),
+    "images": Entry("images {} -o out", partial(save_images, folder="out", jobs=1), True),
+    "report": Entry("report {} -o out.html", partial(report, path="out.html", jobs=1)),
+}
+ON_LABELS = {
+    "train": Entry(
+        f"train {STARS} --pipeline space -o m.lcmodel", with_labels(lcplug.train, "space")
+    ),
+    "adapt": Entry(f"train {STARS} --adapt space -o m.lcmodel", with_labels(lcplug.adapt, "space")),
+    "evaluate": Entry(f"evaluate {STARS} --pipeline space", with_labels(lcplug.evaluate, "space")),
+    "rank": Entry(f"rank {STARS} --pipeline space", with_labels(rank, "space")),
+    "select": Entry(f"select {STARS} --no-plot -o out.yaml", with_labels(select)),
+    "compare": Entry(
+        "compare {}/labels.csv {}/labels.csv", lambda stars: compare(*[stars / "labels.csv"] * 2)
+    ),
+    "population": Entry(
+        "population {}/labels.csv --catalogue {}/labels.csv",
+        lambda stars: population(*[stars / "labels.csv"] * 2),
+    ),
+}
+ON_NOTHING = {
+    "simulate": Entry("simulate -o out", lambda _: list(map(simulate, CLASSES))),
+    "plugins": Entry("plugins"),
+    "pipelines": Entry("pipelines"),
+    "models": Entry("models"),
+    "new-plugin": Entry(
+        "new-plugin made --role features", lambda _: new_plugin("made", "features")
+    ),
+    "check-plugin": Entry("check-plugin detrend", lambda _: lcplug.check_plugin("detrend")),
+}
+LEFT_OUT = {"download": "its time is that of the network and of MAST"}
+
+
+def grids(setup: Setup) -> Iterator[tuple[dict[str, Entry], Inputs]]:
+    """Entries, and the inputs that each of them is timed on."""
+    many, few = setup.size(10, 40), 40
+    curves = inputs.single_files(setup) | {
+        f"{many} quarters": inputs.many_quarters(setup, many),
+        f"{many} sparse": inputs.stars(setup, "catalina", many),
+    }
+    yield ON_CURVES, curves
+    counts = setup.size([few], [few, 4 * few])
+    yield ON_LABELS, {f"{count} K2 stars": inputs.labelled(setup, count) for count in counts}
+    yield ON_NOTHING, {"no input": Path()}
+
+
+def tables(setup: Setup, title: str, part: str, measure: Callable[[Entry, Inputs], Times]) -> None:
+    """A row for each entry that has that `part`."""
+
+    def row(name: str, entry: Entry, paths: Inputs) -> list[str]:
+        times = measure(entry, {size: path for size, path in paths.items() if entry.suits(size)})
+        return [f"`{name}`", *(duration(times[size]) if size in times else "" for size in paths)]
+
+    for entries, paths in grids(setup):
+        having = {name: entry for name, entry in entries.items() if getattr(entry, part)}
+        table((title, *paths), (row(name, entry, paths) for name, entry in having.items()))
+
+
+def python(setup: Setup) -> None:
+    def seconds(entry: Entry, path: Path) -> float:
+        with chdir(setup.new_folder()):
+            return cpu(partial(entry.function, path))()
+
+    def measure(entry: Entry, paths: Inputs) -> Times:
+        timers = {size: partial(seconds, entry, path) for size, path in paths.items()}
+        return least(timers, setup.size(2, 5), 0.3)
+
+    tables(setup, "In Python, CPU time", "function", measure)
+
+
+def commands(setup: Setup) -> None:
+    def seconds(entry: Entry, path: Path) -> float:
+        words = [word.replace("{}", str(path)) for word in entry.words.split()]
+        return command(*LCPLUG, *words)()
+
+    def measure(entry: Entry, paths: Inputs) -> Times:
+        return {size: seconds(entry, path) for size, path in paths.items()}
+
+    tables(setup, "Command, by the clock", "words", measure)
+    for name in untimed_commands():
+        print(f"`{name}` is left out: {LEFT_OUT.get(name, 'it is not in this benchmark')}.\n")
+
+
+def untimed_commands() -> list[str]:
+    timed = {
+        entry.words.partition(" ")[0] for entry in (ON_CURVES | ON_LABELS | ON_NOTHING).values()
+    }
+    return [name for name in offered("commands") if name not in timed]
