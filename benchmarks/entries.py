@@ -101,7 +101,7 @@ def grids(setup: Setup) -> Iterator[tuple[dict[str, Entry], Inputs]]:
         f"{many} sparse": inputs.stars(setup, "catalina", many),
     }
     yield ON_CURVES, curves
-    counts = setup.size([few], [few, 4 * few])
+    counts = setup.size([few], [few, 3 * few])
     yield ON_LABELS, {f"{count} K2 stars": inputs.labelled(setup, count) for count in counts}
     yield ON_NOTHING, {"no input": Path()}
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
-from timing import Setup
+from timing import Setup, Skipped
 
 import lcplug_core as lcplug
 from lcplug_core import LightCurve
@@ -135,9 +135,9 @@ def _single_files(setup: Setup, folder: Path) -> None:
 @once
 def _stars(setup: Setup, folder: Path, name: str, number: int) -> None:
     if setup.data:
-        curves = lcplug.read(
-            _drawn(pq.read_table(setup.data / name / "photometry.parquet"), number)
-        )
+        if not (file := setup.data / name / "photometry.parquet").exists():
+            raise Skipped(f"there is no {file}")
+        curves = lcplug.read(_drawn(pq.read_table(file), number))
     else:
         curves = list(islice(simulated(name), number))
     # A set with too few stars repeats them under other ids.

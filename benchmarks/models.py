@@ -13,6 +13,7 @@ from lcplug_core.discovery import offered
 from lcplug_core.errors import NotInstalledError
 from lcplug_dippers.dips import dips
 
+LONGEST = "four years at 1 min"
 SCALED_LABELS = ("eb_detached", "delta_scuti", "rotational", "dipper")
 STRIDES = (100, 10, 1)
 MOST_GROWTH = 12
@@ -30,20 +31,20 @@ def model_row(setup: Setup, name: str, sizes: dict[str, list[LightCurve]]) -> li
         model = lcplug.load_model(name)
     except NotInstalledError:
         return [f"`{name}`", "not installed", *[""] * len(sizes)]
+    # A model for sparse curves takes seconds on the longest, and the others decline sparse ones.
+    takes_sparse = lcplug.classify(inputs.sparsely_sampled(300, 8), model)[0]["label"]
     timers = {"open": cpu(partial(lcplug.load_model, name))} | {
         size: per_curve(partial(answered, model), curves)
         for size, curves in sizes.items()
-        if "sparse" not in size or lcplug.classify(curves[0], model)[0]["label"]
+        if (size != LONGEST if takes_sparse else "sparse" not in size)
     }
     times = least(timers, setup.size(2, 7), 0.5)
-    cells = (duration(times[size]) if size in times else "declined" for size in ("open", *sizes))
-    return [f"`{name}`", *cells]
+    return [f"`{name}`", *(duration(times[s]) if s in times else "" for s in ("open", *sizes))]
 
 
 def main(setup: Setup) -> None:
     sizes = {name: lcplug.read(file) for name, file in inputs.single_files(setup).items()}
-    if not setup.quick:
-        sizes["four years at 1 min"] = [inputs.evenly_sampled("eb_detached", 1460, 1)]
+    sizes[LONGEST] = [inputs.evenly_sampled("eb_detached", 1460, 1)]
     sizes["each of many quarters"] = inputs.quarters(setup)
     sizes["each of many sparse"] = lcplug.read(inputs.stars(setup, "catalina", 30))
     rows = [model_row(setup, name, sizes) for name in offered("models")]

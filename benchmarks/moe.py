@@ -86,7 +86,7 @@ def main(setup: Setup) -> None:
     works["plain dense float32"] = partial(plain_dense, model(), backbone, device)
     # By the clock, since a GPU's time is not the processor's.
     timers = {name: per_curve(work, curves, time.perf_counter) for name, work in works.items()}
-    times = least(timers, setup.size(2, 4))
+    times = least(timers, setup.size(2, 3))
     segments = np.mean([len(curve.segments) for curve in prepared(model(), curves)])
     table(
         (f"On {device}", "Segments a second", "Share of the time of all five image experts"),

@@ -93,13 +93,6 @@ def cesium(saved: str) -> Job:
     return each(lambda *curve: featurize_single_ts(TimeSeries(*curve), names), saved)
 
 
-def feets(saved: str) -> Job:
-    from feets import FeatureSpace
-
-    space = FeatureSpace(data=["time", "magnitude", "error"])
-    return each(lambda t, m, e: space.extract(time=t, magnitude=m, error=e), saved)
-
-
 def ssqueezepy(count: int, points: int, scales: int) -> Job:
     from ssqueezepy import Wavelet, cwt
 

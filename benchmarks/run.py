@@ -81,7 +81,7 @@ def parse() -> argparse.Namespace:
         parser.error(f"{arguments.peers_python} is not a program")
     folder = arguments.kepler or (arguments.data and arguments.data / "fits" / "kepler")
     arguments.files = sorted(folder.resolve().rglob("kplr*_llc.fits")) if folder else []
-    if folder and not arguments.files:
+    if arguments.kepler and not arguments.files:
         parser.error(f"no kplr*_llc.fits under {folder}")
     return arguments
 
