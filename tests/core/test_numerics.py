@@ -1,14 +1,18 @@
+import gc
+
 import numpy as np
 import pytest
 from astropy.timeseries import LombScargle
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import TypingError
 from scipy.spatial.distance import cdist
 
 from lcplug_core import SkipCurve
 from lcplug_core.numerics.fold import fold
 from lcplug_core.numerics.fourier import real_transform
 from lcplug_core.numerics.grid import even_grid
+from lcplug_core.numerics.jit import kernel
 from lcplug_core.numerics.neighbours import squared_distances
 from lcplug_core.numerics.ranks import fast_quantiles, window_medians
 from lcplug_core.numerics.robust import median, quantiles
@@ -81,6 +85,12 @@ def test_lagged_products_match_numpy():
         found = lagged_products(grid, amplitude_spectrum(grid, grid.flux, oversampling))
         assert len(found) >= (oversampling - 1) * grid.size
         assert found == pytest.approx(expected[: len(found)])
+
+
+def test_the_garbage_collector_runs_again_even_after_a_failed_compilation():
+    with pytest.raises(TypingError):
+        kernel(lambda number: number.missing)(1)
+    assert gc.isenabled()
 
 
 def test_distances_match_scipy():

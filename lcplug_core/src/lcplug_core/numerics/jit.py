@@ -1,5 +1,6 @@
 """Compiles numba kernels, caching them wherever that is possible."""
 
+import gc
 import logging
 import os
 import tempfile
@@ -15,7 +16,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 _FASTMATH = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": _FASTMATH,
+    "error_model": "numpy",
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+}
 _kernels: set[object] = set()
 
 
@@ -54,18 +60,29 @@ def _private_folder() -> str | None:
     return str(folder) if private else None
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause of a first run. Loading from the cache raises no such event."""
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Explains the pause of a first run, and shortens it by holding off the garbage collector.
+
+    Loading from the cache raises no such event.
+    """
 
     said = False
+    outermost: object = None
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"] in _kernels:
+        if (dispatcher := started.data["dispatcher"]) not in _kernels:
+            return
+        if not self.said:
             self.said = True
-            logging.getLogger("lcplug.compiling").warning("compiling kernels; later runs reuse them")
+            logging.getLogger("lcplug").warning("compiling kernels; later runs reuse them")
+        if gc.isenabled():
+            self.outermost = dispatcher
+            gc.disable()
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if ended.data["dispatcher"] is self.outermost:
+            self.outermost = None
+            gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _Compiling())
