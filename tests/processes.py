@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 LCPLUG = [sys.executable, "-m", "lcplug_core"]
 # What a curve does to its worker goes by its id. Each curve that is measured is logged.
 PLUGIN = """
-import ctypes, os, signal, sys, time
+import ctypes, multiprocessing, os, signal, sys, time
 from dataclasses import dataclass
 from pathlib import Path
 import lcplug_core as lcplug
@@ -26,6 +26,14 @@ def act(name):
     elif name.endswith("hangs"):
         Path("hanging").touch()
         time.sleep(600)
+    elif name.endswith("forks"):
+        child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[600])
+        child.start()
+        Path("child").write_text(str(child.pid))
+        child.join()
+    elif name.endswith("locks"):
+        Path("hanging").touch()
+        ctypes.PyDLL(None).sleep(600)
     elif name.endswith("freezes"):
         os.kill(os.getpid(), signal.SIGSTOP)
     elif name.endswith("prints"):

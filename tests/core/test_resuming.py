@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import resource
 import signal
 import time
@@ -131,8 +132,8 @@ def _append(name, text):
 @pytest.mark.parametrize(
     ("change", "words", "says"),
     [
-        (lambda: _append("stars/0006_star.csv", "13,1\n"), [], "inputs"),
-        (lambda: Path("stars/0000_star.csv").unlink(), [], "inputs"),
+        (lambda: _append("stars/0006_star.csv", "13,1\n"), [], r"inputs .*0006_star.csv is newer"),
+        (lambda: Path("stars/0000_star.csv").unlink(), [], "inputs .*there were 7, and are 6"),
         (lambda: Path("stars/new.csv").touch(), [], "inputs"),
         (lambda: os.utime("stars/0000_star.csv", (0, 0)), [], "inputs"),
         (lambda: _append("moods.py", "# An edit.\n"), [], "model or pipeline"),
@@ -148,7 +149,7 @@ def test_another_run_is_not_resumed(cli, interrupted, change, words, says):
     change and change()
     outcome = cli(*command, *words, "--resume")
     assert outcome.status == 2
-    assert f"cannot resume: the {says} changed" in outcome.err
+    assert re.search(f"cannot resume: the {says}", outcome.err)
     assert (JOURNAL.read_bytes(), Path("out.csv").exists()) == (kept, False)
 
 
@@ -181,7 +182,11 @@ def test_without_resume_a_short_run_starts_afresh_and_a_long_one_is_kept(cli, in
 def test_wrong_calls_lose_nothing(cli):
     command = ["features", write_stars(2), *FEATURES, "--resume"]
     assert "--resume needs -o" in cli(*command).err
-    for text, says in (("my notes\n", "is in the way"), ('{"lcplug_run":2}\n', "upgrade lcplug")):
+    for text, says in (
+        ("my notes", "is in the way"),
+        ('{"lcplug_run":1}\n', "damaged"),
+        ('{"lcplug_run":2}\n', "upgrade lcplug"),
+    ):
         JOURNAL.write_text(text)
         assert says in cli(*command, "-o", "out.csv").err
         assert JOURNAL.read_text() == text

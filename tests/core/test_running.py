@@ -7,10 +7,12 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
+import pyarrow.parquet as pq
 import pytest
 
 import lcplug_core as lcplug
@@ -34,11 +36,14 @@ def test_a_crash_costs_one_row(cli, count, jobs):
     assert f"its worker died (signal {signal.SIGSEGV.value})" in outcome.err
 
 
-@pytest.mark.parametrize("mood", ["hangs", "freezes"])
+@pytest.mark.parametrize("mood", ["hangs", "freezes", "forks"])
 def test_a_hang_costs_one_row(cli, mood):
     outcome = cli("features", write_stars(4, {1: mood}), *FEATURES, "--timeout", 3)
     assert (len(outcome.rows), failed(outcome)) == (4, [f"0001_{mood}"])
     assert "no answer in 3 s" in outcome.err
+    if mood == "forks":
+        with suppress(psutil.NoSuchProcess):
+            wait_until(lambda: has_ended(psutil.Process(int(Path("child").read_text()))))
 
 
 @pytest.mark.parametrize("stitch", [[], ["--stitch"]])
@@ -67,6 +72,31 @@ def test_what_a_plugin_prints_stays_out_of_the_table():
     assert (len(out.splitlines()), err) == (4, "a plugin's chatter\n")
 
 
+def test_what_is_printed_into_the_input_folder_is_no_input():
+    write_stars(3)
+    with open("stars/out.csv", "w") as out, open("stars/job.out", "w") as err:
+        assert start("features", "stars", *FEATURES, stdout=out, stderr=err).wait() == 0
+    assert len(Path("stars/out.csv").read_text().splitlines()) == 4
+
+
+def test_a_table_that_is_damaged_midway_says_that_stars_are_missing(monkeypatch):
+    monkeypatch.setattr("lcplug_formats.parquet.BATCH_POINTS", 500)
+    flux = pq.read_metadata(write_table("t.parquet", 400)).row_group(3).column(2)
+    with open("t.parquet", "r+b") as file:
+        file.seek(flux.dictionary_page_offset)
+        file.write(bytes(20))
+    *sound, last = lcplug.inspect("t.parquet", jobs=1)
+    assert (len(sound) > 100, last["status"]) == (True, "error")
+    assert "some of its stars are missing" in last["note"]
+
+
+def test_progress_in_a_log_is_whole_lines(capsys):
+    with lcplug.progress(total=9, unit="curves") as bar:
+        bar.refresh()
+    [line, end] = capsys.readouterr().err.split("\n")
+    assert ("0/9" in line, "\r" in line, end) == (True, False, "")
+
+
 def test_a_wrong_call_in_a_worker_stops_the_run_with_its_message():
     def refuse(curves):
         raise lcplug.UsageError("no such thing")
@@ -76,8 +106,9 @@ def test_a_wrong_call_in_a_worker_stops_the_run_with_its_message():
     assert not psutil.Process().children()
 
 
-def test_a_hung_worker_ends_with_its_parent():
-    run = start("features", write_stars(3, {1: "hangs"}), *FEATURES)
+@pytest.mark.parametrize("mood", ["hangs", "locks"] if sys.platform == "linux" else ["hangs"])
+def test_a_hung_worker_ends_with_its_parent(mood):
+    run = start("features", write_stars(3, {1: mood}), *FEATURES)
     wait_until(Path("hanging").exists)
     [worker] = psutil.Process(run.pid).children()
     run.kill()

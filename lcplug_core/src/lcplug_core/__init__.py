@@ -14,62 +14,26 @@ from lcplug_core.errors import (
 from lcplug_core.hookspecs import BundledModel, Command, Component, hookimpl, require_api
 
 if TYPE_CHECKING:
-    from lcplug_core.api import (
-        classify,
-        classify_to,
-        features,
-        features_to,
-        inspect,
-        pipeline_named,
-        read,
-        router,
-    )
+    from lcplug_core.api import classify, classify_to, features, features_to, inspect, pipeline_named, read, router
     from lcplug_core.bars import progress
     from lcplug_core.batch import Batch
     from lcplug_core.cache import cache_folder
     from lcplug_core.catalogue import Catalogue, as_number, star_key
     from lcplug_core.commands.labelled import describe_scores
-    from lcplug_core.commands.options import (
-        Run,
-        add_inputs,
-        add_labels,
-        add_model,
-        add_resume,
-        add_table_output,
-        check_output,
-        chosen_model,
-        chosen_priors,
-        deliver,
-        reading,
-    )
+    from lcplug_core.commands.options import Run, add_inputs, add_labels, add_model, add_resume, add_table_output, check_output, chosen_model, chosen_priors, deliver, reading
     from lcplug_core.evaluation import answers_of, cross_validate, score
     from lcplug_core.example import Example, TrainingRows, match_labels, prepare_for_training
     from lcplug_core.kit.checks import check_plugin
     from lcplug_core.labelled import adapt, evaluate, examples, train
-    from lcplug_core.lightcurve import (
-        FRACTION_PER_UNIT,
-        MAG_PER_FRACTION,
-        MAX_POINTS,
-        SOURCE_SEPARATOR,
-        LightCurve,
-        ValueKind,
-        magnitudes,
-        once_per_curve,
-        stitch,
-    )
+    from lcplug_core.lightcurve import FRACTION_PER_UNIT, MAG_PER_FRACTION, MAX_POINTS, SOURCE_SEPARATOR, LightCurve, ValueKind, magnitudes, once_per_curve, stitch
     from lcplug_core.model import RESULT_COLUMNS, Model, status_row
     from lcplug_core.modelfile import load_model, save_model
-    from lcplug_core.output import (
-        LEADING_COLUMNS,
-        PAGE_SUFFIXES,
-        TABLE_SUFFIXES,
-        check_destination,
-        replacing,
-    )
+    from lcplug_core.output import LEADING_COLUMNS, PAGE_SUFFIXES, TABLE_SUFFIXES, check_destination, replacing
     from lcplug_core.pipeline import Pipeline
     from lcplug_core.reasons import Reason
     from lcplug_core.registry import Registry
     from lcplug_core.roles import Array, ReadOptions, State, Summary, Unread
+    from lcplug_core.routing import opened
     from lcplug_core.running.crew import Crew, Orders
     from lcplug_core.running.streaming import tally
     from lcplug_core.runs import Output, Reading, Tabulation, map_curves
@@ -104,6 +68,7 @@ _LAZY = {
     "reasons": "Reason",
     "registry": "Registry",
     "roles": "Array ReadOptions State Summary Unread",
+    "routing": "opened",
     "running.crew": "Crew Orders",
     "running.streaming": "tally",
     "runs": "Output Reading Tabulation map_curves",
@@ -127,7 +92,7 @@ __all__ = [
     "chosen_model", "chosen_priors", "classify", "classify_to", "cross_validate", "deliver",
     "describe_scores", "evaluate", "examples", "features", "features_to", "file_stem", "fit",
     "fitted_folds", "hookimpl", "inspect", "load_model", "load_plugin", "magnitudes", "map_curves",
-    "match_labels", "once_per_curve", "panel_views", "pipeline_named", "prepare",
+    "match_labels", "once_per_curve", "opened", "panel_views", "pipeline_named", "prepare",
     "prepare_for_training", "progress", "read", "reading", "register", "replacing", "require_api",
     "require_positive", "router", "save_model", "score", "star_key", "status_row", "stitch",
     "tally", "train", "unknown_name",

@@ -1,9 +1,10 @@
 """Where results may go: no file is left half-written, and no input is replaced."""
 
 import os
+import stat
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -73,18 +74,33 @@ def other_than(output: Path, sources: list[Any]) -> list[Any]:
     """The sources without an earlier result at `output`. Any other input there is refused."""
     if not output.exists():
         return sources
-    own = output.stat()
-
-    def is_output(source: Any) -> bool:
-        try:
-            return isinstance(source, File) and os.path.samestat(own, os.stat(source.path))
-        except OSError:
-            return False
-
-    others = [source for source in sources if not is_output(source)]
+    others = _without(sources, [output.stat()])
     if len(others) < len(sources) and not (others and _is_result(output)):
         raise UsageError(f"cannot write {output}: it is one of the inputs")
     return others
+
+
+def other_than_own_streams(sources: list[Any]) -> list[Any]:
+    """The sources without the files that this process prints to, such as a batch job's log."""
+    streams = []
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            streams.append(os.fstat(descriptor))
+    files = [stream for stream in streams if stat.S_ISREG(stream.st_mode)]
+    return _without(sources, files, keep_named=True) if files else sources
+
+
+def _without(
+    sources: list[Any], files: list[os.stat_result], keep_named: bool = False
+) -> list[Any]:
+    def is_one(source: Any) -> bool:
+        if isinstance(source, File) and not (keep_named and source.named):
+            with suppress(OSError):
+                status = os.stat(source.path)
+                return any(os.path.samestat(status, file) for file in files)
+        return False
+
+    return [source for source in sources if not is_one(source)]
 
 
 def _is_result(path: Path) -> bool:

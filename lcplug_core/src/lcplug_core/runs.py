@@ -13,7 +13,7 @@ from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.errors import UsageError, unknown_name
 from lcplug_core.inputs import Reader, list_sources
 from lcplug_core.lightcurve import LightCurve, ValueKind
-from lcplug_core.output import Kinds, other_than
+from lcplug_core.output import Kinds, other_than, other_than_own_streams
 from lcplug_core.registry import Registry
 from lcplug_core.roles import ReadOptions
 from lcplug_core.running import identity, runner, streaming
@@ -95,7 +95,7 @@ class Tabulation:
         else:
             method = identity.digest([self.described(), identity.of_plugin_files()])
             known = {"model or pipeline": method, **plan.identity()}
-            kept = streaming.journal_beside(paths[0], self.kinds, known, resume)
+            kept = streaming.journal_beside(paths[0], self.kinds, known, plan.sources, resume)
         task = plan.task(partial(_packed_tables, self.kinds, self.job))
         with kept as journal:
             running = replace(plan.running, guarded=True)
@@ -125,7 +125,7 @@ class _Plan:
             for kind in (ReadOptions, Running)
         )
         assert isinstance(options, ReadOptions) and isinstance(running, Running)
-        sources = list_sources(inputs)
+        sources = other_than_own_streams(list_sources(inputs))
         kinds = [source.kind for source in sources if isinstance(source, LightCurve)]
         if any(options.value_kind not in (None, kind) for kind in kinds):
             raise UsageError("value_kind cannot change a LightCurve: give it as its `kind`")
@@ -147,9 +147,11 @@ class _Plan:
         loaders = [
             (step.name, step.revision, step.stored_parameters()) for step in self.reader.loaders
         ]
-        rows = self.catalogue and self.catalogue.rows
-        options = [vars(self.reader.options), self.running.stitch, loaders, rows]
-        return {"inputs": identity.of_sources(self.sources), "options": identity.digest(options)}
+        return {
+            "inputs": identity.of_sources(self.sources),
+            "options": identity.digest([vars(self.reader.options), self.running.stitch, loaders]),
+            "catalogue": identity.digest(self.catalogue and self.catalogue.rows),
+        }
 
 
 def _with_rows(catalogue: Catalogue, job: Job[Row], curves: Curves) -> list[Row]:

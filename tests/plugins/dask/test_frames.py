@@ -14,6 +14,7 @@ LONG = pd.concat(pd.DataFrame({"id": c.id, "time": c.time, "flux": c.value}) for
 POINTS = pa.array(
     [[{"time": t, "flux": f} for t, f in zip(c.time, c.value, strict=True)] for c in CURVES]
 )
+TAGS = pd.arrays.ArrowExtensionArray(pa.array([["new"]] * len(LONG)))
 NESTED = pa.table({"id": [c.id for c in CURVES], "points": POINTS})
 
 
@@ -24,8 +25,10 @@ NESTED = pa.table({"id": [c.id for c in CURVES], "points": POINTS})
         lambda: dd.from_pandas(LONG.set_index("id"), 4),
         lambda: dd.from_pandas(LONG.set_index("id"), 4, sort=False).clear_divisions(),
         lambda: dd.from_pandas(NESTED.to_pandas(types_mapper=pd.ArrowDtype), 3),
+        lambda: dd.from_pandas(LONG.assign(tags=TAGS).reset_index(drop=True), 7),
+        lambda: dd.from_pandas(LONG.set_index("time"), 4),
     ],
-    ids=["shuffled", "sorted", "indexed", "nested"],
+    ids=["shuffled", "sorted", "indexed", "nested", "an unrelated list", "by time"],
 )
 def test_no_star_is_split_and_the_rows_are_those_of_classify(made):
     lazy = classify_partitions(made(), id_column="id")
@@ -41,7 +44,8 @@ def test_no_star_is_split_and_the_rows_are_those_of_classify(made):
     ("options", "says"),
     [
         ({}, "give id_column"),
-        ({"id_column": "idd"}, "'id'"),
+        ({"id_column": "idd"}, "no column 'idd'"),
+        ({"id_column": "id", "time_column": "day"}, "no column 'day'"),
         ({"id_column": "id", "jobs": 2}, "jobs"),
     ],
 )

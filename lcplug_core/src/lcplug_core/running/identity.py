@@ -5,7 +5,8 @@ import json
 import os
 import pickle
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -32,6 +33,23 @@ def of_sources(sources: Iterable[Any]) -> str:
         except OSError:
             total.update(ascii(source.path).encode())
     return total.hexdigest()
+
+
+def outline(sources: Sequence[Any]) -> tuple[int, str]:
+    """Their number and the first path, which are kept to explain a refusal."""
+    return len(sources), next((source.path for source in sources if isinstance(source, File)), "")
+
+
+def change_in(sources: Sequence[Any], outlined: Sequence[Any], began: float) -> str:
+    """What can be told of how the inputs differ from those that a run began with."""
+    (count, first), (count_then, first_then) = outline(sources), outlined
+    for source in sources:
+        with suppress(OSError):
+            if isinstance(source, File) and os.stat(source.path).st_ctime > began:
+                return f"{source.path} is newer"
+    if count != count_then:
+        return f"there were {count_then:,}, and are {count:,}"
+    return f"the first was {first_then}" if first != first_then else "one was renamed or replaced"
 
 
 def of_plugin_files() -> str:

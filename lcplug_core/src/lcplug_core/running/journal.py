@@ -19,6 +19,7 @@ from lcplug_core.output import Columns, Kinds, joined
 from lcplug_core.running.runner import START, Place
 
 FORMAT_VERSION = 1
+OPENING = b'{"lcplug_run":'
 
 
 def packed(columns: Columns) -> dict[str, Any]:
@@ -52,16 +53,20 @@ class Journal:
     def heading(self) -> dict[str, Any] | None:
         """The first line, unless the run was killed before it was written."""
         self._file.seek(0)
-        line = self._file.readline(1 << 16)
-        opening = b'{"lcplug_run":'
-        if not line.strip(b"\0").startswith(opening[: len(line.strip(b"\0"))]):
-            raise UsageError(f"{self._name} is in the way, and is not a run of lcplug")
-        return json.loads(line) if line.endswith(b"\n") else None
+        line = self._file.readline(1 << 16).rstrip(b"\0")
+        if not line.endswith(b"\n") and line[: len(OPENING)] == OPENING[: len(line)]:
+            return None
+        with suppress(ValueError, TypeError, KeyError):
+            if (version := (heading := json.loads(line))["lcplug_run"]) != FORMAT_VERSION:
+                raise UsageError(f"{self._name} has format {version}; upgrade lcplug to resume it")
+            return {name: heading[name] for name in ("began", "identity", "inputs")}
+        raise UsageError(f"{self._name} is in the way: it is damaged, or no run of lcplug")
 
-    def begin(self, identity: Mapping[str, str]) -> None:
+    def begin(self, identity: Mapping[str, str], inputs: tuple[int, str]) -> None:
         self._file.seek(0)
         self._file.truncate()
-        self._write({"lcplug_run": FORMAT_VERSION, "began": time.time(), "identity": identity})
+        heading = {"lcplug_run": FORMAT_VERSION, "began": time.time()}
+        self._write(heading | {"identity": identity, "inputs": inputs})
 
     def take_up(self) -> None:
         """Go on from the last whole line."""

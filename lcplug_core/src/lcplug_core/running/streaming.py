@@ -12,7 +12,8 @@ from typing import IO, Any
 
 from lcplug_core.errors import LcplugError, UsageError, explain
 from lcplug_core.inputs import JOURNAL_SUFFIX
-from lcplug_core.running.journal import FORMAT_VERSION, Journal
+from lcplug_core.running.identity import change_in, outline
+from lcplug_core.running.journal import Journal
 from lcplug_core.running.pools import Running
 from lcplug_core.running.runner import run
 from lcplug_core.running.task import Task
@@ -60,13 +61,17 @@ def temporary_journal(kinds: Sequence[Mapping[str, type]]) -> Iterator[Journal]:
     """For printing, which must wait until every column is known."""
     with SpooledTemporaryFile(SPOOLED_BYTES) as file:
         journal = Journal(file, "", kinds)
-        journal.begin({})
+        journal.begin({}, outline([]))
         yield journal
 
 
 @contextmanager
 def journal_beside(
-    output: Path, kinds: Sequence[Mapping[str, type]], identity: Mapping[str, str], resume: bool
+    output: Path,
+    kinds: Sequence[Mapping[str, type]],
+    identity: Mapping[str, str],
+    sources: list[Any],
+    resume: bool,
 ) -> Iterator[Journal]:
     """The journal of a run, which is deleted once the run has ended well."""
     path = output.with_name(output.name + JOURNAL_SUFFIX)
@@ -74,7 +79,7 @@ def journal_beside(
         journal = Journal(file, str(path), kinds)
         heading = journal.heading()
         if heading and resume:
-            _require_same_run(path, heading, identity)
+            _require_same_run(path, heading, identity, sources)
             journal.take_up()
             log.info("resuming after %s curves", f"{journal.curves:,}")
         elif heading and path.stat().st_mtime - heading["began"] > DISPENSABLE_SECONDS:
@@ -86,7 +91,7 @@ def journal_beside(
         ended_well = False
         try:
             if not (heading and resume):
-                journal.begin(identity)
+                journal.begin(identity, outline(sources))
             yield journal
             ended_well = True
         except OSError as error:
@@ -99,12 +104,14 @@ def journal_beside(
                 log.warning("%s; the same command with --resume goes on from there", kept)
 
 
-def _require_same_run(path: Path, heading: Mapping[str, Any], identity: Mapping[str, str]) -> None:
-    if heading["lcplug_run"] != FORMAT_VERSION:
-        raise UsageError(f"{path} has format {heading['lcplug_run']}; upgrade lcplug to resume it")
+def _require_same_run(
+    path: Path, heading: Mapping[str, Any], identity: Mapping[str, str], sources: list[Any]
+) -> None:
     if changed := [what for what, was in heading["identity"].items() if identity.get(what) != was]:
+        how = change_in(sources, heading["inputs"], heading["began"]) if "inputs" in changed else ""
         raise UsageError(
-            f"cannot resume: the {' and the '.join(changed)} changed since the run began; "
+            f"cannot resume: the {' and the '.join(changed)} changed since the run began"
+            f"{how and f' ({how})'}; "
             f"undo that, or delete {path} to start again"
         )
 

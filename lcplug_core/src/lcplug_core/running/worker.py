@@ -4,9 +4,11 @@ It is a fresh interpreter that never imports the caller's script, so it starts i
 every platform, from a notebook too, and inside a daemon such as a Dask worker.
 """
 
+import ctypes
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import traceback
@@ -18,6 +20,7 @@ from threading import Event, Lock, Thread, Timer
 from typing import IO, Any, NoReturn
 
 import cloudpickle
+import psutil
 
 from lcplug_core.errors import LcplugError, explain
 
@@ -27,6 +30,7 @@ LIBRARIES = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM"
 ONE_THREAD = {f"{library}_THREADS": "1" for library in LIBRARIES}
 # Importing and compiling may take this long, however short the limit for curves.
 SETTING_UP_SECONDS = 300
+PR_SET_PDEATHSIG = 1
 # Ctrl-C reaches every process of a terminal, and is the parent's to act on.
 START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN);"
@@ -91,12 +95,22 @@ class Worker:
 
     def kill(self) -> None:
         """Safe from any thread: the one that is waiting for an answer then gets `Lost`."""
+        if self._process.poll() is None:
+            _kill_children_of(self._process.pid)
         self._process.kill()
 
     def close(self) -> int:
         with suppress(OSError), self._process:
             self.kill()
         return self._process.wait()
+
+
+def _kill_children_of(process: int) -> None:
+    """A plugin may have started programs of its own."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(process).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
 
 
 def _send(message: bytes, pipe: IO[bytes]) -> None:
@@ -106,10 +120,9 @@ def _send(message: bytes, pipe: IO[bytes]) -> None:
 
 def serve() -> NoReturn:
     """The worker's end."""
-    calls, answers, lock = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), Lock()
-    # What a plugin reads or prints must touch neither the pipes nor the user's table.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    (calls, answers), lock = _private_pipes(), Lock()
+    if sys.platform == "linux":  # `listen` cannot run while a hung library holds Python's lock.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     waiting: SimpleQueue[bytes] = SimpleQueue()
 
     def listen() -> None:
@@ -150,6 +163,16 @@ def serve() -> NoReturn:
             # A normal exit would wait for the pipe that the listener holds.
             log.debug("the worker ends", exc_info=error)
             os._exit(1)
+
+
+def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """What a plugin reads, prints or forks must touch neither the pipes nor the user's table."""
+    calls, answers, nowhere = os.dup(0), os.dup(1), os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(2, 1)
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: [os.dup2(nowhere, p) for p in (calls, answers)])
+    return os.fdopen(calls, "rb"), os.fdopen(answers, "wb")
 
 
 def _portable(error: Exception) -> Exception:

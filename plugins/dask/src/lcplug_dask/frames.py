@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any, Unpack
 
 import dask
+import dask.dataframe as dd
 import pandas as pd
 
 import lcplug_core as lcplug
@@ -28,12 +29,22 @@ def classify_partitions(
     for name in reading.keys() & {"jobs", "scheduler", "timeout", "stitch"}:
         raise UsageError(f"'{name}' does not apply: Dask decides where each partition is computed")
     frame = frame.to_dask_dataframe() if hasattr(frame, "to_dask_dataframe") else frame
-    names = [*map(str, frame.columns), *filter(None, [frame.index.name])]
-    if id_column not in names:
-        raise UsageError(lcplug.unknown_name("column", id_column, names))
-    is_nested = any(str(kind).startswith(("list", "large_list", "nested")) for kind in frame.dtypes)
+    if not isinstance(frame, dd.DataFrame):
+        raise UsageError(
+            f"a {type(frame).__name__} is no Dask frame; give it to lcplug_core.classify"
+        )
+    # The frame's empty sample shows which columns will be read, and any wrong option.
+    [layout] = lcplug.inspect(frame._meta, **reading | {"catalogue": None})
+    if layout["status"] == "error":
+        raise UsageError(layout["note"])
+    # A time that is no column is a field of a nested one.
+    is_nested = "list" in str(frame.dtypes.get(layout["time_column"], "list"))
+    is_nested &= layout["time_column"] != frame.index.name
     is_index = frame.index.name == id_column and id_column not in frame.columns
     if not is_nested and not (is_index and frame.known_divisions):
+        if not is_index and id_column not in frame.columns:
+            raise UsageError(lcplug.unknown_name("column", id_column, map(str, frame.columns)))
+        # A shuffle keeps the index, which may hold the times.
         frame = (frame.reset_index() if is_index else frame).shuffle(id_column)
     job = lcplug.router(model, priors, **reading)
     classes = {f"p_{label}": float for opened in job.models() for label in opened.classes}
