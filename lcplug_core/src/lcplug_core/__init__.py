@@ -14,21 +14,58 @@ from lcplug_core.errors import (
 from lcplug_core.hookspecs import BundledModel, Command, Component, hookimpl, require_api
 
 if TYPE_CHECKING:
-    from lcplug_core.api import classify, classify_to, features, features_to, inspect, pipeline_named, read, router
+    from lcplug_core.api import (
+        classify,
+        classify_to,
+        features,
+        features_to,
+        inspect,
+        pipeline_named,
+        read,
+        router,
+    )
     from lcplug_core.bars import progress
     from lcplug_core.batch import Batch
     from lcplug_core.cache import cache_folder
     from lcplug_core.catalogue import Catalogue, as_number, star_key
     from lcplug_core.commands.labelled import describe_scores
-    from lcplug_core.commands.options import Run, add_inputs, add_labels, add_model, add_resume, add_table_output, check_output, chosen_model, chosen_priors, deliver, reading
+    from lcplug_core.commands.options import (
+        Run,
+        add_inputs,
+        add_labels,
+        add_model,
+        add_resume,
+        add_table_output,
+        check_output,
+        chosen_model,
+        chosen_priors,
+        deliver,
+        reading,
+    )
     from lcplug_core.evaluation import answers_of, cross_validate, score
     from lcplug_core.example import Example, TrainingRows, match_labels, prepare_for_training
     from lcplug_core.kit.checks import check_plugin
     from lcplug_core.labelled import adapt, evaluate, examples, train
-    from lcplug_core.lightcurve import FRACTION_PER_UNIT, MAG_PER_FRACTION, MAX_POINTS, SOURCE_SEPARATOR, LightCurve, ValueKind, magnitudes, once_per_curve, stitch
+    from lcplug_core.lightcurve import (
+        FRACTION_PER_UNIT,
+        MAG_PER_FRACTION,
+        MAX_POINTS,
+        SOURCE_SEPARATOR,
+        LightCurve,
+        ValueKind,
+        magnitudes,
+        once_per_curve,
+        stitch,
+    )
     from lcplug_core.model import RESULT_COLUMNS, Model, status_row
     from lcplug_core.modelfile import load_model, save_model
-    from lcplug_core.output import LEADING_COLUMNS, PAGE_SUFFIXES, TABLE_SUFFIXES, check_destination, replacing
+    from lcplug_core.output import (
+        LEADING_COLUMNS,
+        PAGE_SUFFIXES,
+        TABLE_SUFFIXES,
+        check_destination,
+        replacing,
+    )
     from lcplug_core.pipeline import Pipeline
     from lcplug_core.reasons import Reason
     from lcplug_core.registry import Registry

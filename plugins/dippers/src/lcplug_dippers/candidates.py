@@ -82,7 +82,7 @@ def candidates(
     """
     cuts, trained = cuts or Cuts(), None
     if labels is None:
-        trained = model if isinstance(model, Model) else lcplug.load_model(model or "dippers")
+        trained = lcplug.opened(model or "dippers")
         built, known = trained.pipeline, trained.classes
     elif model is None:
         built = lcplug.pipeline_named(pipeline, **reading)

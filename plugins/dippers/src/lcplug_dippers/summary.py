@@ -130,6 +130,7 @@ def _cells_in_dips(curve: LightCurve, events: Events) -> int:
     return int(np.diff(np.searchsorted(curve.time[0] + events.series.time, bounds)).sum())
 
 
+@once_per_curve
 def _quick_dips(curve: LightCurve) -> Array:
     """The depths, in standard deviations, of the dips that a one-day high-pass leaves."""
     series = half_hourly(curve)
