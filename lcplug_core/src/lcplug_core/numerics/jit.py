@@ -21,6 +21,9 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "nogil": True,
     "no_cfunc_wrapper": True,
+    # Else a kernel that was just compiled calls another copy of its parts than one from the cache
+    # does, in which sums are ordered otherwise, and a first run's last digits would differ.
+    "forceinline": True,
 }
 _kernels: set[object] = set()
 
@@ -74,7 +77,7 @@ class _Compiling(event.Listener):  # type: ignore[misc]
             return
         if not self.said:
             self.said = True
-            logging.getLogger("lcplug").warning("compiling kernels; later runs reuse them")
+            logging.getLogger("lcplug.compiling").warning("compiling kernels; later runs reuse them")
         if gc.isenabled():
             self.outermost = dispatcher
             gc.disable()
