@@ -87,6 +87,10 @@ def _columns(source: Any) -> list[tuple[str, Any]]:
     return list(zip(numbered(len(columns)), columns, strict=True))
 
 
+def _holds_records(dtype: Any) -> bool:
+    return "struct<" in str(getattr(dtype, "pyarrow_dtype", ""))
+
+
 def _pandas_columns(table: Any) -> list[tuple[str, Any]]:
     index = table.index
     if table.ndim == 1:
@@ -95,6 +99,11 @@ def _pandas_columns(table: Any) -> list[tuple[str, Any]]:
     if names == list(map(str, range(len(names)))):
         names = list(numbered(len(names)))
     columns = [(name, table.iloc[:, number]) for number, name in enumerate(names)]
+    # Lists of records, as LSDB's nested columns are, become a column for each field.
+    if nested := {name: column.array for name, column in columns if _holds_records(column.dtype)}:
+        columns = [(name, column) for name, column in columns if name not in nested]
+        for name, field in arrow_columns(nested).items():
+            columns.append((f"{next(iter(nested))}.{name}" if name in names else name, field))
     for number, name in enumerate(index.names):
         level = index.get_level_values(number)
         name = name or ("timestamp" if level.dtype.kind == "M" else "")
