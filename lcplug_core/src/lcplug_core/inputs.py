@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -162,9 +163,13 @@ class Reader:
 
     def _loader(self, source: Any) -> Step:
         if isinstance(source, Path):
-            if not source.is_file():
-                raise UnreadableError("not a regular file" if source.exists() else "no such file")
-            if not source.stat().st_size:
+            try:
+                status = source.stat()
+            except (FileNotFoundError, NotADirectoryError):
+                raise UnreadableError("no such file") from None
+            if not stat.S_ISREG(status.st_mode):
+                raise UnreadableError("not a regular file")
+            if not status.st_size:
                 raise UnreadableError("the file is empty")
         loader = next((loader for loader in self.loaders if _recognises(loader, source)), None)
         if loader is None:

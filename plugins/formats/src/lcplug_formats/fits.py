@@ -12,6 +12,7 @@ import rustfits
 from lcplug_core import UnreadableError
 from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
 from lcplug_formats.memory import frame_of, plain
+from lcplug_formats.mission_fits import plain_frame
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,9 @@ def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
     # The class is asked, since asking a table would parse its columns, wanted or not.
     tables = [hdu for hdu in fits if hasattr(type(hdu), "colnames")]
     for hdu in tables:
-        keywords = _Headers(primary.header, hdu.header)
-        yield Frame(tuple(hdu.colnames), partial(_batches, hdu), hdu.nrows, hdu.units, keywords)
+        keywords, batches = _Headers(primary.header, hdu.header), partial(_batches, hdu)
+        quick = plain_frame(path, primary, hdu, keywords, batches)
+        yield quick or Frame(tuple(hdu.colnames), batches, hdu.nrows, hdu.units, keywords)
     if not tables:
         yield _image_frame(primary, any(hdu.has_data for hdu in fits))
 

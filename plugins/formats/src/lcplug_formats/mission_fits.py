@@ -1,0 +1,84 @@
+"""The quick way through a mission's FITS files: thousands of small tables of plain numbers.
+
+rustfits parses each file's columns anew and converts cell by cell, which for a Kepler quarter
+is a tenth of the whole run. Here it describes a layout once, and NumPy views the rows.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lcplug_formats.frame import Columns, Frame, Keywords
+
+BLOCK_BYTES, CARD_BYTES = 2880, 80
+MOST_BYTES = 16_000_000
+MOST_LAYOUTS = 256
+CONVERTING = ("TSCAL", "TZERO", "TNULL", "TDIM")
+DESCRIBING = ("XTENSION", "NAXIS1", "TFIELDS", "TTYPE", "TFORM", "TUNIT", *CONVERTING)
+
+
+class Layout(NamedTuple):
+    names: tuple[str, ...]
+    units: dict[str, str | None]
+    row: np.dtype[Any]
+
+
+_layouts: dict[tuple[str, ...], Layout | None] = {}
+
+
+def plain_frame(
+    path: Path,
+    primary: Any,
+    table: Any,
+    keywords: Keywords,
+    usual: Callable[[Sequence[str]], Iterator[Columns]],
+) -> Frame | None:
+    """The table, if it comes straight after the primary header and needs no converting.
+
+    A file that then proves irregular or cut off is read in the `usual` way.
+    """
+    if table.index != 1 or primary.has_data:
+        return None
+    # Asking the table itself for its length would parse its columns.
+    cards, rows = table.header.cards, table.header.get("NAXIS2")
+    described = tuple([card for card in cards if card.startswith(DESCRIBING)])
+    if described not in _layouts:
+        if len(_layouts) >= MOST_LAYOUTS:
+            _layouts.clear()
+        _layouts[described] = _layout(table, described)
+    if (layout := _layouts.get(described)) is None or rows * layout.row.itemsize > MOST_BYTES:
+        return None
+    start = _padded(len(primary.header.cards))
+    last_card, size = start + CARD_BYTES * (len(cards) - 1), rows * layout.row.itemsize
+
+    def batches(names: Sequence[str]) -> Iterator[Columns]:
+        with open(path, "rb", buffering=0) as file:
+            file.seek(last_card)
+            is_in_place = file.read(4) == b"END "
+            file.seek(start + _padded(len(cards)))
+            stored = file.read(size)
+        if not is_in_place or len(stored) < size:
+            yield from usual(names)
+            return
+        view = np.frombuffer(stored, layout.row)
+        yield {name: view[name].astype(layout.row[name].newbyteorder("=")) for name in names}
+
+    return Frame(layout.names, batches, rows, layout.units, keywords)
+
+
+def _padded(cards: int) -> int:
+    return BLOCK_BYTES * math.ceil(cards * CARD_BYTES / BLOCK_BYTES)
+
+
+def _layout(table: Any, described: Sequence[str]) -> Layout | None:
+    row, header = table.dtype, table.header
+    is_plain = (
+        header.get("XTENSION") == "BINTABLE"
+        and not any(card.startswith(CONVERTING) for card in described)
+        and all(row[name].kind in "iuf" for name in row.names)
+        and row.itemsize == header.get("NAXIS1")
+    )
+    return Layout(row.names, table.units, row.newbyteorder(">")) if is_plain else None
