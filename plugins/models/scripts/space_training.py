@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import training_sets
-from training_sets import Draft, Member, Origin, read_rows, real_curves, unscored
+from training_sets import Draft, Member, draft, read_rows, real_curves
 
-from lcplug_core import Example, LightCurve
+from lcplug_core import Example
 from lcplug_simulate.observing import CLASSES, reobserve, simulate
 from lcplug_simulate.pulsators import Modes
 
@@ -21,7 +20,6 @@ SHARE_OF_ORIGIN = {"real": 0.15, "copy": 0.35, "simulated": 0.5}
 SHARE_OF_CLASS = {"hybrid": 0.15, "irregular": 0.2, "cepheid": 0.5, "lpv": 0.5}
 MISSION_ODDS = {"kepler": 0.34, "kepler_years": 0.06, "k2": 0.2, "tess": 0.2, "tess_ffi": 0.2}
 HOSTED_SHARE = 0.15
-NO_LEVEL_SHARE = 0.05
 
 
 def weighted(members: Sequence[Member]) -> list[Example]:
@@ -54,16 +52,11 @@ def with_copies_and_simulated(
     def mission() -> str:
         return str(random.choice(list(mission_odds), p=list(mission_odds.values())))
 
-    def draft(curve: LightCurve, row: dict[str, str], name: str, origin: Origin) -> Draft:
-        if random.random() < NO_LEVEL_SHARE:
-            curve = replace(curve, value=curve.relative_flux, kind="difference")
-        return unscored(curve, row, name, origin)
-
     for number, row in enumerate(rows):
         yield curves[row["id"]], row, "real"
         for copy in range(copies[row["label"]]):
             curve = reobserve(curves[row["id"]], mission(), (1, number, copy))
-            yield draft(curve, row, f"{row['id']}_copy_{copy}", "copy")
+            yield draft(random, curve, row, f"{row['id']}_copy_{copy}", "copy")
 
     quiet, modes = [row for row in rows if row["label"] == "non_variable"], _measured_modes(data)
     for kind, label in enumerate(CLASSES):
@@ -75,7 +68,7 @@ def with_copies_and_simulated(
                 row = quiet[random.integers(len(quiet))]
                 host = curves[row["id"]]
             curve = simulate(label, mission(), (2, kind, number), host=host, modes=modes)
-            yield draft(curve, row | {"label": label}, name, "simulated")
+            yield draft(random, curve, row | {"label": label}, name, "simulated")
 
 
 def _semi_detached(rows: Iterable[dict[str, str]]) -> Iterator[dict[str, str]]:

@@ -38,19 +38,14 @@ def real_curves(data: Path, name: str) -> dict[str, LightCurve]:
     return {curve.id: curve for curve in lcplug.read(data / name / "photometry.parquet")}
 
 
-def unscored(curve: LightCurve, row: dict[str, str], name: str, origin: Origin) -> Draft:
-    """A curve that only trains, in the fold of its row's star."""
-    return replace(curve, id=name), row | {"id": name, "train_only": "true"}, origin
-
-
 def draft(
     random: np.random.Generator, curve: LightCurve, row: dict[str, str], name: str, origin: Origin
 ) -> Draft:
-    """The same, now and then with its level unknown, as difference photometry's is."""
+    """A curve that only trains, in the fold of its row's star. Now and then its level is unknown."""
     if random.random() < NO_LEVEL_SHARE:
         flux, error = curve.relative_flux, curve.relative_error
         curve = replace(curve, value=flux, error=error, kind="difference")
-    return unscored(curve, row, name, origin)
+    return replace(curve, id=name), row | {"id": name, "train_only": "true"}, origin
 
 
 def gather(drafts: Iterator[Draft], pipeline: Pipeline) -> list[Member]:
