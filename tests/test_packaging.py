@@ -13,6 +13,7 @@ DISTRIBUTION_OF = {
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
     "pywt": "pywavelets",
+    "lazy_loader": "lazy-loader",
     "PIL": "pillow",
 }
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 import lcplug_core as lcplug
-from lcplug_core import adaptation
+from lcplug_core.trust import adaptation
 from made import contact, eclipsing, observe, sawtooth, two_classes, write_curve
 
 

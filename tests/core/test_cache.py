@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import lcplug_core as lcplug
-from lcplug_core import cache
+from lcplug_core.learning import cache
 from made import two_classes
 
 PLUGIN = """

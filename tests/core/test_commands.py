@@ -11,8 +11,9 @@ import pytest
 from astropy.table import Table
 
 import lcplug_core as lcplug
-from lcplug_core import LightCurve, output
+from lcplug_core import LightCurve
 from lcplug_core.numerics.jit import kernel
+from lcplug_core.tables import output
 from made import STARS, eclipsing, observe, quiet, sampling, two_classes, write_curve
 
 CONTRACT = ["id", "source", "status", "label", "probability", "novelty", "period_days"]
@@ -245,6 +246,7 @@ def test_listings(cli):
 
 def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
     code = "import numpy as np; from lcplug_core.numerics.fold import fold;"
+    code += "import logging; logging.basicConfig();"
     code += "x = np.ones(3); fold(x, x, 1.0, 2)"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     runs = [
@@ -253,7 +255,7 @@ def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
         )
         for _ in range(2)
     ]
-    assert [b"compiling" in run.stderr for run in runs] == [True, False]
+    assert [b"lcplug.compiling:compiling" in run.stderr for run in runs] == [True, False]
 
 
 def test_kernels_run_where_nothing_can_be_cached(monkeypatch, tmp_path):

@@ -4,9 +4,9 @@ from typing import Literal
 import pytest
 
 from lcplug_core import Registry, UsageError
-from lcplug_core.assembly import BUILT_IN
 from lcplug_core.discovery import ROLES, installed_plugins
-from lcplug_core.settings import build, parse_yaml
+from lcplug_core.recipes.assembly import BUILT_IN
+from lcplug_core.recipes.settings import build, parse_yaml
 from made import PLUGINS, ROOT
 
 CLEAN = """\

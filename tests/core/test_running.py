@@ -1,11 +1,13 @@
 """Workers, and what a run needs of its machine."""
 
 import gc
+import logging
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import time
 import tracemalloc
 from contextlib import suppress
 from pathlib import Path
@@ -65,6 +67,17 @@ def test_a_worker_that_is_killed_by_chance_costs_nothing(cli):
     outcome = cli("features", write_stars(100, {70: "dies_once"}), *FEATURES)
     assert Path("died").exists()
     assert (len(outcome.rows), failed(outcome)) == (100, [])
+
+
+def test_compiling_does_not_count_against_the_timeout():
+    def slow_to_compile(curves):
+        logging.getLogger("lcplug.compiling").warning("compiling")
+        time.sleep(3)
+        return [type(curve) for curve in curves]
+
+    assert list(lcplug.map_curves(write_stars(1), slow_to_compile, timeout=2)) == [
+        lcplug.LightCurve
+    ]
 
 
 def test_what_a_plugin_prints_stays_out_of_the_table():
@@ -222,9 +235,17 @@ def test_a_read_only_install_and_home_still_run(tmp_path):
     places = {"PYTHONPATH": "site", "HOME": "home", "XDG_CACHE_HOME": "home", "TMPDIR": "scratch"}
     environment = {name: value for name, value in os.environ.items() if "CACHE" not in name}
     environment |= {name: str(tmp_path / place) for name, place in places.items()}
-    command = [*processes.LCPLUG, "features", *files, *FEATURES, "--cache", "home/cache"]
-    command += ["--set", "pipelines.moods.features=[timescales]"]
+    command = [
+        *processes.LCPLUG,
+        "features",
+        *files,
+        "--pipeline",
+        "space",
+        "--cache",
+        "home/cache",
+    ]
     runs = [subprocess.run(command, env=environment, capture_output=True, text=True) for _ in "12"]
     assert [run.stdout.count(",ok,") for run in runs] == [2, 2]
     assert ["compiling" in run.stderr for run in runs] == [True, False]
+    assert runs[0].stdout == runs[1].stdout, "fresh and cached kernels must give the same digits"
     assert list(Path("scratch").rglob("*.nbi"))

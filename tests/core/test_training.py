@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import lcplug_core as lcplug
-from lcplug_core import Example, UsageError, modelfile, registry
-from lcplug_core.example import assign_folds
-from lcplug_core.labels import Labels
+from lcplug_core import Example, UsageError, modelfile
+from lcplug_core.learning.example import assign_folds
+from lcplug_core.learning.labels import Labels
+from lcplug_core.recipes import registry
 from made import modes, observe, sampling, sawtooth, two_classes, write_curve
 
 FEW_TREES = {

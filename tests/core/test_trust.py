@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import lcplug_core as lcplug
 import toys
-from lcplug_core.calibration import Calibration, prior_odds
-from lcplug_core.conditions import is_continuous
-from lcplug_core.novelty import fit_novelty, novelty
+from lcplug_core.trust.calibration import Calibration, prior_odds
+from lcplug_core.trust.conditions import is_continuous
+from lcplug_core.trust.novelty import fit_novelty, novelty
 from made import eclipsing, observe, quiet, sampling, sawtooth, two_classes, write_curve
 
 

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lcplug_core as lcplug
-from lcplug_core import TABLE_SUFFIXES, writers
+from lcplug_core import TABLE_SUFFIXES
+from lcplug_core.tables import writers
 
 KINDS = {"id": str, "depth": float}
 IDS = st.sampled_from(["007", "a, b", 'say "x"', "KIC 1", "a much longer name"])

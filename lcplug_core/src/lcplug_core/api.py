@@ -12,18 +12,18 @@ from os import PathLike
 from typing import Any, Unpack
 
 from lcplug_core.batch import Batch
-from lcplug_core.cache import FeatureCache
 from lcplug_core.errors import UnreadableError, UsageError
+from lcplug_core.learning.cache import FeatureCache
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import RESULT_COLUMNS, Model, status_row
-from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Unread
 from lcplug_core.routing import CONTINUOUS, SPARSE, ModelSource, Router
+from lcplug_core.running.runs import Output, Reading, Tabulation, map_curves, registry_of
 from lcplug_core.running.task import Curves
-from lcplug_core.runs import Output, Reading, Tabulation, map_curves, registry_of
 from lcplug_core.segments import prepare
-from lcplug_core.table import Table
+from lcplug_core.tables.output import LEADING_COLUMNS
+from lcplug_core.tables.table import Table
 
 Priors = Mapping[str, float] | None
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.adaptation import adapted
 from lcplug_core.batch import Batch, despite_faults
-from lcplug_core.calibration import Calibration, prior_odds
-from lcplug_core.conditions import Conditions, complaint
-from lcplug_core.novelty import novelty, placed
-from lcplug_core.output import LEADING_COLUMNS
 from lcplug_core.pipeline import Pipeline
-from lcplug_core.reasons import Reason, reasons_for
 from lcplug_core.roles import Array, State, Summary
 from lcplug_core.segments import Prepared, Problem, Segment
+from lcplug_core.tables.output import LEADING_COLUMNS
+from lcplug_core.trust.adaptation import adapted
+from lcplug_core.trust.calibration import Calibration, prior_odds
+from lcplug_core.trust.conditions import Conditions, complaint
+from lcplug_core.trust.novelty import novelty, placed
+from lcplug_core.trust.reasons import Reason, reasons_for
 
 RESULT_COLUMNS = {
     **dict.fromkeys(LEADING_COLUMNS, str),

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.assembly import adjust, build_pipeline, require_offered
-from lcplug_core.calibration import Calibration
 from lcplug_core.discovery import offered, sole_owner
 from lcplug_core.errors import UsageError, explain
 from lcplug_core.model import Model
-from lcplug_core.output import replacing
 from lcplug_core.pipeline import Pipeline
+from lcplug_core.recipes.assembly import adjust, build_pipeline, require_offered
+from lcplug_core.tables.output import replacing
+from lcplug_core.trust.calibration import Calibration
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"

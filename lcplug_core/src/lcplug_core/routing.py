@@ -6,7 +6,6 @@ from functools import cache
 from os import PathLike
 from typing import Any
 
-from lcplug_core.conditions import is_continuous
 from lcplug_core.discovery import offered
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.lightcurve import LightCurve
@@ -14,6 +13,7 @@ from lcplug_core.model import Model, status_row
 from lcplug_core.modelfile import fingerprint, load_model
 from lcplug_core.roles import Unread
 from lcplug_core.segments import Prepared, Problem, prepare
+from lcplug_core.trust.conditions import is_continuous
 
 ModelSource = Model | str | PathLike[str]
 Answered = tuple[Model | None, Prepared, dict[str, Any]]

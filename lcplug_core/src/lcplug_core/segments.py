@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.conditions import Conditions, conditions_of
 from lcplug_core.errors import SkipCurve, UsageError, is_full_disk
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Pipeline, Step
 from lcplug_core.roles import Array, Unread
+from lcplug_core.trust.conditions import Conditions, conditions_of
 
 MIN_POINTS = 10
 

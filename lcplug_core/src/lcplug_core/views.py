@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from lcplug_core.assembly import require_offered
 from lcplug_core.discovery import import_component, offered
 from lcplug_core.errors import NotInstalledError
-from lcplug_core.example import Example
+from lcplug_core.learning.example import Example
 from lcplug_core.lightcurve import LightCurve
+from lcplug_core.recipes.assembly import require_offered
 from lcplug_core.roles import Array
 
 

@@ -17,7 +17,7 @@ from training_sets import read_rows, real_curves
 
 import lcplug_core as lcplug
 from lcplug_core import Example, Model
-from lcplug_core.training import adapt_to
+from lcplug_core.learning.training import adapt_to
 
 LABELS = 50
 DRAWS = 20

@@ -12,7 +12,7 @@ from trust_figures import report_calibration, report_field
 
 import lcplug_core as lcplug
 from lcplug_core import Example, Pipeline
-from lcplug_core.evaluation import FOLDS, Answer, likeliest
+from lcplug_core.learning.evaluation import FOLDS, Answer, likeliest
 from lcplug_dippers.dips import dips
 from lcplug_dippers.summary import DipSummary
 from lcplug_simulate.observing import reobserve

@@ -11,7 +11,7 @@ from trust_figures import report_calibration, report_field, report_novelty
 
 import lcplug_core as lcplug
 from lcplug_core import Example, LightCurve, Model, Pipeline
-from lcplug_core.evaluation import FOLDS, likeliest
+from lcplug_core.learning.evaluation import FOLDS, likeliest
 from lcplug_ground.periods import SparsePeriods
 
 FAMILIES = {

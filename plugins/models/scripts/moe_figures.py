@@ -14,9 +14,9 @@ from trust_figures import report_calibration
 
 import lcplug_core as lcplug
 from lcplug_core import Batch, Example, Model, Pipeline
-from lcplug_core.assembly import adjust
-from lcplug_core.evaluation import FOLDS, Answer, resampled_accuracies
-from lcplug_core.novelty import fit_novelty, novelty
+from lcplug_core.learning.evaluation import FOLDS, Answer, resampled_accuracies
+from lcplug_core.recipes.assembly import adjust
+from lcplug_core.trust.novelty import fit_novelty, novelty
 
 MIXTURES = ("moe", "moe_five")
 NETWORKS = ("transfer", "bilstm", "conv_transformer", "resnet1d")

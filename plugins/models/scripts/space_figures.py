@@ -12,7 +12,7 @@ from trust_figures import report_calibration, report_field, report_novelty
 
 import lcplug_core as lcplug
 from lcplug_core import Example, LightCurve, Model, Pipeline, fitted_folds
-from lcplug_core.evaluation import FOLDS, Answer
+from lcplug_core.learning.evaluation import FOLDS, Answer
 from lcplug_core.numerics.fold import fold
 from lcplug_simulate.observing import simulate
 

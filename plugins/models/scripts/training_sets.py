@@ -41,7 +41,7 @@ def real_curves(data: Path, name: str) -> dict[str, LightCurve]:
 def draft(
     random: np.random.Generator, curve: LightCurve, row: dict[str, str], name: str, origin: Origin
 ) -> Draft:
-    """A curve that only trains, in the fold of its row's star. Now and then its level is unknown."""
+    """A curve that only trains, in the fold of its row's star. Its level is sometimes lost."""
     if random.random() < NO_LEVEL_SHARE:
         flux, error = curve.relative_flux, curve.relative_error
         curve = replace(curve, value=flux, error=error, kind="difference")

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from lcplug_core import Batch, Example, Pipeline
-from lcplug_core.evaluation import Answer, likeliest
-from lcplug_core.example import assign_folds
-from lcplug_core.novelty import fit_novelty, novelty
+from lcplug_core.learning.evaluation import Answer, likeliest
+from lcplug_core.learning.example import assign_folds
+from lcplug_core.trust.novelty import fit_novelty, novelty
 
 BINS = 10
 NOVELTY_FOLDS = 3

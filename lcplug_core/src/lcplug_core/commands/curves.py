@@ -16,8 +16,8 @@ from lcplug_core.commands.options import (
     chosen_priors,
     reading,
 )
-from lcplug_core.output import TABLE_SUFFIXES
-from lcplug_core.writers import screen_cell
+from lcplug_core.tables.output import TABLE_SUFFIXES
+from lcplug_core.tables.writers import screen_cell
 
 
 def classify(parser: ArgumentParser) -> Run:

@@ -5,7 +5,6 @@ import logging
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from lcplug_core import labelled
 from lcplug_core.commands.options import (
     Run,
     add_inputs,
@@ -15,9 +14,10 @@ from lcplug_core.commands.options import (
     reading,
 )
 from lcplug_core.errors import UsageError
-from lcplug_core.evaluation import FOLDS
+from lcplug_core.learning import labelled
+from lcplug_core.learning.evaluation import FOLDS
 from lcplug_core.modelfile import require_savable, save_model
-from lcplug_core.output import PAGE_SUFFIXES
+from lcplug_core.tables.output import PAGE_SUFFIXES
 
 SHOWN_FEATURES = 8
 log = logging.getLogger("lcplug")

@@ -3,7 +3,6 @@
 import dataclasses
 from argparse import ArgumentParser, Namespace
 
-from lcplug_core.assembly import install_command, plugins_needed
 from lcplug_core.commands.options import Run, add_registry
 from lcplug_core.discovery import (
     ROLES,
@@ -15,7 +14,8 @@ from lcplug_core.discovery import (
 )
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.modelfile import load_model
-from lcplug_core.registry import Registry
+from lcplug_core.recipes.assembly import install_command, plugins_needed
+from lcplug_core.recipes.registry import Registry
 
 
 def plugins(parser: ArgumentParser) -> Run:

@@ -8,24 +8,24 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.errors import UsageError
 from lcplug_core.inputs import Reader, list_sources
 from lcplug_core.lightcurve import VALUE_KINDS
 from lcplug_core.model import Model
 from lcplug_core.modelfile import load_model
-from lcplug_core.output import (
+from lcplug_core.recipes.registry import Registry
+from lcplug_core.roles import ReadOptions
+from lcplug_core.running.pools import TIMEOUT_SECONDS
+from lcplug_core.running.runs import Reading
+from lcplug_core.running.streaming import tally
+from lcplug_core.tables.catalogue import Catalogue, TableSource
+from lcplug_core.tables.output import (
     TABLE_SUFFIXES,
     check_destination,
     other_than,
 )
-from lcplug_core.registry import Registry
-from lcplug_core.roles import ReadOptions
-from lcplug_core.running.pools import TIMEOUT_SECONDS
-from lcplug_core.running.streaming import tally
-from lcplug_core.runs import Reading
-from lcplug_core.table import Table
-from lcplug_core.writers import print_table
+from lcplug_core.tables.table import Table
+from lcplug_core.tables.writers import print_table
 
 Run = Callable[[Namespace], int]
 MODEL_SETTING = "model."

@@ -6,12 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from lcplug_core.assembly import ROLE_OF_KEY, build_step
 from lcplug_core.batch import Batch
 from lcplug_core.errors import UsageError
 from lcplug_core.kit.templates import classifier, expert, imager
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Pipeline, Step
+from lcplug_core.recipes.assembly import ROLE_OF_KEY, build_step
 from lcplug_core.roles import Array
 from lcplug_core.segments import Segment
 

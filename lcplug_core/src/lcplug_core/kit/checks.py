@@ -12,12 +12,12 @@ from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
 
-from lcplug_core.assembly import build_step
 from lcplug_core.discovery import ROLES, import_component, installed_plugins
 from lcplug_core.errors import NotInstalledError, UsageError, explain, unknown_name
 from lcplug_core.kit.exercises import Fault, Unchecked, exercise
 from lcplug_core.modelfile import load_model
-from lcplug_core.trials import load_plugin
+from lcplug_core.recipes.assembly import build_step
+from lcplug_core.recipes.trials import load_plugin
 
 HEAVY = {
     "numpy", "scipy", "numba", "sklearn", "astropy", "pandas", "pyarrow", "matplotlib", "torch"

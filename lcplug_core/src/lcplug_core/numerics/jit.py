@@ -77,7 +77,9 @@ class _Compiling(event.Listener):  # type: ignore[misc]
             return
         if not self.said:
             self.said = True
-            logging.getLogger("lcplug.compiling").warning("compiling kernels; later runs reuse them")
+            logging.getLogger("lcplug.compiling").warning(
+                "compiling kernels; later runs reuse them"
+            )
         if gc.isenabled():
             self.outermost = dispatcher
             gc.disable()

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from lcplug_core.inputs import File
-from lcplug_core.trials import FILE_MODULE
+from lcplug_core.recipes.trials import FILE_MODULE
 
 
 def digest(described: Any) -> str:

@@ -15,8 +15,8 @@ from typing import IO, Any
 import numpy as np
 
 from lcplug_core.errors import UsageError
-from lcplug_core.output import Columns, Kinds, joined
 from lcplug_core.running.runner import START, Place
+from lcplug_core.tables.output import Columns, Kinds, joined
 
 FORMAT_VERSION = 1
 OPENING = b'{"lcplug_run":'

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol
 
-from lcplug_core.assembly import install_command
 from lcplug_core.discovery import import_component, offered
 from lcplug_core.errors import NotInstalledError, UsageError
+from lcplug_core.recipes.assembly import install_command
 from lcplug_core.running.task import Done, Job, Task
 
 TIMEOUT_SECONDS = 120

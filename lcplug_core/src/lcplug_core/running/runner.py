@@ -5,10 +5,10 @@ from collections.abc import Generator, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from lcplug_core.bars import progress
 from lcplug_core.inputs import File, Reader
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.roles import Unread
+from lcplug_core.running.bars import progress
 from lcplug_core.running.pools import Pool, Running, pool_for
 from lcplug_core.running.task import (
     BYTES_PER_POINT,

@@ -17,7 +17,7 @@ from lcplug_core.running.journal import Journal
 from lcplug_core.running.pools import Running
 from lcplug_core.running.runner import run
 from lcplug_core.running.task import Task
-from lcplug_core.writers import print_table, write_table
+from lcplug_core.tables.writers import print_table, write_table
 
 log = logging.getLogger("lcplug")
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcplug_core.errors import UsageError
-from lcplug_core.output import (
+from lcplug_core.tables.output import (
     FORMULA_STARTS,
     TABLE_SUFFIXES,
     Columns,

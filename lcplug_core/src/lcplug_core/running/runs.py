@@ -9,19 +9,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from lcplug_core.catalogue import Catalogue, TableSource
 from lcplug_core.errors import UsageError, unknown_name
 from lcplug_core.inputs import Reader, list_sources
 from lcplug_core.lightcurve import LightCurve, ValueKind
-from lcplug_core.output import Kinds, other_than, other_than_own_streams
-from lcplug_core.registry import Registry
+from lcplug_core.recipes.registry import Registry
 from lcplug_core.roles import ReadOptions
 from lcplug_core.running import identity, runner, streaming
 from lcplug_core.running.journal import packed
 from lcplug_core.running.pools import Running
 from lcplug_core.running.task import Curves, Job, Row, Task
-from lcplug_core.table import Table
-from lcplug_core.writers import check_table_destination
+from lcplug_core.tables.catalogue import Catalogue, TableSource
+from lcplug_core.tables.output import Kinds, other_than, other_than_own_streams
+from lcplug_core.tables.table import Table
+from lcplug_core.tables.writers import check_table_destination
 
 Output = str | PathLike[str] | None
 

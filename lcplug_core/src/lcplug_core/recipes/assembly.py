@@ -9,10 +9,10 @@ from typing import Any
 from lcplug_core.discovery import ROLES, import_component, installed_plugins, offered, owners
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.pipeline import Pipeline, Step
+from lcplug_core.recipes.settings import Word, build, expect_mapping, located, parse_yaml
 from lcplug_core.roles import METHOD_OF_KIND
-from lcplug_core.settings import Word, build, expect_mapping, located, parse_yaml
 
-BUILT_IN = Path(__file__).with_name("registry.yaml")
+BUILT_IN = Path(__file__).parents[1] / "registry.yaml"
 ROLE_OF_KEY = {
     "detrenders": "detrenders",
     "features": "features",

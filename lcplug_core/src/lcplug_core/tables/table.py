@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.output import Columns, Kinds, joined
-from lcplug_core.writers import format_columns, shown_cells, write_table
+from lcplug_core.tables.output import Columns, Kinds, joined
+from lcplug_core.tables.writers import format_columns, shown_cells, write_table
 
 SHOWN_ROWS = 20
 

@@ -18,8 +18,8 @@ import numpy as np
 from lcplug_core.errors import UsageError, unknown_name
 from lcplug_core.inputs import stem
 from lcplug_core.lightcurve import SOURCE_SEPARATOR, LightCurve
-from lcplug_core.output import FORMULA_STARTS
 from lcplug_core.roles import Array, Unread
+from lcplug_core.tables.output import FORMULA_STARTS
 
 TableSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, Any]]
 HEADER_WITHIN_LINES = 100

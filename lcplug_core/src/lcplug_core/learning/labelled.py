@@ -8,24 +8,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from lcplug_core.adaptation import repeated
-from lcplug_core.cache import FeatureCache
-from lcplug_core.catalogue import TableSource
-from lcplug_core.comparison import Trial, compared, try_pipeline
 from lcplug_core.errors import UsageError
-from lcplug_core.evaluation import FOLDS, answers_of, score
-from lcplug_core.example import Example, match_labels, prepare_for_training
 from lcplug_core.inputs import list_sources
-from lcplug_core.labels import Labels
+from lcplug_core.learning.cache import FeatureCache
+from lcplug_core.learning.comparison import Trial, compared, try_pipeline
+from lcplug_core.learning.evaluation import FOLDS, answers_of, score
+from lcplug_core.learning.example import Example, match_labels, prepare_for_training
+from lcplug_core.learning.labels import Labels
+from lcplug_core.learning.training import adapt_to, fit
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import Model
-from lcplug_core.output import check_destination
 from lcplug_core.pipeline import Pipeline
-from lcplug_core.registry import Registry
+from lcplug_core.recipes.registry import Registry
 from lcplug_core.routing import ModelSource, opened
+from lcplug_core.running.runs import Reading, map_curves
 from lcplug_core.running.task import Curves
-from lcplug_core.runs import Reading, map_curves
-from lcplug_core.training import adapt_to, fit
+from lcplug_core.tables.catalogue import TableSource
+from lcplug_core.tables.output import check_destination
+from lcplug_core.trust.adaptation import repeated
 from lcplug_core.views import Evaluation, view
 
 TIMED_CURVES = 30

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.example import Example
+from lcplug_core.learning.example import Example
+from lcplug_core.learning.training import fitted_folds
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array
-from lcplug_core.training import fitted_folds
 
 FOLDS = 5
 NO_ANSWER = "(none)"

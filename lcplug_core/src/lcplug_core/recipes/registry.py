@@ -9,7 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lcplug_core.assembly import (
+from lcplug_core.discovery import ROLES, offered
+from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
+from lcplug_core.pipeline import Pipeline, Step
+from lcplug_core.recipes.assembly import (
     BUILT_IN,
     ROLE_OF_KEY,
     broken_hint,
@@ -20,10 +23,7 @@ from lcplug_core.assembly import (
     listed_steps,
     providers_by_name,
 )
-from lcplug_core.discovery import ROLES, offered
-from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
-from lcplug_core.pipeline import Pipeline, Step
-from lcplug_core.settings import MAX_YAML_BYTES, Word, expect_mapping, located, parse_yaml
+from lcplug_core.recipes.settings import MAX_YAML_BYTES, Word, expect_mapping, located, parse_yaml
 
 SECTIONS = ("pipelines", "surveys", "loaders")
 PIPELINE_KEYS = ("summary", "extends", "only_features", *ROLE_OF_KEY)

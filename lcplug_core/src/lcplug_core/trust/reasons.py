@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core.batch import Batch, Tabled
-from lcplug_core.novelty import class_quantiles
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, State
 from lcplug_core.segments import Prepared
+from lcplug_core.trust.novelty import class_quantiles
 
 # Asking the classifier about every feature would cost far more than the answer itself.
 SHORTLIST = 16

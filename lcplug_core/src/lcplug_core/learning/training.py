@@ -8,17 +8,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from lcplug_core.adaptation import MOST_CURVES, fit_adaptation, repeated
-from lcplug_core.bars import progress
 from lcplug_core.batch import Batch, Spoilt, despite_faults
-from lcplug_core.calibration import Calibration
-from lcplug_core.conditions import extremes, widened
 from lcplug_core.errors import LcplugError, UsageError
-from lcplug_core.example import NO_CURVE, Example, TrainingRows, assign_folds
+from lcplug_core.learning.example import NO_CURVE, Example, TrainingRows, assign_folds
 from lcplug_core.model import Model
-from lcplug_core.novelty import fit_novelty
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, State
+from lcplug_core.running.bars import progress
+from lcplug_core.trust.adaptation import MOST_CURVES, fit_adaptation, repeated
+from lcplug_core.trust.calibration import Calibration
+from lcplug_core.trust.conditions import extremes, widened
+from lcplug_core.trust.novelty import fit_novelty
 
 CALIBRATION_FOLDS = 3
 log = logging.getLogger("lcplug")

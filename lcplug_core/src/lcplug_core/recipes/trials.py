@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lcplug_core.assembly import require_offered
 from lcplug_core.discovery import (
     NOTEBOOK,
     Plugin,
@@ -24,6 +23,7 @@ from lcplug_core.discovery import (
 from lcplug_core.errors import SkipCurve, UsageError, explain, unknown_name
 from lcplug_core.hookspecs import Component
 from lcplug_core.lightcurve import LightCurve
+from lcplug_core.recipes.assembly import require_offered
 from lcplug_core.roles import KIND_OF_ROLE, METHOD_OF_KIND
 
 Thing = TypeVar("Thing")

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lcplug_core.catalogue import Catalogue, TableSource, as_number
 from lcplug_core.errors import UsageError
+from lcplug_core.tables.catalogue import Catalogue, TableSource, as_number
 
 
 @dataclass(frozen=True, eq=False)

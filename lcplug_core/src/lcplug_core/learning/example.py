@@ -10,14 +10,14 @@ from itertools import islice
 import numpy as np
 
 from lcplug_core.batch import Batch, despite_faults
-from lcplug_core.cache import FeatureCache
-from lcplug_core.catalogue import TableSource
 from lcplug_core.errors import UsageError
-from lcplug_core.labels import Label, Labels
+from lcplug_core.learning.cache import FeatureCache
+from lcplug_core.learning.labels import Label, Labels
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array, Unread
 from lcplug_core.segments import Prepared, Problem, prepare
+from lcplug_core.tables.catalogue import TableSource
 
 NO_CURVE = Problem("skipped", "no curve was found")
 log = logging.getLogger("lcplug")

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from lcplug_core.batch import Batch, Tabled
-from lcplug_core.evaluation import Answer, answers_of, resampled_accuracies, score
-from lcplug_core.example import Example
+from lcplug_core.learning.evaluation import Answer, answers_of, resampled_accuracies, score
+from lcplug_core.learning.example import Example
+from lcplug_core.learning.training import features_used, fitted_folds
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import Array
 from lcplug_core.segments import prepare
-from lcplug_core.training import features_used, fitted_folds
 
 # With more features than this, only whole extractors are shuffled.
 MOST_SINGLE_FEATURES = 400

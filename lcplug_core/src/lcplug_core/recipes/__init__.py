@@ -1,0 +1,1 @@
+"""From a registry's YAML, or a notebook's function, to checked components."""
