@@ -131,13 +131,14 @@ def _stars(sources: list[Any], reader: Reader, pool: Pool) -> list[Star]:
     chunks = ([Placed(file, 0, START) for file in files] for files in chunked(small.values()))
     named = [name for _, done in _in_order(chunks, pool, _names) for name in rows_of(done)]
     counts = Counter(path for path, _ in named)
+    # For a file of one curve: its star's id, or why it is unreadable.
     only = {path: name for path, name in named if counts[path] == 1}
     stars: dict[object, Star] = {}
     for source in sources:
         path = source.path if isinstance(source, File) else None
         if isinstance(name := only.get(path), str):
             members: Iterable[tuple[Any, Any]] = [(name, source)]
-        elif path in small and not counts[path]:
+        elif path in small and not counts[path]:  # A companion file, already passed over.
             continue
         else:
             curves = reader.read(name or source)
