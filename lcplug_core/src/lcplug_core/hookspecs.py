@@ -268,6 +268,7 @@ class Hooks:
         ...     @contextmanager
         ...     def pool(self, scheduler, orders, listener):
         ...         with closing(Crew(orders)) as crew:
+        ...
         ...             def submit(units, job):
         ...                 return scheduler.submit(crew.do, units, job, listener).result
         ...

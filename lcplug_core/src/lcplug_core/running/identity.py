@@ -11,6 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from lcplug_core.discovery import installed_plugins
 from lcplug_core.inputs import File
 from lcplug_core.recipes.trials import FILE_MODULE
 
@@ -54,9 +55,6 @@ def change_in(sources: Sequence[Any], outlined: Sequence[Any], began: float) -> 
 
 def of_plugin_files() -> str:
     """A file of `--plugin` may be edited without a new revision."""
-    files = sorted(
-        str(module.__file__)
-        for name, module in [*sys.modules.items()]
-        if name.startswith(FILE_MODULE)
-    )
-    return digest([Path(file).read_bytes() for file in files if os.path.isfile(file)])
+    names = sorted(name for name in installed_plugins() if name.endswith(".py"))
+    files = [Path(str(sys.modules[FILE_MODULE + name[:-3]].__file__)) for name in names]
+    return digest([file.read_bytes() for file in files if file.is_file()])
