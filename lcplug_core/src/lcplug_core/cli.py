@@ -1,6 +1,8 @@
 """The `lcplug` command. Only the chosen subcommand's code is imported."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -33,6 +35,8 @@ WRONG_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     debug = "--debug" in words
+    # Python would spend a tenth of a second collecting numba's objects as it exits.
+    atexit.register(gc.freeze)
     handler = logging.StreamHandler()
     # Libraries log tracebacks too, as Dask does when its scheduler has gone.
     handler.addFilter(lambda record: debug or not record.exc_info)

@@ -57,11 +57,12 @@ def run(
             sources = _stars(sources, task.reader, pool)
         units = _units(sources, start, task.reader, pool, remote)
         chunks = chunked(units, lambda placed: placed.points)
+        chunks = _longer(chunks, len(sources), pool) if remote else chunks
         # A few sources say nothing of how many curves there are.
         total = len(sources) if len(sources) >= FEW_SOURCES else None
         unit, initial = ("sources", start.sources) if total else ("curves", 0)
         with progress(total=total, initial=initial, unit=unit) as bar:
-            for place, done in _in_order(_longer(chunks, pool) if remote else chunks, pool):
+            for place, done in _in_order(chunks, pool):
                 bar.update(place.sources - bar.n if total else sum(part.curves for part in done))
                 yield place, done
 
@@ -98,10 +99,11 @@ def _dealt(curves: Iterable[Any], first: Place, skipped: int) -> Iterator[Placed
             yield Placed(curve, points_in(curve), Place(first.sources, count))
 
 
-def _longer(chunks: Iterator[list[Placed]], pool: Pool) -> Iterator[list[Placed]]:
-    """A scheduler costs some milliseconds a call, so calls grow as the run proves long."""
-    for number, chunk in enumerate(chunks):
-        more = min(number // (CALLS_AHEAD_PER_SLOT * pool.slots), MOST_CHUNKS_A_CALL - 1)
+def _longer(chunks: Iterator[list[Placed]], sources: int, pool: Pool) -> Iterator[list[Placed]]:
+    """A scheduler costs some milliseconds a call, so calls are long, until few files are left."""
+    for chunk in chunks:
+        chunks_left = (sources - chunk[-1].place.sources) // len(chunk)
+        more = min(chunks_left // (CALLS_AHEAD_PER_SLOT * pool.slots), MOST_CHUNKS_A_CALL - 1)
         # Curves are too heavy to send by the hundred, and a part of a table is long already.
         is_file = isinstance(last := chunk[-1].unit, File) and last.part is None
         yield chunk + list(chain.from_iterable(islice(chunks, more if is_file else 0)))
