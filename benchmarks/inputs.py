@@ -102,8 +102,15 @@ def stars(setup: Setup, name: str, number: int) -> Path:
 
 @once
 def many_quarters(setup: Setup, folder: Path, number: int) -> None:
-    for place, file in enumerate(islice(cycle(kepler_files(setup)), number)):
-        (folder / f"{place:06}.fits").symlink_to(file)
+    linked(folder, kepler_files(setup), number)
+
+
+def linked(folder: Path, files: list[Path], number: int) -> Path:
+    """That many links to the files, with names as long as the mission's."""
+    folder.mkdir(exist_ok=True)
+    for place, file in enumerate(islice(cycle(files), number)):
+        (folder / f"kplr{place:09}-2011271113734_llc.fits").symlink_to(file)
+    return folder
 
 
 @once

@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
-from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
+from inputs import linked
 from timing import LCPLUG, command, duration, figure, least, table
 
 WORKERS = 2
@@ -26,13 +26,6 @@ def main(files: list[Path], scratch: Path, quick: bool) -> None:
     # Long enough that starting the workers, which takes a second, does not decide the ratios.
     count = 2 * counts[0]
     ways_to_run((*classify, linked(scratch / "ways", files, count)), count, scratch, quick)
-
-
-def linked(folder: Path, files: list[Path], count: int) -> Path:
-    folder.mkdir()
-    for number, file in enumerate(islice(cycle(files), count)):
-        (folder / f"kplr{number:09}-2011271113734_llc.fits").symlink_to(file)
-    return folder
 
 
 def growth(classify: tuple[object, ...], folders: dict[int, Path]) -> None:

@@ -79,6 +79,7 @@ from .running.runs import Reading as Reading
 from .running.runs import Tabulation as Tabulation
 from .running.runs import map_curves as map_curves
 from .running.streaming import tally as tally
+from .running.worker import Listener as Listener
 from .segments import Prepared as Prepared
 from .segments import prepare as prepare
 from .tables.catalogue import Catalogue as Catalogue

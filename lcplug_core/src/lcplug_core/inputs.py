@@ -135,11 +135,11 @@ class Reader:
             yield self._labelled(source, "")
             return
         name = source.path if isinstance(source, File) else ""
-        lost = "; some of its stars are missing" if name and source.part is not None else ""
+        has_others = bool(name) and source.part is not None
         try:
             for curve in self._load(Path(name), source.part) if name else self._load(source):
                 yield self._labelled(curve, name)
-                lost = "; some of its stars are missing"
+                has_others = True
         except Exception as error:
             if is_full_disk(error):
                 raise
@@ -147,6 +147,7 @@ class Reader:
                 log.warning("passed over %s: %s", name, error)
             else:
                 log.debug("reading %s failed", name, exc_info=error)
+                lost = "; some of its stars are missing" if has_others else ""
                 yield Unread(stem(name), explain(error) + lost, name)
 
     def parts(self, file: File) -> list[tuple[File, int]]:

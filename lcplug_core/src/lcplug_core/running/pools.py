@@ -39,6 +39,10 @@ class Running:
         if self.timeout is not None and not 0 < self.timeout <= 1e6:
             raise UsageError(f"timeout must be above 0 and at most 1e6 s, not {self.timeout}")
 
+    @property
+    def timeout_seconds(self) -> float:
+        return self.timeout or TIMEOUT_SECONDS
+
 
 class Pool(Protocol):
     """`slots` is how many calls it can make at once, or 0 while it makes them in this process."""
@@ -66,7 +70,7 @@ def pool_for(task: Task, running: Running, sources: int) -> Iterator[Pool]:
         chosen = next((e for e in executors if e.recognises(running.scheduler)), None)
         if chosen is None:
             raise UsageError(f"{running.scheduler!r} is no scheduler's address, and no client")
-        orders = Orders.of(task, running.timeout or TIMEOUT_SECONDS)
+        orders = Orders.of(task, running.timeout_seconds)
         yield resources.enter_context(chosen.pool(running.scheduler, orders, log_listener()))
 
 
@@ -118,7 +122,7 @@ class LocalPool:
         from lcplug_core.running.crew import Crew, Orders
 
         self.slots = self._running.jobs or cpu_count()
-        self._crew = Crew(Orders.of(self._task, self._running.timeout or TIMEOUT_SECONDS))
+        self._crew = Crew(Orders.of(self._task, self._running.timeout_seconds))
         self._threads, self._listener = ThreadPoolExecutor(self.slots), log_listener()
         self._resources.callback(self._threads.shutdown, cancel_futures=True)
         self._resources.callback(self._crew.close)

@@ -120,11 +120,7 @@ class _Plan:
     @classmethod
     def of(cls, inputs: Any, reading: Any) -> "_Plan":
         registry = registry_of(reading)
-        options, running = (
-            kind(**{f.name: reading[f.name] for f in fields(kind) if f.name in reading})
-            for kind in (ReadOptions, Running)
-        )
-        assert isinstance(options, ReadOptions) and isinstance(running, Running)
+        options, running = _picked(ReadOptions, reading), _picked(Running, reading)
         sources = other_than_own_streams(list_sources(inputs))
         kinds = [source.kind for source in sources if isinstance(source, LightCurve)]
         if any(options.value_kind not in (None, kind) for kind in kinds):
@@ -152,6 +148,11 @@ class _Plan:
             "options": identity.digest([vars(self.reader.options), self.running.stitch, loaders]),
             "catalogue": identity.digest(self.catalogue and self.catalogue.rows),
         }
+
+
+def _picked(kind: Any, reading: Any) -> Any:
+    """The dataclass, made from those of the keywords that are its fields."""
+    return kind(**{f.name: reading[f.name] for f in fields(kind) if f.name in reading})
 
 
 def _with_rows(catalogue: Catalogue, job: Job[Row], curves: Curves) -> list[Row]:

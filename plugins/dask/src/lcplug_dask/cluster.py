@@ -7,18 +7,18 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 from uuid import uuid4
 
 import cloudpickle
 from dask.distributed import Client, KilledWorker, get_worker
 
-from lcplug_core import LcplugError, Orders, UsageError
+from lcplug_core import LcplugError, Listener, Orders, UsageError
 from lcplug_dask import station
 
 cloudpickle.register_pickle_by_value(station)
 
-Listener = Callable[[logging.LogRecord], None]
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 5
 
@@ -79,9 +79,7 @@ class Calls:
     def submit(self, units: Sequence[Any], job: Any) -> Callable[[], list[Any]]:
         # One file that is here must be there too, or every row would say that its file is absent.
         paths = (unit.path for unit in units if hasattr(unit, "path"))
-        files = [
-            os.path.abspath(path) for path in [next(filter(os.path.exists, paths), "")] if path
-        ]
+        files = list(map(os.path.abspath, islice(filter(os.path.exists, paths), 1)))
         # As bytes, the units are not searched for futures. A lambda needs no import over there.
         call, name = cloudpickle.dumps((units, job)), self.name
         future = self._client.submit(
