@@ -9,6 +9,7 @@ from lcplug_core import LightCurve
 
 ROOT = Path(__file__).parents[1]
 PLUGINS = sorted(path.parent for path in ROOT.glob("plugins/*/pyproject.toml"))
+RELEASES = sorted(path.parent for path in ROOT.glob("tests/stored/*/answers.json"))
 DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not (DATA / "space").is_dir(), reason="the real data is absent")
 

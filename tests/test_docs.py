@@ -1,5 +1,6 @@
 """The commands, code and registries in the manual run as they are written."""
 
+import json
 import re
 import runpy
 import shlex
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import lcplug_core as lcplug
-from made import ROOT
+from made import RELEASES, ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
@@ -19,13 +20,21 @@ def blocks(page):
     return re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# What the manual of each release showed must still run too.
+MANUALS = {page.name: blocks(page) for page in PAGES} | {
+    f"{release.name}/{name}": shown
+    for release in RELEASES
+    for name, shown in json.loads((release / "manual.json").read_text()).items()
+}
+
+
+@pytest.mark.parametrize("page", MANUALS)
 def test_commands_and_code(page, cli, tmp_path, monkeypatch):
     """A block whose first line is a comment with a file's name is that file."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     shutil.copytree(ROOT / "examples", "examples")
-    for language, text in blocks(page):
+    for language, text in MANUALS[page]:
         if named := re.match(r"# (\w+\.(py|yaml))\n", text):
             Path(named[1]).write_text(text, "utf-8")
         elif language == "yaml":

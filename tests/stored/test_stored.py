@@ -1,0 +1,99 @@
+"""What users stored with each release still opens, and gives the answers that it gave then.
+
+Never change the files beside this one. If a test fails, the code has broken a stored model.
+"""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lcplug_core as lcplug
+from made import RELEASES
+
+MODELS = [
+    (release, path.stem) for release in RELEASES for path in sorted(release.glob("*.lcmodel"))
+]
+each_model = pytest.mark.parametrize(("release", "name"), MODELS, ids=lambda p: Path(p).name)
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(release, tmp_path / "stored"))
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    lcplug.load_plugin("fading.py")
+
+
+def stars_for(name):
+    return "ground.parquet" if name == "ground" else "space.parquet"
+
+
+def classified_as_then(name):
+    if name in ("network", "mixture"):
+        pytest.importorskip("timm")
+    try:
+        table = lcplug.classify(stars_for(name), f"{name}.lcmodel", jobs=1)
+    except lcplug.UsageError as error:
+        if "With no network" in str(error):
+            pytest.skip(str(error))
+        raise
+    for column, expected in json.loads(Path("answers.json").read_text())[name].items():
+        if column not in ("status", "label"):
+            expected = pytest.approx(expected, rel=1e-3, abs=1e-4)
+        assert table[column].tolist() == expected, column
+    return table
+
+
+@each_model
+def test_a_model_gives_its_answers(name):
+    classified_as_then(name)
+
+
+@each_release
+def test_every_released_feature_keeps_its_definition():
+    """Small models use few of the features that a user's may."""
+    stored = np.load("features.npz")
+    for name in (name for name in stored if not name.endswith(".names")):
+        table = lcplug.features(stars_for(name), name, registry="registry.yaml")
+        for feature, values in zip(stored[f"{name}.names"], stored[name], strict=True):
+            expected = pytest.approx(values, rel=1e-3, abs=1e-4, nan_ok=True)
+            assert table[feature][: len(values)] == expected, feature
+
+
+@each_release
+def test_a_registry_gives_the_steps_and_settings_that_it_gave():
+    registry = lcplug.Registry("registry.yaml")
+    for name, recipe in json.loads(Path("recipes.json").read_text()).items():
+        if name in ("gaussian", "selected", "svm", "pruned"):  # The papers' recipes are fixed.
+            assert json.loads(json.dumps(registry.pipeline(name).recipe())) == recipe
+    assert registry.pipeline("trees").classifier.boosting.rounds == 12
+    [curve, *_] = lcplug.read("space.parquet")
+    own_survey = {"tick": curve.time * 86400, "m1": curve.value}
+    [row] = lcplug.classify(own_survey, registry=registry)
+    expected = json.loads(Path("answers.json").read_text())["trees"]["probability"][0]
+    assert (row["model"], row["probability"]) == ("trees", pytest.approx(expected, abs=1e-3))
+
+
+@each_release
+def test_vetting_labels_are_read_whole():
+    pipeline = lcplug.Registry().pipeline("space")
+    examples = lcplug.examples("space.parquet", "vetting-labels.csv", pipeline)
+    rows = [line.split(",") for line in Path("vetting-labels.csv").read_text().splitlines()[1:]]
+    decided = {row[1]: row[3] for row in rows if row[0] != "rejected"}
+    assert {example.curve.id: example.label for example in examples} == decided
+    model = lcplug.adapt("space.parquet", "vetting-labels.csv", "trees.lcmodel")
+    assert model.training["adapted_to"] == len(decided) == 5
+
+
+@each_release
+def test_an_unfinished_run_is_resumed(cli):
+    whole = Path("run.csv").read_text()
+    os.utime("space.parquet", ns=(0, 0))
+    outcome = cli("classify", "space.parquet", "-m", "trees.lcmodel", "-o", "run.csv", "--resume")
+    assert (outcome.status, "resuming after 8 curves" in outcome.err) == (0, True)
+    assert Path("run.csv").read_text() == whole
