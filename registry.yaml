@@ -167,34 +167,6 @@ surveys:
   continuous: {model: space}
   sparse: {model: ground}
 
-# Which of the project's plugins offers what, so that a missing one can be named.
-plugins:
-  comparative:
-    detrenders: [regrid]
-    features: [barbara5, library]
-    classifiers: [gaussian, selected_gaussian, linear_svm]
-  detrend:
-    detrenders: [split_at_gaps, level_jumps, drop_spikes, bin, polynomial, median_highpass,
-      gaussian_highpass, savitzky_golay, single_outliers, fill_gaps, cosmic_rays, even_segments]
-  dippers:
-    features: [hedges25, cody, dip_summary, catalogue_columns]
-  formats:
-    loaders: [tables]
-  ground:
-    features: [scatter, fourier_terms, folded_shape, eclipse_shape, residuals, sparse_periods]
-  imaging:
-    imagers: [cwt, gasf, gadf, recurrence, mtf, wavelet_spectrum, trace, series]
-  mast:
-    loaders: [mast]
-  models:
-    models: [space, ground, dippers, moe]
-  moe:
-    experts: [cwt, gaf, recurrence, spectral, temporal, physics]
-    classifiers: [mixture, transfer, resnet1d, bilstm, conv_transformer]
-  report:
-    views: [curve_plot, table_plot, curve_picture, evaluation_page]
-  trees:
-    experts: [pooled_pixels]
-    classifiers: [random_forest, extra_trees, boosting, blend, pruned_forest, scikit_learn]
-  variability:
-    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
+# What reads a pipeline's files. A loader that is installed is used, listed or not.
+loaders:
+  tables:

@@ -10,7 +10,7 @@ from models import answered
 from parts import with_rustfits
 from timing import Setup, Timer, cpu, duration, figure, least, peers, per_curve, table
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core.numerics.spectrum import fast_length
 
 FILES = 400

@@ -23,7 +23,7 @@ from selection import batch_of
 from threadpoolctl import threadpool_limits
 from timing import least, one_by_one
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_comparative.costs import COSTS_FILE
 from lcplug_comparative.library import TASKS, Library
 from lcplug_comparative.scaling import fit_scaling, scaled

@@ -11,7 +11,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 from timing import Setup, cpu, duration, figure, least, per_curve, table
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Array
 from lcplug_dippers.dips import dips
 from lcplug_dippers.mixture import fit_mixture

@@ -9,18 +9,8 @@ from pathlib import Path
 import inputs
 from timing import LCPLUG, Setup, command, cpu, duration, least, table
 
-import lcplug_core as lcplug
-from lcplug_comparative.comparison import compare
-from lcplug_comparative.selection import select
+import lcplug
 from lcplug_core.discovery import offered
-from lcplug_core.kit.scaffold import new_plugin
-from lcplug_dippers.candidates import candidates
-from lcplug_dippers.dips import dips
-from lcplug_dippers.population import population
-from lcplug_imaging.command import save_images
-from lcplug_report.command import report
-from lcplug_simulate.observing import CLASSES, simulate
-from lcplug_trees.ranking import rank
 
 Inputs = dict[str, Path]
 Times = dict[str, float]
@@ -59,10 +49,10 @@ ON_CURVES = {
     "classify": Entry("classify {} -o out.csv", partial(lcplug.classify, jobs=1)),
     "features": features("space", needs_even_sampling=True),
     "features, ground": features("ground", needs_even_sampling=False),
-    "dips": Entry("dips {} -o out.csv", partial(dips, jobs=1), True),
-    "candidates": Entry("candidates {} -o out.csv", partial(candidates, jobs=1), True),
-    "images": Entry("images {} -o out", partial(save_images, folder="out", jobs=1), True),
-    "report": Entry("report {} -o out.html", partial(report, path="out.html", jobs=1)),
+    "dips": Entry("dips {} -o out.csv", partial(lcplug.dips, jobs=1), True),
+    "candidates": Entry("candidates {} -o out.csv", partial(lcplug.candidates, jobs=1), True),
+    "images": Entry("images {} -o out", partial(lcplug.images, folder="out", jobs=1), True),
+    "report": Entry("report {} -o out.html", partial(lcplug.report, path="out.html", jobs=1)),
 }
 ON_LABELS = {
     "train": Entry(
@@ -70,23 +60,24 @@ ON_LABELS = {
     ),
     "adapt": Entry(f"train {STARS} --adapt space -o m.lcmodel", with_labels(lcplug.adapt, "space")),
     "evaluate": Entry(f"evaluate {STARS} --pipeline space", with_labels(lcplug.evaluate, "space")),
-    "rank": Entry(f"rank {STARS} --pipeline space", with_labels(rank, "space")),
-    "select": Entry(f"select {STARS} --no-plot -o out.yaml", with_labels(select)),
+    "rank": Entry(f"rank {STARS} --pipeline space", with_labels(lcplug.rank, "space")),
+    "select": Entry(f"select {STARS} --no-plot -o out.yaml", with_labels(lcplug.select)),
     "compare": Entry(
-        "compare {}/labels.csv {}/labels.csv", lambda stars: compare(*[stars / "labels.csv"] * 2)
+        "compare {}/labels.csv {}/labels.csv",
+        lambda stars: lcplug.compare(*[stars / "labels.csv"] * 2),
     ),
     "population": Entry(
         "population {}/labels.csv --catalogue {}/labels.csv",
-        lambda stars: population(*[stars / "labels.csv"] * 2),
+        lambda stars: lcplug.population(*[stars / "labels.csv"] * 2),
     ),
 }
 ON_NOTHING = {
-    "simulate": Entry("simulate -o out", lambda _: list(map(simulate, CLASSES))),
-    "plugins": Entry("plugins"),
-    "pipelines": Entry("pipelines"),
-    "models": Entry("models"),
+    "simulate": Entry("simulate -o out", lambda _: lcplug.simulate("out")),
+    "plugins": Entry("plugins", lambda _: lcplug.plugins()),
+    "pipelines": Entry("pipelines", lambda _: lcplug.pipelines()),
+    "models": Entry("models", lambda _: lcplug.models()),
     "new-plugin": Entry(
-        "new-plugin made --role features", lambda _: new_plugin("made", "features")
+        "new-plugin made --role features", lambda _: lcplug.new_plugin("made", "features")
     ),
     "check-plugin": Entry("check-plugin detrend", lambda _: lcplug.check_plugin("detrend")),
 }
@@ -147,4 +138,4 @@ def untimed_commands() -> list[str]:
     timed = {
         entry.words.partition(" ")[0] for entry in (ON_CURVES | ON_LABELS | ON_NOTHING).values()
     }
-    return [name for name in offered("commands") if name not in timed]
+    return [name for name in ["plugins", *offered("commands")] if name not in timed]

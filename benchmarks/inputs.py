@@ -16,7 +16,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from timing import Setup, Skipped
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve
 from lcplug_simulate import ground_observing, observing
 from lcplug_simulate.missions import KEPLER_CADENCE_MINUTES

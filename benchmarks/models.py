@@ -7,7 +7,7 @@ import inputs
 import numpy as np
 from timing import Setup, cpu, duration, figure, least, per_curve, table
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve, Model
 from lcplug_core.discovery import offered
 from lcplug_core.errors import NotInstalledError

@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from timing import Setup, Skipped, figure, least, per_curve, table
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Batch, LightCurve, Model
 from lcplug_moe.backbones import SMALL_BACKBONE, Canvas
 from lcplug_moe.experts import Frozen

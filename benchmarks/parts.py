@@ -10,12 +10,12 @@ import pyarrow.csv
 import rustfits
 from timing import Setup, Timer, cpu, duration, figure, least, one_by_one, peers, per_curve, table
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve
 from lcplug_core.numerics.grid import even_grid
+from lcplug_core.numerics.nonuniform import power_spectrum
 from lcplug_core.numerics.smooth import gaussian_smooth
 from lcplug_core.numerics.spectrum import amplitude_spectrum
-from lcplug_ground.spectrum import power_spectrum
 
 FILES = 40
 COLUMNS = ["TIME", "PDCSAP_FLUX", "PDCSAP_FLUX_ERR"]

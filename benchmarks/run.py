@@ -24,6 +24,7 @@ from timing import ONE_THREAD, Setup, Skipped, apart
 SECTIONS = {
     "baseline": ("baseline:main", "from file or arrays to row, beside the expert's stack"),
     "parts": ("parts:main", "reading, periodograms and features, beside other libraries"),
+    "handwritten": ("handwritten:main", "our FFT, FITS code and workers, beside libraries'"),
     "models": ("models:main", "every bundled model, on short and long curves"),
     "scaling": ("models:scaling", "the cost of ten times the points"),
     "start": ("start:main", "cold starts, the first run, and many plugins"),
@@ -64,7 +65,7 @@ def run_section(name: str, setup: Setup) -> bool:
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="sections:\n" + "\n".join(f"  {n:11}{what}" for n, (_, what) in SECTIONS.items()),
+        epilog="sections:\n" + "\n".join(f"  {n:12}{what}" for n, (_, what) in SECTIONS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

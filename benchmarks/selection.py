@@ -9,7 +9,7 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.model_selection import PredefinedSplit
 from timing import Setup, cpu, duration, figure, least, one_by_one, table
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_comparative.search import Search, deal_folds
 from lcplug_core import Batch, LightCurve, Pipeline
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import inputs
 from timing import LCPLUG, Setup, command, duration, least, table
 
-from lcplug_core.kit.scaffold import new_plugin
+from lcplug_kit.scaffold import new_plugin
 
 MORE_PLUGINS = 20
 
@@ -24,7 +24,7 @@ def more_plugins(folder: Path) -> str:
 
 def main(setup: Setup) -> None:
     quarter, *_, sparse = inputs.single_files(setup).values()
-    script = f"import lcplug_core; lcplug_core.classify({str(quarter)!r})"
+    script = f"import lcplug; lcplug.classify({str(quarter)!r})"
     crowded = more_plugins(setup.new_folder())
     timers = {
         "`lcplug --help`": command(*LCPLUG, "--help"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from timing import Setup, apart, cpu, duration, figure, table
 
-import lcplug_core as lcplug
+import lcplug
 
 POINTS_PER_STAR = 300
 BYTES_PER_ROW = 32

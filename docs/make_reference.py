@@ -2,13 +2,27 @@
 
 import dataclasses
 import inspect
-import re
 from pathlib import Path
 
-from lcplug_core.discovery import KINDS, ROLES, import_component, installed_plugins
+from lcplug_core import batch_roles, roles
+from lcplug_core.discovery import KINDS, ROLES, installed_plugins, provided
 from lcplug_core.hookspecs import BundledModel, Command, Component, Hooks
+from lcplug_moe import protocols
+from lcplug_running import pools
 
 PAGE = Path(__file__).with_name("reference.md")
+PROTOCOLS = {
+    "loaders": (roles.Loader, roles.Locator, roles.PartLoader),
+    "detrenders": (roles.Detrender,),
+    "features": (roles.FeatureExtractor, roles.PartialExtractor, roles.Summariser),
+    "imagers": (roles.Imager, protocols.DeviceImager),
+    "experts": (batch_roles.Expert, protocols.MaskingExpert, protocols.FrozenExpert),
+    "classifiers": (
+        *(batch_roles.Classifier, batch_roles.WithColumns, batch_roles.WithCoordinates),
+        protocols.BackboneHost,
+    ),
+    "executors": (pools.Executor, pools.Pool),
+}
 OURS = sorted(path.parent.name for path in PAGE.parents[1].glob("plugins/*/pyproject.toml"))
 OPENING = """# Reference
 
@@ -17,16 +31,14 @@ whatever is installed, with the meaning of every feature.
 """
 
 
-def manual(described: object) -> str:
-    """A docstring, with its example fenced."""
-    text = inspect.getdoc(described) or ""
-    return re.sub(r"(?ms)^(>>> .*?)(\n\n|\Z)", r"```pycon\n\1\n```\2", text)
+def source(*classes: type) -> str:
+    return "```text\n" + "\n".join(map(inspect.getsource, classes)) + "```\n"
 
 
 def row(plugin: str, kind: str, offer: Component) -> str:
     cells = [f"`{offer.name}`", plugin, offer.summary]
     if kind in ROLES:
-        fields = dataclasses.fields(import_component(kind, offer.name))
+        fields = dataclasses.fields(provided(kind, offer.name))
         cells.append(", ".join(f"`{field.name}={shown(field.default)}`" for field in fields))
     return f"| {' | '.join(cells)} |"
 
@@ -45,7 +57,8 @@ def reference() -> str:
     parts = [OPENING, "## What a hook returns\n"]
     for description in (Component, Command, BundledModel):
         names = ", ".join(field.name for field in dataclasses.fields(description))
-        parts.append(f"### `{description.__name__}({names})`\n\n{manual(description)}\n")
+        parts.append(f"### `{description.__name__}({names})`\n\n{inspect.getdoc(description)}\n")
+    parts += ["## What a component may declare\n", source(roles.Traits)]
     for kind in KINDS:
         columns = ["Name", "Plugin", "What it is", *(["Parameters"] if kind in ROLES else [])]
         table = [f"| {' | '.join(columns)} |", "|---" * len(columns) + "|"]
@@ -54,7 +67,13 @@ def reference() -> str:
             for name in OURS
             for o in installed_plugins()[name].offers.get(kind, ())
         ]
-        parts.append(f"## `lcplug_{kind}`\n\n{manual(getattr(Hooks, f'lcplug_{kind}'))}\n")
+        parts.append(f"## `lcplug_{kind}`\n\n{inspect.getdoc(getattr(Hooks, f'lcplug_{kind}'))}\n")
+        parts += [source(*PROTOCOLS[kind])] if kind in PROTOCOLS else []
+        if kind == "exports":
+            offers = {name: installed_plugins()[name].offers.get(kind, ()) for name in OURS}
+            names = {p: ", ".join(f"`{o.name}`" for o in found) for p, found in offers.items()}
+            table = ["| Plugin | Names |", "|---|---|"]
+            table += [f"| {plugin} | {listed} |" for plugin, listed in names.items() if listed]
         parts.append("\n".join(table) + "\n")
     return "\n".join(parts)
 

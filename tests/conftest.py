@@ -11,7 +11,7 @@ import processes
 from lcplug_core import hookimpl
 from lcplug_core.cli import main
 from lcplug_core.discovery import describe_plugin, installed_plugins
-from lcplug_core.running import pools
+from lcplug_running import pools
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

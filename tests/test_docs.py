@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from made import RELEASES, ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

@@ -9,6 +9,9 @@ import lcplug_core
 from made import PLUGINS, ROOT
 
 PACKAGES = [ROOT / "lcplug_core", *PLUGINS]
+SERVICES = ("tables", "running", "training", "kit")
+# Only `to_pandas` and `to_lightkurve` import these, for users who have them.
+ON_REQUEST = ("pandas", "lightkurve")
 DISTRIBUTION_OF = {
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
@@ -22,23 +25,31 @@ def project(folder):
     return tomllib.loads((folder / "pyproject.toml").read_text())
 
 
-def test_the_root_carries_exactly_what_the_packages_declare():
-    root, parts = project(ROOT), [project(folder)["project"] for folder in PACKAGES]
-    extras = root["project"]["optional-dependencies"]
-    carried = root["project"]["dependencies"] + extras["moe"] + extras["dask"]
-    assert set(carried) == {d for part in parts for d in part["dependencies"]}
-    entries = {k: v for part in parts[1:] for k, v in part["entry-points"]["lcplug"].items()}
-    assert root["project"]["entry-points"]["lcplug"] == entries
-    assert {part["version"] for part in [root["project"], *parts]} == {lcplug_core.__version__}
-    wheel = root["tool"]["hatch"]["build"]["targets"]["wheel"]
-    sources = [(folder / "src").relative_to(ROOT).as_posix() for folder in PACKAGES]
+def test_every_package_is_in_a_layer():
+    linter = project(ROOT)["tool"]["importlinter"]
+    packages = {path.parent.name for p in PACKAGES for path in p.glob("src/*/__init__.py")}
+    layers, _, circles = linter["contracts"]
+    assert packages == set(linter["root_packages"]) == set(circles["ancestors"])
+    assert packages == set(re.findall(r"\w+", " ".join(layers["layers"])))
+
+
+def test_the_core_is_small_and_names_no_survey_and_no_plugin():
+    files = [
+        file for file in ROOT.glob("lcplug_core/src/*/**/*.py") if "numerics" not in file.parts
+    ]
+    text = "".join(file.read_text("utf-8") for file in files)
+    assert text.count("\n") <= 3000
+    plugins = "|".join(
+        f"lcplug_{plugin.name}\\b(?!\\()|plugins/{plugin.name}" for plugin in PLUGINS
+    )
     assert (
-        wheel["dev-mode-dirs"] == list(wheel["sources"]) == root["tool"]["mypy"]["files"] == sources
+        re.findall(rf"(?i)\b(?:kic|epic|tic|kepler|k2|tess|ztf|dask|mast)\b|{plugins}", text) == []
     )
 
 
 @pytest.mark.parametrize("folder", PACKAGES, ids=lambda folder: folder.name)
-def test_a_package_imports_only_the_cores_public_names_and_its_dependencies(folder):
+def test_a_package_imports_only_public_names_and_its_dependencies(folder):
+    """Only the services may import the modules of another package."""
     declared = {re.match(r"[\w-]+", line)[0] for line in project(folder)["project"]["dependencies"]}
     assert not any(name.startswith("lcplug") for name in declared)
     [own] = (path.name for path in folder.glob("src/lcplug_*"))
@@ -47,9 +58,10 @@ def test_a_package_imports_only_the_cores_public_names_and_its_dependencies(fold
             modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             for module in [node.module] if isinstance(node, ast.ImportFrom) else modules:
                 top = module.partition(".")[0]
-                public = module == "lcplug_core" or module.startswith("lcplug_core.numerics.")
-                known = (
-                    top in (own, *sys.stdlib_module_names)
-                    or DISTRIBUTION_OF.get(top, top) in declared
-                )
-                assert public or known, f"{file} imports {module}"
+                if not top.startswith("lcplug"):
+                    known = {*sys.stdlib_module_names, *declared, *ON_REQUEST}
+                    assert DISTRIBUTION_OF.get(top, top) in known, f"{file} imports {module}"
+                elif top != own and folder.name not in SERVICES:
+                    assert module == top or ".numerics." in module, f"{file} imports {module}"
+            if isinstance(node, ast.ImportFrom) and node.module == "lcplug_core" != own:
+                assert {a.name for a in node.names} <= {*lcplug_core.__all__, "__version__"}, file

@@ -6,7 +6,7 @@ from dataclasses import fields
 import pytest
 
 from lcplug_core import Registry
-from lcplug_core.discovery import import_component, offered
+from lcplug_core.discovery import offered, provided
 from made import ROOT
 
 PAGE = (ROOT / "docs/papers.md").read_text("utf-8")
@@ -29,9 +29,7 @@ def test_it_exists(kind, name, cli):
     elif kind == "parameter":
         pytest.importorskip("timm")
         classifier, parameter = name.split(".")
-        assert parameter in [
-            field.name for field in fields(import_component("classifiers", classifier))
-        ]
+        assert parameter in [field.name for field in fields(provided("classifiers", classifier))]
     elif kind.startswith("pipeline"):
         assert name in Registry().pipeline_names
     else:

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from astropy.table import Table
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.tables import output
+from lcplug_tables import destinations as output
 from made import STARS, eclipsing, observe, quiet, sampling, two_classes, write_curve
 
 CONTRACT = ["id", "source", "status", "label", "probability", "novelty", "period_days"]

@@ -14,8 +14,8 @@ from lcplug_core.numerics.fourier import real_transform
 from lcplug_core.numerics.grid import even_grid
 from lcplug_core.numerics.jit import kernel
 from lcplug_core.numerics.neighbours import squared_distances
-from lcplug_core.numerics.ranks import fast_quantiles, window_medians
 from lcplug_core.numerics.robust import median, quantiles
+from lcplug_core.numerics.smooth import window_medians
 from lcplug_core.numerics.spectrum import amplitude_spectrum, fast_length, lagged_products
 from made import modes, observe, quiet, sampling
 
@@ -30,7 +30,7 @@ def test_order_statistics_match_numpy(values, share):
 
 
 @given(st.integers(0, 10**6), st.integers(1, 3000), st.sampled_from([0, 1, 9]))
-def test_fast_order_statistics_match_numpy_through_ties_tails_and_gaps(seed, size, decimals):
+def test_order_statistics_match_numpy_through_ties_tails_and_gaps(seed, size, decimals):
     random = np.random.default_rng(seed)
     values = (random.standard_cauchy(size) ** 3).round(decimals).astype(np.float32)
     starts = random.integers(size, size=70)
@@ -41,7 +41,7 @@ def test_fast_order_statistics_match_numpy_through_ties_tails_and_gaps(seed, siz
     values[1:][random.random(size - 1) < 0.2] = np.nan
     shares = np.sort([0, 0.5, 0.5, 1, *random.random(5)])
     expected = np.nanquantile(values.astype(float), shares)
-    assert fast_quantiles(values, shares) == pytest.approx(expected)
+    assert quantiles(values, shares) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("length", sorted({fast_length(1.1**power) for power in range(0, 125, 3)}))

@@ -1,19 +1,15 @@
-import argparse
-import doctest
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint
 from typing import ClassVar
 
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 import toys
-from lcplug_core import discovery, hookspecs
+from lcplug_core import discovery
 from made import ROOT, eclipsing, observe, two_classes
 
 
@@ -36,17 +32,6 @@ def routed(install, tmp_path):
     (tmp_path / "toys.yaml").write_text(toys.REGISTRY)
     toys.WORK.clear()
     return {"registry": tmp_path / "toys.yaml"}
-
-
-def test_the_examples_in_the_hook_specs_run():
-    names = {"np": np, "argparse": argparse, "LightCurve": lcplug.LightCurve}
-    names["ThreadPoolExecutor"], names["contextmanager"] = ThreadPoolExecutor, contextmanager
-    outcome = doctest.testmod(hookspecs, extraglobs=names)
-    assert (outcome.failed, outcome.attempted > 10) == (0, True)
-
-
-def test_every_public_name_exists():
-    assert all(getattr(lcplug, name) is not None for name in lcplug.__all__)
 
 
 def test_discovery_imports_nothing_heavy():
@@ -104,6 +89,33 @@ def test_a_model_is_refused_once_a_component_changes(routed, install, tmp_path):
     )
     with pytest.raises(lcplug.UsageError, match=r"revision 1 of features\.skew"):
         lcplug.load_model(tmp_path / "toy.lcmodel")
+
+
+@dataclass(frozen=True)
+class NewSkew(toys.Skew):
+    """Revision 2 has another definition, and later gained a parameter."""
+
+    sign: int = field(default=-1, metadata={"before": 1})
+
+    def extract(self, curve):
+        return {"skew": self.sign * super().extract(curve)["skew"]}
+
+
+@pytest.mark.parametrize("revised", [{}, {"revision": 2, "earlier": {1: "toys:Skew"}}])
+def test_a_model_keeps_the_definition_and_behaviour_that_it_learnt_from(revised, routed, install):
+    curves, labels = two_classes()
+    model = lcplug.train(curves, labels, "routed", **routed)
+    lcplug.save_model(model, file := routed["registry"].with_name("routed.lcmodel"))
+    skew = lcplug.Component("skew", NewSkew, "a toy", **revised)
+    install("toys", **toys.OFFERS | {"features": [skew, *toys.described(toys.Costly)]})
+    assert lcplug.features(curves[0], "routed", **routed)[0]["skew"] > 0
+    for _ in range(2):
+        opened = lcplug.load_model(file)
+        assert type(opened.pipeline.component("features", "skew")) is (
+            toys.Skew if revised else NewSkew
+        )
+        np.testing.assert_equal(*(lcplug.classify(curves, m).to_dict() for m in (opened, model)))
+        lcplug.save_model(opened, file)
 
 
 def test_a_name_claimed_twice_names_both_plugins(routed, install):

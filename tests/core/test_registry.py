@@ -4,10 +4,9 @@ from typing import Literal
 import pytest
 
 from lcplug_core import Registry, UsageError
-from lcplug_core.discovery import ROLES, installed_plugins
-from lcplug_core.recipes.assembly import BUILT_IN
+from lcplug_core.discovery import installed_plugins, providers
 from lcplug_core.recipes.settings import build, parse_yaml
-from made import PLUGINS, ROOT
+from made import PLUGINS
 
 CLEAN = """\
 pipelines:
@@ -27,20 +26,11 @@ def load(tmp_path):
     return load
 
 
-def test_the_packaged_copy_equals_the_root_registry():
-    assert BUILT_IN.read_bytes() == (ROOT / "registry.yaml").read_bytes()
-
-
-def test_the_registry_knows_what_each_of_our_plugins_offers():
-    listed = parse_yaml(BUILT_IN.read_bytes(), "")["plugins"]
+def test_the_index_knows_what_each_of_our_plugins_offers():
+    """It is written at build time, so after a change to what is offered, install again."""
     for folder in PLUGINS:
-        offers = installed_plugins()[folder.name].offers
-        named = {
-            k: [o.name for o in found]
-            for k, found in offers.items()
-            if k in (*ROLES, "views", "models")
-        }
-        assert listed.get(folder.name, {}) == named
+        for kind, offers in installed_plugins()[folder.name].offers.items():
+            assert {providers(kind)[offer.name][0] for offer in offers} == {folder.name}
 
 
 @pytest.mark.parametrize(

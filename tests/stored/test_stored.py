@@ -7,12 +7,16 @@ import json
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
+from lcplug_core.discovery import installed_plugins
+from lcplug_training import adapting, trust
+from lcplug_variability import periods
 from made import RELEASES
 
 MODELS = [
@@ -52,6 +56,58 @@ def classified_as_then(name):
 @each_model
 def test_a_model_gives_its_answers(name):
     classified_as_then(name)
+
+
+def with_a_new_feature(offer):
+    released, new = lcplug.provided("features", offer.name), f"new_{offer.name}"
+
+    def extract(self, curve):
+        return {new: 1e6, **released(**vars(self)).extract(curve)}
+
+    members = {"meanings": {new: "comes first", **released().meanings}, "extract": extract}
+    if hasattr(released, "extract_only"):
+        members["extract_only"] = lambda self, curve, names: released().extract_only(curve, names)
+    return replace(offer, target=type(released.__name__, (released,), members))
+
+
+@each_model
+def test_a_model_gives_them_after_its_extractors_gain_a_feature(name, monkeypatch):
+    for plugin in ("variability", "ground", "dippers", "comparative"):
+        offers = installed_plugins()[plugin].offers
+        monkeypatch.setitem(offers, "features", list(map(with_a_new_feature, offers["features"])))
+    assert lcplug.Registry().pipeline("space").feature_names[0] == "new_distribution"
+    classified_as_then(name)
+
+
+@each_release
+def test_a_better_period_rule_reaches_a_stored_model_and_changes_no_probability(monkeypatch):
+    before = classified_as_then("trees")["period_days"]
+    monkeypatch.setattr(periods, "rotation_period", lambda curve: 1.25)
+    after = classified_as_then("trees")
+    assert set(after["period_days"][after["label"] == "rotational"]) == {1.25} - set(before)
+
+
+@each_release
+def test_new_constants_of_trust_reach_new_models_alone(monkeypatch):
+    def trained(name):
+        labels = "vetting-labels.csv"
+        model = lcplug.train("space.parquet", labels, "pruned", registry="registry.yaml")
+        lcplug.save_model(model := lcplug.adapt("space.parquet", labels, model), name)
+        return lcplug.classify("space.parquet", model).to_dict() | {"model": None}
+
+    usual = trained("usual.lcmodel")
+    for module, name, value in [
+        *((trust, "NEIGHBOURS", 2), (trust, "LOCAL_POWER", 0.1), (trust, "DOUBT_POWER", 2.0)),
+        *((adapting, "FLOOR", 0.1), (adapting, "VARIANCES", (2.0, 1.0, 3.0))),
+    ]:
+        monkeypatch.setattr(module, name, value)
+    monkeypatch.setitem(trust.MARGINS, "points", 0.1)
+    changed = trained("changed.lcmodel")
+    assert not np.allclose(changed["probability"], usual["probability"])
+    classified_as_then("adapted")
+    for name, expected in (("usual", usual), ("changed", changed)):
+        found = lcplug.classify("space.parquet", f"{name}.lcmodel").to_dict()
+        np.testing.assert_equal(found | {"model": None}, expected)
 
 
 @each_release

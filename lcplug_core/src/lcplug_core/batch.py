@@ -13,24 +13,25 @@ import numpy as np
 
 from lcplug_core.errors import LcplugError, UsageError, unknown_name
 from lcplug_core.lightcurve import LightCurve
+from lcplug_core.numerics import Array
 from lcplug_core.pipeline import Pipeline, Step
-from lcplug_core.roles import Array
+from lcplug_core.roles import PartialExtractor
 from lcplug_core.segments import Prepared, Problem, Segment
 
 Outcome = TypeVar("Outcome")
 
 
-class Spoilt(LcplugError):
+class SegmentsFailed(LcplugError):
     """Some segments of a batch now have a problem, so the work must begin again without them."""
 
 
-def despite_faults(curves: Sequence[Prepared], work: Callable[[], Outcome]) -> Outcome:
-    """Do work that makes its batch from these curves, again each time that it loses segments."""
+def retry_without_failed(curves: Sequence[Prepared], work: Callable[[], Outcome]) -> Outcome:
+    """Call `work`, which makes a batch of these curves, until no more of their segments fail."""
     while True:
         usable = sum(len(curve.usable) for curve in curves)
         try:
             return work()
-        except Spoilt:
+        except SegmentsFailed:
             if sum(len(curve.usable) for curve in curves) == usable:
                 raise
 
@@ -90,7 +91,7 @@ class Batch:
                 blocks.append(_extract(step, some, self.segments))
         table = np.concatenate(blocks, axis=1)
         if found != list(names):
-            table = table.take(_places(names, found), axis=1)
+            table = table.take(_columns(names, found), axis=1)
         table[np.isinf(table)] = np.nan
         return table
 
@@ -123,16 +124,16 @@ class Batch:
             if len(found := compute(self)) != len(self):
                 raise ValueError(f"it gave {len(found)} rows for {len(self)} segments")
             return found
-        except (Spoilt, UsageError):
+        except (SegmentsFailed, UsageError):
             raise
         except Exception as error:
             if len(self) == 1:
                 self.segments[0].problem = Problem.of(error, step)
-                raise Spoilt(step.failure(error)) from error
+                raise SegmentsFailed(step.failure(error)) from error
             failure = step.failure(error)
         rows = {}
         for row, segment in enumerate(self.segments):
-            with suppress(Spoilt):
+            with suppress(SegmentsFailed):
                 [rows[segment]] = self.take([row]).guarded(step, compute)
         shapes = Counter(row.shape for row in rows.values())
         usual = max(shapes, key=shapes.__getitem__, default=None)
@@ -140,25 +141,8 @@ class Batch:
             fault = ValueError(f"it gave shape {rows[segment].shape}, but for others {usual}")
             segment.problem = Problem.of(fault, step)
         if shapes[usual] < len(self):
-            raise Spoilt(failure)
+            raise SegmentsFailed(failure)
         return np.array([*rows.values()])
-
-
-class Tabled(Batch):
-    """A batch whose features come from a table, so that other values can be tried."""
-
-    def __init__(self, batch: Batch, names: Sequence[str], table: Array) -> None:
-        super().__init__(batch.pipeline, batch.segments, batch.stars)
-        self.asked, self.table = batch.asked, table
-        self.place = {name: column for column, name in enumerate(names)}
-
-    def take(self, rows: Any) -> Batch:
-        return Tabled(super().take(rows), list(self.place), self.table[rows])
-
-    def features(self, names: Sequence[str] | None = None) -> Array:
-        names = self.pipeline.feature_names if names is None else names
-        self.asked.update(names)
-        return self.table[:, [self.place[name] for name in names]]
 
 
 def _rows(computed: Any, dimensions: int) -> Array:
@@ -175,7 +159,7 @@ def _extract(step: Step, some: tuple[str, ...], segments: Sequence[Segment]) -> 
     every, whole = tuple(step.component.meanings), ("features", step.name)
     if len(some) == len(every):
         return _measured(step, segments, whole, every, step.component.extract)
-    can_part = hasattr(step.component, "extract_only")
+    can_part = isinstance(step.component, PartialExtractor)
     in_part = np.array([can_part and whole not in segment.results for segment in segments], bool)
     table = np.empty((len(segments), len(some)))
     if in_part.any():
@@ -184,15 +168,14 @@ def _extract(step: Step, some: tuple[str, ...], segments: Sequence[Segment]) -> 
             step, [*compress(segments, in_part)], (whole, some), some, measure
         )
     if not in_part.all():
-        table[~in_part] = _extract(step, every, [*compress(segments, ~in_part)])[
-            :, _places(some, every)
-        ]
+        complete = _extract(step, every, [*compress(segments, ~in_part)])
+        table[~in_part] = complete[:, _columns(some, every)]
     return table
 
 
-def _places(names: Sequence[str], among: Sequence[str]) -> list[int]:
-    place = {name: column for column, name in enumerate(among)}
-    return [place[name] for name in names]
+def _columns(names: Sequence[str], among: Sequence[str]) -> list[int]:
+    column_of = {name: column for column, name in enumerate(among)}
+    return [column_of[name] for name in names]
 
 
 def _measured(

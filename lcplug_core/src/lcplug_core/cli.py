@@ -10,25 +10,11 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 import lcplug_core
-from lcplug_core.discovery import import_component, offered
+from lcplug_core.discovery import offered, provided, require_offered
 from lcplug_core.errors import LcplugError, explain
 from lcplug_core.hookspecs import Command
 
-CORE_COMMANDS = [
-    Command(name.replace("_", "-"), f"lcplug_core.commands.{module}:{name}", summary)
-    for module, name, summary in (
-        ("curves", "classify", "give each light curve a class, probabilities and a period"),
-        ("curves", "inspect", "show what was read from each file, and what was dropped"),
-        ("curves", "features", "write a pipeline's features for each light curve"),
-        ("labelled", "train", "train a pipeline on labelled curves and save the model"),
-        ("labelled", "evaluate", "score a pipeline in folds grouped by star, or score a model"),
-        ("listings", "plugins", "list the plugins, or describe one plugin or component"),
-        ("listings", "pipelines", "list the registry's pipelines and the plugins that they need"),
-        ("listings", "models", "list the bundled models"),
-        ("authoring", "new_plugin", "write a working plugin to start from"),
-        ("authoring", "check_plugin", "check that a plugin keeps the rules of its roles"),
-    )
-]
+LISTING = Command("plugins", "lcplug_core.listing:command", "list the plugins, or describe one")
 WRONG_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
@@ -38,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Python would spend a tenth of a second collecting numba's objects as it exits.
     atexit.register(gc.freeze)
     handler = logging.StreamHandler()
-    # Libraries log tracebacks too, as Dask does when its scheduler has gone.
+    # Libraries log tracebacks too, such as that of a lost connection.
     handler.addFilter(lambda record: debug or not record.exc_info)
     logging.basicConfig(format="lcplug: %(message)s", handlers=[handler])
     logging.getLogger("lcplug").setLevel(logging.DEBUG if debug else logging.INFO)
@@ -69,16 +55,17 @@ def _dispatch(words: list[str]) -> int:
     )
     early, words = anywhere.parse_known_args(words)
     for file in early.plugin:
-        lcplug_core.load_plugin(file)
+        provided("exports", "load_plugin")(file)
     parser = argparse.ArgumentParser(
         "lcplug", description="Classify the light curves of variable stars.", parents=[anywhere]
     )
     parser.add_argument("--version", action="version", version=f"lcplug {lcplug_core.__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    core = {command.name: command for command in CORE_COMMANDS}
     chosen = next((word for word in words if not word.startswith("-")), None)
+    if chosen not in (None, LISTING.name):
+        require_offered("commands", str(chosen))
     run = None
-    for name, command in (core | offered("commands") | core).items():
+    for name, command in sorted((offered("commands") | {LISTING.name: LISTING}).items()):
         subparser = subparsers.add_parser(
             name,
             help=command.summary.replace("%", "%%"),
@@ -86,10 +73,8 @@ def _dispatch(words: list[str]) -> int:
             parents=[anywhere],
         )
         if name == chosen:
-            target = (
-                resolve_name(command.target) if name in core else import_component("commands", name)
-            )
-            run = target(subparser)
+            target = resolve_name(command.target) if command is LISTING else None
+            run = (target or provided("commands", name))(subparser)
     arguments = parser.parse_args(words)
     if run is None:
         parser.print_help(sys.stderr)

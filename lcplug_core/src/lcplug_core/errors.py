@@ -29,6 +29,27 @@ class SkipCurve(LcplugError):
     """A curve that was read but holds too little to judge. It costs one `skipped` row."""
 
 
+class Scalar(str):
+    """A YAML scalar as it was typed, with its place for messages.
+
+    The field that takes it gives it a type, so `007` and `1e-3` both work.
+    """
+
+    file: str
+    place: str
+
+    @classmethod
+    def at(cls, text: str, file: str, line: int | None = None) -> "Scalar":
+        scalar = cls(text)
+        scalar.file, scalar.place = file, file if line is None else f"{file}:{line}"
+        return scalar
+
+
+def located(name: object, message: str) -> str:
+    """Put a name's file and line before a message, if it was typed into a registry."""
+    return f"{name.place}: {message}" if isinstance(name, Scalar) else message
+
+
 def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
     """Word the complaint about a misspelt name, with the nearest valid one."""
     names = {known.lower(): known for known in sorted(valid)}
@@ -38,7 +59,7 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
 
 
 def is_full_disk(error: BaseException) -> bool:
-    """That is no fault of the curve at hand, so it stops the run and costs no row."""
+    """A full disk is not the fault of the current curve, so it stops the run."""
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 

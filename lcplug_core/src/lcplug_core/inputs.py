@@ -4,7 +4,7 @@ import logging
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from numbers import Number
 from pathlib import Path
@@ -20,7 +20,7 @@ from lcplug_core.errors import (
 )
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.pipeline import Step
-from lcplug_core.roles import ReadOptions, Unread
+from lcplug_core.roles import Locator, ReadOptions, Unread
 
 log = logging.getLogger("lcplug")
 
@@ -112,7 +112,7 @@ class Reader:
 
     def locator(self, path: str) -> Step | None:
         """The loader that takes this for a star's name, unless a file has that name."""
-        able = (loader for loader in self.loaders if hasattr(loader.component, "locates"))
+        able = (loader for loader in self.loaders if isinstance(loader.component, Locator))
         found = (loader for loader in able if loader.component.locates(path))
         return None if os.path.lexists(path) else next(found, None)
 
@@ -150,19 +150,7 @@ class Reader:
                 lost = "; some of its stars are missing" if has_others else ""
                 yield Unread(stem(name), explain(error) + lost, name)
 
-    def parts(self, file: File) -> list[tuple[File, int]]:
-        """Pieces that can be read apart, each with its number of curves, if there are several."""
-        try:
-            loader = self._loader(Path(file.path)).component
-            parts = (
-                [*loader.parts(Path(file.path), self.options)] if hasattr(loader, "parts") else []
-            )
-        except Exception as error:  # Reading it whole will give the error its row.
-            log.debug("dividing %s failed", file.path, exc_info=error)
-            return []
-        return [(replace(file, part=part), count) for part, count in parts if len(parts) > 1]
-
-    def _loader(self, source: Any) -> Step:
+    def loader_for(self, source: Any) -> Step:
         if isinstance(source, Path):
             try:
                 status = source.stat()
@@ -179,11 +167,9 @@ class Reader:
         return loader
 
     def _load(self, source: Any, part: Any = None) -> Iterator[LightCurve | Unread]:
-        loader, curve = self._loader(source), None
+        loader, curve, parts = self.loader_for(source), None, [] if part is None else [part]
         try:
-            for curve in loader.component.read(
-                source, self.options, *[] if part is None else [part]
-            ):
+            for curve in loader.component.read(source, self.options, *parts):
                 if not isinstance(curve, LightCurve | Unread):
                     raise TypeError(f"it gave a {type(curve).__name__}, not a LightCurve")
                 yield curve

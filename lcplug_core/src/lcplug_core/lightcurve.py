@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
-from typing import Any, Literal, TypeVar, cast, get_args
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lcplug_core.discovery import provided
 from lcplug_core.errors import NotInstalledError, UnreadableError, unknown_name
 from lcplug_core.numerics.robust import median, quantiles
 
 ValueKind = Literal["flux", "mag", "relative", "percent", "ppt", "ppm", "difference"]
 Floats = NDArray[np.float64]
-Measure = TypeVar("Measure", bound=Callable[..., Any])
 
 VALUE_KINDS = get_args(ValueKind)
-MOST_DAYS_APART = 200 * 365
-SOURCE_SEPARATOR = "; "
 MAX_POINTS = 20_000_000
 MAG_PER_FRACTION = 2.5 / np.log(10)
 FRACTION_PER_UNIT = {"relative": 1.0, "percent": 1e-2, "ppt": 1e-3, "ppm": 1e-6}
@@ -28,6 +27,16 @@ FRACTION_PER_UNIT = {"relative": 1.0, "percent": 1e-2, "ppt": 1e-3, "ppm": 1e-6}
 NOMINAL_SCATTER = 0.01
 CLASH_NOTE = "many points share a time and were averaged; for several stars, give --id-column"
 NO_LEVEL_NOTE = "flux has no positive level, so the amplitude is unknown"
+
+
+class Origin(NamedTuple):
+    """What a loader read: the product, its columns, and the magnitude that its header states."""
+
+    product: str = ""
+    time_column: str = ""
+    value_column: str = ""
+    error_column: str = ""
+    mag: float = math.nan
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -40,6 +49,10 @@ class LightCurve:
     `kind` says what `value` is. Values about zero in `relative` (a fraction), `percent`,
     `ppt` or `ppm` become `flux` about one. Flux with no positive level becomes `difference`:
     brighter is up, but the amplitude is unknown.
+
+    `catalogue` is the star's row of `--catalogue`, as text. A segment that was cut short has the
+    uncut curve as `whole`, and one on an even grid has that `grid`'s step in days and its size.
+    `meta` is the user's own: components tell each other nothing through it.
     """
 
     time: Floats = field(repr=False)
@@ -53,6 +66,10 @@ class LightCurve:
     meta: Mapping[str, Any] = field(repr=False)
     dropped: Mapping[str, int]
     notes: tuple[str, ...]
+    origin: Origin = field(repr=False)
+    catalogue: Mapping[str, str] = field(repr=False)
+    whole: LightCurve | None = field(repr=False)
+    grid: tuple[float, int] | None = field(repr=False)
 
     def __init__(
         self,
@@ -68,6 +85,10 @@ class LightCurve:
         meta: Mapping[str, Any] | None = None,
         dropped: Mapping[str, int] | None = None,
         notes: Sequence[str] = (),
+        origin: Origin | None = None,
+        catalogue: Mapping[str, str] | None = None,
+        whole: LightCurve | None = None,
+        grid: tuple[float, int] | None = None,
     ) -> None:
         if kind not in VALUE_KINDS:
             raise UnreadableError(unknown_name("kind of value", kind, VALUE_KINDS))
@@ -94,6 +115,11 @@ class LightCurve:
             meta=dict(meta or {}),
             dropped={reason: int(count) for reason, count in counts.items() if count},
             notes=tuple(dict.fromkeys(notes)),
+            origin=origin or Origin(),
+            catalogue=dict(catalogue or {}),
+            # Detrenders that stored models name may give it in `meta`, as release 0.1 asked.
+            whole=(meta or {}).get("whole") if whole is None else whole,
+            grid=grid,
         )
 
     def __len__(self) -> int:
@@ -102,6 +128,11 @@ class LightCurve:
     def __getstate__(self) -> dict[str, Any]:
         """Copies and pickles leave out what was computed from the curve."""
         return {name: vars(self)[name] for name in self.__dataclass_fields__}
+
+    @property
+    def uncut(self) -> LightCurve:
+        """The curve that this segment was cut from, or else itself."""
+        return self if self.whole is None else self.whole
 
     @property
     def span_days(self) -> float:
@@ -153,17 +184,17 @@ class LightCurve:
         return self._unchecked(**chosen)
 
     def plot(self, *arguments: Any, **options: Any) -> Any:
-        """Draw it with matplotlib, folded if given `period_days`. It takes the `report` plugin."""
-        from lcplug_core.views import view
+        """Draw it with matplotlib, folded if given `period_days`, and return the axes."""
+        return provided("views", "curve_plot")(self, *arguments, **options)
 
-        return view("curve_plot")(self, *arguments, **options)
+    def to_lightkurve(self) -> Any:
+        """The same points as a `lightkurve.LightCurve`. Magnitudes become flux about one."""
+        return provided("views", "to_lightkurve")(self)
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows the curve itself, where something can draw it."""
-        from lcplug_core.views import view
-
         try:
-            return view("curve_picture")(self)
+            return provided("views", "curve_picture")(self)
         except NotInstalledError:
             return None
 
@@ -183,49 +214,6 @@ def magnitudes(relative_flux: Floats) -> Floats:
     """
     positive = (relative_flux > -1).all()
     return -MAG_PER_FRACTION * np.log1p(np.maximum(relative_flux, -1 if positive else -0.99))
-
-
-def once_per_curve(measure: Measure) -> Measure:
-    """Keep a function's result on the curve, so that several extractors share the work.
-
-    The function takes the curve, then any hashable positional arguments.
-    """
-
-    @wraps(measure)
-    def shared(curve: LightCurve, *arguments: Any) -> Any:
-        kept, key = vars(curve).setdefault("_shared", {}), (shared, *arguments)
-        if key not in kept:
-            kept[key] = measure(curve, *arguments)
-        return kept[key]
-
-    return cast(Measure, shared)
-
-
-def stitch(curves: Sequence[LightCurve]) -> LightCurve:
-    """Join one star's curves. Fluxes are levelled one by one; magnitudes share a scale."""
-    pieces = [curve for curve in curves if len(curve)] or list(curves[:1])
-    # A piece of unknown amplitude cannot be put on the scale of the others.
-    pieces = [piece for piece in pieces if piece.kind != "difference"] or pieces
-    dropped = sum((Counter(curve.dropped) for curve in curves), Counter[str]())
-    dropped["no_level"] += sum(map(len, curves)) - sum(map(len, pieces))
-    if len(pieces) > 1 and any(piece.kind != "mag" for piece in pieces):
-        pieces = [piece.with_relative_flux(piece.relative_flux) for piece in pieces]
-    notes = [note for piece in pieces for note in piece.notes]
-    starts = [piece.time[0] for piece in pieces if len(piece)]
-    if starts and max(starts) - min(starts) > MOST_DAYS_APART:
-        notes.append("the joined files start over 200 years apart: do their times share a zero?")
-    errors = [piece.error for piece in pieces if piece.error is not None]
-    bands = [np.full(len(piece), "") if piece.band is None else piece.band for piece in pieces]
-    return replace(
-        pieces[0],
-        time=np.concatenate([piece.time for piece in pieces]),
-        value=np.concatenate([piece.value for piece in pieces]),
-        error=np.concatenate(errors) if len(errors) == len(pieces) else None,
-        band=np.concatenate(bands) if any(p.band is not None for p in pieces) else None,
-        source=SOURCE_SEPARATOR.join(dict.fromkeys(curve.source for curve in curves)),
-        dropped=dropped,
-        notes=tuple(notes),
-    )
 
 
 def _columns(
@@ -271,7 +259,7 @@ def _clean(points: dict[str, Any], dropped: Counter[str], notes: list[str]) -> d
 
 
 def _failures(passed: NDArray[np.bool_]) -> int:
-    """Counting is several times quicker than `all`, and this is asked of every curve."""
+    """The number of false entries. Counting is several times quicker than `all`."""
     return len(passed) - int(np.count_nonzero(passed))
 
 

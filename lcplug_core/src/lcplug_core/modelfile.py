@@ -1,8 +1,6 @@
 """The model file: a zip of JSON and `.npy` arrays. Opening one runs no code."""
 
-import hashlib
 import json
-import pickle
 import zipfile
 import zlib
 from dataclasses import asdict
@@ -13,47 +11,51 @@ from typing import Any
 
 import numpy as np
 
-from lcplug_core.discovery import offered, sole_owner
+from lcplug_core.discovery import offered, require_offered, sole_owner
 from lcplug_core.errors import UsageError, explain
+from lcplug_core.files import replacing
 from lcplug_core.model import Model
 from lcplug_core.pipeline import Pipeline
-from lcplug_core.recipes.assembly import adjust, build_pipeline, require_offered
-from lcplug_core.tables.output import replacing
+from lcplug_core.recipes.assembly import adjust, build_pipeline
 from lcplug_core.trust.calibration import Calibration
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
-FOLDERS = ("classifier", "novelty", "adaptation")
+# What a file of format 1 means where it leaves these out. Never change them: new models take their
+# values from training, and store any that differ.
+IMPLIED: dict[str, dict[str, Any]] = {
+    "classifier": {},
+    "novelty": {"neighbours": 5, "local_power": 0.8, "doubt_power": 0.25},
+    "adaptation": {"floor": 0.01, "variances": np.array([1.0, 4.0, 9.0])},
+    "margins": {"points": 1 / 1.5, "span_days": 0.8, "step_days": 2, "scatter": 2, "error": 1.2}
+    | {"trust": 1 / 3},
+}
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 
 def require_savable(pipeline: Pipeline) -> None:
-    if reason := getattr(pipeline.classifier, "unsavable", ""):
-        raise UsageError(reason)
+    for step in pipeline.steps["classifier"]:
+        if step.traits.unsavable:
+            raise UsageError(step.traits.unsavable)
 
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
-    """Write a model. The same model always gives the same bytes."""
+    """Write a model. The same model always gives the same bytes.
+
+    Parameters
+    ----------
+    model : Model
+        What `train` or `adapt` returned.
+    path : path
+        The file, by custom ending in `.lcmodel`.
+    """
     require_savable(model.pipeline)
     with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name, content in _members(model).items():
+        for name, content in members_of(model).items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
-def fingerprint(source: Model | str | PathLike[str]) -> str:
-    """Differs between any two models that could give different rows."""
-    if isinstance(source, Model):
-        parts = [source.name.encode(), np.asarray(source.odds).tobytes()]
-        storable = not getattr(source.pipeline.classifier, "unsavable", "")
-        parts += _members(source).values() if storable else [pickle.dumps(source.state)]
-    else:
-        bundled = offered("models").get(source) if isinstance(source, str) else None
-        path = Path(bundled.path if bundled else source)
-        parts = [path.read_bytes()] if path.is_file() else []
-    return hashlib.sha256(b"".join(parts)).hexdigest()
-
-
-def _members(model: Model) -> dict[str, bytes]:
+def members_of(model: Model) -> dict[str, bytes]:
     manifest = {
         "format": FORMAT_VERSION,
         "pipeline": model.pipeline.name,
@@ -66,9 +68,11 @@ def _members(model: Model) -> dict[str, bytes]:
         "extremes": model.extremes,
     }
     members = {MANIFEST: json.dumps(manifest, indent=1).encode()}
-    states = (model.state, model.novelty_state, model.adaptation)
-    for folder, state in zip(FOLDERS, states, strict=True):
+    states: tuple[Any, ...] = (model.state, model.novelty_state, model.adaptation, model.margins)
+    for folder, state in zip(IMPLIED, states, strict=True):
         for name, array in sorted(state.items()):
+            if name in IMPLIED[folder] and np.array_equal(array, IMPLIED[folder][name]):
+                continue
             if np.asarray(array).dtype.hasobject:
                 raise UsageError(f"the classifier's '{name}' is not a plain array")
             np.save(packed := BytesIO(), array, allow_pickle=False)
@@ -77,9 +81,18 @@ def _members(model: Model) -> dict[str, bytes]:
 
 
 def load_model(model: str | PathLike[str], **settings: Any) -> Model:
-    """Open a bundled model by name, or a model file.
+    """Open a model.
 
-    `settings` change what needs no training, such as `device="cpu"`.
+    Parameters
+    ----------
+    model : str or path
+        The name of a bundled model, or a model file.
+    **settings
+        New values for the parameters that need no training, such as ``device="cpu"``.
+
+    Returns
+    -------
+    Model
     """
     if isinstance(model, str) and model in offered("models"):
         sole_owner("models", model)
@@ -98,21 +111,14 @@ def _read(path: Path, name: str, settings: dict[str, Any]) -> Model:
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] != FORMAT_VERSION:
                 raise UsageError(f"has format {manifest['format']}; upgrade lcplug to open it")
-            states: dict[str, dict[str, Any]] = {folder: {} for folder in FOLDERS}
+            states: dict[str, dict[str, Any]] = {folder: {} for folder in IMPLIED}
             for member in set(archive.namelist()) - {MANIFEST}:
                 folder, _, key = member.removesuffix(".npy").partition("/")
                 with archive.open(member) as stream:
                     states[folder][key] = np.lib.format.read_array(stream, allow_pickle=False)
-        pipeline = build_pipeline(manifest["pipeline"], manifest["recipe"])
-        for step, revision in pipeline.revisions().items():
-            if manifest["revisions"][step] != revision:
-                raise UsageError(
-                    f"was trained with revision {manifest['revisions'][step]} of {step}, "
-                    f"but revision {revision} is installed; train it again"
-                )
-        if manifest["features"] != pipeline.feature_names:
-            changed = sorted(set(manifest["features"]) ^ set(pipeline.feature_names))
-            raise UsageError(f"was trained on other features ({changed}); train it again")
+        # A model takes its features by name, whatever its extractors have gained since.
+        recipe = manifest["recipe"] | {"only_features": manifest["features"]}
+        pipeline = build_pipeline(manifest["pipeline"], recipe, manifest["revisions"])
         pipeline = adjust(pipeline, settings) if settings else pipeline
         return Model(
             name,
@@ -122,8 +128,9 @@ def _read(path: Path, name: str, settings: dict[str, Any]) -> Model:
             manifest["training"],
             Calibration(**manifest["calibration"]),
             manifest["extremes"],
-            states["novelty"],
-            states["adaptation"],
+            states["novelty"] and IMPLIED["novelty"] | states["novelty"],
+            states["adaptation"] and IMPLIED["adaptation"] | states["adaptation"],
+            IMPLIED["margins"] | states["margins"],
         )
     except UsageError as error:
         raise type(error)(f"model {path}: {error}") from error

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from lcplug_core.errors import UsageError, explain, unknown_name
-from lcplug_core.roles import Classifier
+from lcplug_core.roles import Summariser, Traits
 
 # The other columns of a table of features.
 RESERVED = ("id", "source", "status", "note")
@@ -21,15 +22,19 @@ class Step:
     revision: int
     plugin: str = ""
 
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits.of(self.component)
+
     @property
     def stored_name(self) -> str:
-        return getattr(self.component, "stored_as", self.name)
+        return self.traits.stored_as or self.name
 
     def failure(self, error: Exception) -> str:
         return f"{self.name} of plugin {self.plugin} failed: {explain(error)}"
 
     def stored_parameters(self) -> dict[str, Any]:
-        local = getattr(self.component, "local", ())
+        local = self.traits.local
         return {name: value for name, value in asdict(self.component).items() if name not in local}
 
 
@@ -39,26 +44,33 @@ class Pipeline:
     def __init__(self, name: str, steps: dict[str, list[Step]], only: Sequence[str] = ()) -> None:
         self.name = name
         self.steps = steps
-        self.only = list(dict.fromkeys(map(str, only)))
         offered = Counter(name for step in steps["features"] for name in step.component.meanings)
-        if repeated := [name for name, times in offered.items() if times > 1]:
-            raise ValueError(f"two extractors give the feature '{repeated[0]}'")
-        if taken := [name for name in RESERVED if name in offered]:
-            raise ValueError(f"a feature cannot be called '{taken[0]}'")
-        if unknown := [name for name in self.only if name not in offered]:
-            raise ValueError(unknown_name("feature", unknown[0], offered))
-        self.feature_names = self.only or list(offered)
+        self.feature_names = list(dict.fromkeys(map(str, only)) or offered)
+        self.only = [] if self.feature_names == list(offered) else self.feature_names
+        for feature in self.feature_names:
+            if feature not in offered:
+                raise ValueError(unknown_name("feature", feature, offered))
+            if offered[feature] > 1:
+                raise ValueError(f"two extractors give the feature '{feature}'")
+            if feature in RESERVED:
+                raise ValueError(f"a feature cannot be called '{feature}'")
+
+    @cached_property
+    def summariser(self) -> Step | None:
+        """The first extractor that gives periods."""
+        return next(
+            (s for s in self.steps["features"] if isinstance(s.component, Summariser)), None
+        )
 
     @property
     def meanings(self) -> dict[str, str]:
         return {n: m for step in self.steps["features"] for n, m in step.component.meanings.items()}
 
     @property
-    def classifier(self) -> Classifier:
+    def classifier(self) -> Any:
         if not self.steps["classifier"]:
             raise UsageError(f"pipeline '{self.name}' has no classifier")
-        classifier: Classifier = self.steps["classifier"][0].component
-        return classifier
+        return self.steps["classifier"][0].component
 
     def step(self, key: str, name: str) -> Step:
         steps = {step.name: step for step in self.steps[key]}

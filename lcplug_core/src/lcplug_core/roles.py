@@ -1,38 +1,47 @@
-"""What a component of each role provides. The manual for each is its hook in `hookspecs`."""
+"""What a component provides. It need not inherit these protocols, only have their methods.
 
-from __future__ import annotations
+Those that are `runtime_checkable` are optional. Experts and classifiers are in `batch_roles`.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
-from numpy.typing import NDArray
-
+from lcplug_core.discovery import ROLES
 from lcplug_core.lightcurve import LightCurve, ValueKind
+from lcplug_core.numerics import Array
 
-if TYPE_CHECKING:
-    from lcplug_core.batch import Batch
-
-Array = NDArray[Any]
 State = Mapping[str, Array]
-
-# A role as users name it, its hook, and the method that marks a class as filling it.
-KIND_OF_ROLE = {
-    "loader": "loaders",
-    "detrender": "detrenders",
-    "features": "features",
-    "imager": "imagers",
-    "expert": "experts",
-    "classifier": "classifiers",
-}
 METHOD_OF_KIND = dict(
-    zip(
-        KIND_OF_ROLE.values(),
-        ("read", "detrend", "extract", "images", "embed", "predict"),
-        strict=True,
-    )
+    zip(ROLES, ("read", "detrend", "extract", "images", "embed", "predict"), strict=True)
 )
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The class attributes that a component may set, with their defaults."""
+
+    #: Parameters that can be changed on a trained model.
+    adjustable: Sequence[str] = ()
+    #: Parameters that describe the machine. They are adjustable, and left out of a model file.
+    local: Sequence[str] = ()
+    #: The component that a model file names in its place.
+    stored_as: str = ""
+    #: A loader that is asked after all the others.
+    fallback: bool = False
+    #: An extractor's cost for each feature, so that selection can prefer the cheap.
+    costs_ms: Mapping[str, float] = field(default_factory=dict)
+    #: A classifier that needs no curve once its features and embeddings are known.
+    features_only: bool = False
+    #: Why a classifier's state cannot be saved, if it cannot.
+    unsavable: str = ""
+
+    @classmethod
+    def of(cls, component: object) -> "Traits":
+        declared = {trait.name for trait in fields(cls)}.intersection(dir(component))
+        return cls(**{name: getattr(component, name) for name in declared})
 
 
 @dataclass(frozen=True)
@@ -66,32 +75,78 @@ class Summary:
     note: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A plugin's part of a star's page. It holds no markup, so any page can draw it safely.
+
+    `spans` shade the light curve: a start and an end in its own days, and a word for the legend.
+    `images` are two-dimensional arrays by caption, and `bars` are shares from 0 to 1 by name.
+    """
+
+    title: str
+    spans: Sequence[tuple[float, float, str]] = ()
+    images: Mapping[str, Array] = field(default_factory=dict)
+    bars: Mapping[str, float] = field(default_factory=dict)
+
+
 class Loader(Protocol):
+    """Turns a `Path` or an object into curves. The first that recognises a source reads it."""
+
     def recognises(self, source: object) -> bool: ...
 
-    def read(self, source: Any, options: ReadOptions) -> Iterable[LightCurve | Unread]: ...
+    def read(self, source: Any, options: ReadOptions) -> Iterable[LightCurve | Unread]:
+        """Raise `UnreadableError` with the cause, or yield `Unread` for one bad star of many."""
+
+
+@runtime_checkable
+class Locator(Protocol):
+    """A loader that fetches the files of a star. It is asked only about a name that is no file."""
+
+    def locates(self, name: str) -> bool: ...
+
+    def locate(self, name: str) -> Iterable[Path | Unread]: ...
+
+
+@runtime_checkable
+class PartLoader(Protocol):
+    """A loader whose files a cluster can read in parts, by `read(path, options, part)`."""
+
+    def parts(self, path: Path, options: ReadOptions) -> Iterable[tuple[Any, int]]:
+        """Small picklable parts with their numbers of curves, which in order make the whole."""
 
 
 class Detrender(Protocol):
-    def detrend(self, curve: LightCurve) -> LightCurve | Sequence[LightCurve]: ...
+    """Turns a curve into a new curve or into segments. `SkipCurve` gives it a `skipped` row."""
+
+    def detrend(self, curve: LightCurve) -> LightCurve | Sequence[LightCurve]:
+        """Segments that are cut short should keep the curve as `whole`, for its period."""
 
 
 class FeatureExtractor(Protocol):
+    """Turns a curve into named numbers, with NaN for any that cannot be measured."""
+
     @property
-    def meanings(self) -> Mapping[str, str]: ...
+    def meanings(self) -> Mapping[str, str]:
+        """One line for each feature."""
 
     def extract(self, curve: LightCurve) -> Mapping[str, float]: ...
 
 
+@runtime_checkable
+class PartialExtractor(FeatureExtractor, Protocol):
+    """An extractor that saves time when only some of its features are wanted."""
+
+    def extract_only(self, curve: LightCurve, names: Sequence[str]) -> Mapping[str, float]: ...
+
+
+@runtime_checkable
+class Summariser(Protocol):
+    """An extractor that gives the period and amplitude, once the class is known."""
+
+    def summarise(self, curve: LightCurve, label: str) -> Summary: ...
+
+
 class Imager(Protocol):
+    """Turns curves into an array with one image for each."""
+
     def images(self, curves: Sequence[LightCurve]) -> Array: ...
-
-
-class Expert(Protocol):
-    def embed(self, batch: Batch) -> Array: ...
-
-
-class Classifier(Protocol):
-    def fit(self, batch: Batch, targets: Array, weights: Array) -> State: ...
-
-    def predict(self, state: State, batch: Batch) -> Array: ...

@@ -4,23 +4,26 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from lcplug_core.discovery import offered
 from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
 from lcplug_core.lightcurve import LightCurve
 from lcplug_core.model import Model, status_row
-from lcplug_core.modelfile import fingerprint, load_model
+from lcplug_core.modelfile import load_model
+from lcplug_core.numerics.sampling import is_continuous
 from lcplug_core.roles import Unread
+from lcplug_core.run import Reading, registry_of
 from lcplug_core.segments import Prepared, Problem, prepare
-from lcplug_core.trust.conditions import is_continuous
 
 ModelSource = Model | str | PathLike[str]
 Answered = tuple[Model | None, Prepared, dict[str, Any]]
+Priors = Mapping[str, float] | None
 CONTINUOUS, SPARSE = "continuous", "sparse"
 
 
 def opened(source: ModelSource) -> Model:
+    """A model, from itself, its name or its file."""
     if isinstance(source, str) and source in offered("models"):
         return _bundled(source, offered("models")[source])
     return source if isinstance(source, Model) else load_model(source)
@@ -36,7 +39,7 @@ class Router:
     """The job of `classify`. Of several models, a bundled one is opened when a curve needs it."""
 
     def __init__(self, sources: Mapping[str, ModelSource], priors: Mapping[str, float]) -> None:
-        self._sources, self._priors = sources, priors
+        self.sources, self.priors = sources, priors
         distinct = list(dict.fromkeys(sources.values()))
         waiting = offered("models") if len(distinct) > 1 and not priors else {}
         models = {source: opened(source) for source in distinct if source not in waiting}
@@ -47,16 +50,10 @@ class Router:
 
     def models(self) -> list[Model]:
         """Open every model that is installed, so that a copy of this needs no model file."""
-        for source in self._sources.values():
+        for source in self.sources.values():
             with suppress(NotInstalledError):
                 self._model(source)
         return list(self._models.values())
-
-    def described(self) -> list[object]:
-        """What decides the rows."""
-        marks = {source: fingerprint(source) for source in set(self._sources.values())}
-        by_survey = sorted((survey, marks[source]) for survey, source in self._sources.items())
-        return [by_survey, sorted(self._priors.items())]
 
     def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[dict[str, Any]]:
         return [row for _, _, row in self.answers(curves)]
@@ -73,10 +70,10 @@ class Router:
         return [next(rows[source]) for source in chosen]
 
     def _source(self, curve: LightCurve) -> ModelSource:
-        if (survey := curve.survey.lower()) not in self._sources:
-            alike = self._sources[CONTINUOUS] == self._sources[SPARSE]
-            survey = CONTINUOUS if alike or is_continuous(curve) else SPARSE
-        return self._sources[survey]
+        if (survey := curve.survey.lower()) not in self.sources:
+            alike = self.sources[CONTINUOUS] == self.sources[SPARSE]
+            survey = CONTINUOUS if alike or is_continuous(curve.time) else SPARSE
+        return self.sources[survey]
 
     def _model(self, source: ModelSource) -> Model:
         if source not in self._models:
@@ -92,6 +89,18 @@ class Router:
             return [_unanswered(curve, str(error)) for curve in curves]
         prepared = [prepare(model.pipeline, curve) for curve in curves]
         return [(model, *pair) for pair in zip(prepared, model.rows(prepared), strict=True)]
+
+
+def router(model: ModelSource | None, priors: Priors = None, **reading: Unpack[Reading]) -> Router:
+    """The job that gives the rows of `classify`, for `map_curves` to run."""
+    if not isinstance(model, Model | str | PathLike | None):
+        raise UsageError("the second argument is the model; give arrays as one tuple, (time, flux)")
+    if model is not None:
+        return Router({CONTINUOUS: model, SPARSE: model}, priors or {})
+    job = Router(registry_of(reading).survey_models, priors or {})
+    if reading.get("scheduler") is not None:
+        job.models()  # Other machines are sent this one's models, and use none of their own.
+    return job
 
 
 def _unanswered(curve: LightCurve | Unread, reason: str) -> Answered:

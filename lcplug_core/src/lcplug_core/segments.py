@@ -11,8 +11,9 @@ import numpy as np
 
 from lcplug_core.errors import SkipCurve, UsageError, is_full_disk
 from lcplug_core.lightcurve import LightCurve
+from lcplug_core.numerics import Array
 from lcplug_core.pipeline import Pipeline, Step
-from lcplug_core.roles import Array, Unread
+from lcplug_core.roles import Unread
 from lcplug_core.trust.conditions import Conditions, conditions_of
 
 MIN_POINTS = 10
@@ -66,7 +67,7 @@ class Prepared:
 
     @property
     def problem(self) -> Problem | None:
-        """An error in any segment spoils the curve; it is skipped only if all of them are."""
+        """An error in any segment fails the curve; it is skipped only if all of them are."""
         problems = [segment.problem for segment in self.segments if segment.problem]
         if self.refusal or not problems:
             return self.refusal

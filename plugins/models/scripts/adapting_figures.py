@@ -15,9 +15,9 @@ import numpy as np
 from ground_training import real_stars
 from training_sets import read_rows, real_curves
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Example, Model
-from lcplug_core.learning.training import adapt_to
+from lcplug_training.adapting import adapt_to
 
 LABELS = 50
 DRAWS = 20

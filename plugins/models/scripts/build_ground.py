@@ -11,7 +11,7 @@ from ground_figures import measure
 from ground_training import SETS, drafts, real_stars, weighted
 from training_sets import gather
 
-import lcplug_core as lcplug
+import lcplug
 
 
 def main() -> None:

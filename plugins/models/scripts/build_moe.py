@@ -10,7 +10,7 @@ from building import build, parse
 from moe_figures import measure
 from moe_training import embedded, weighted
 
-import lcplug_core as lcplug
+import lcplug
 
 
 def main() -> None:

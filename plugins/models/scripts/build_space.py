@@ -11,7 +11,7 @@ from space_figures import measure
 from space_training import drafts, weighted
 from training_sets import gather
 
-import lcplug_core as lcplug
+import lcplug
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Example, Pipeline
 
 MODELS = Path(__file__).parents[1] / "src" / "lcplug_models"

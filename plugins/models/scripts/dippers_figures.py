@@ -10,12 +10,12 @@ from dippers_training import scored_stars, weighted
 from training_sets import Member, read_rows, real_curves
 from trust_figures import report_calibration, report_field
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Example, Pipeline
-from lcplug_core.learning.evaluation import FOLDS, Answer, likeliest
 from lcplug_dippers.dips import dips
 from lcplug_dippers.summary import DipSummary
 from lcplug_simulate.observing import reobserve
+from lcplug_training.evaluation import FOLDS, Answer, likeliest
 
 KINDS = ("dipper", "burster")
 # A K2 campaign on a star-forming region: the paper found 95 dippers among 13,399 stars.

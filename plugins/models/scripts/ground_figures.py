@@ -9,10 +9,10 @@ from ground_training import SETS, SIMULATED, Star, shuffled, simulated, weighted
 from training_sets import Member, gather
 from trust_figures import report_calibration, report_field, report_novelty
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Example, LightCurve, Model, Pipeline
-from lcplug_core.learning.evaluation import FOLDS, likeliest
 from lcplug_ground.periods import SparsePeriods
+from lcplug_training.evaluation import FOLDS, likeliest
 
 FAMILIES = {
     "binary": ("eb_contact", "eb_detached"),

@@ -12,11 +12,12 @@ from space_figures import report_accuracy
 from training_sets import Member, read_rows
 from trust_figures import report_calibration
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Batch, Example, Model, Pipeline
-from lcplug_core.learning.evaluation import FOLDS, Answer, resampled_accuracies
 from lcplug_core.recipes.assembly import adjust
-from lcplug_core.trust.novelty import fit_novelty, novelty
+from lcplug_core.trust.novelty import novelty
+from lcplug_training.evaluation import FOLDS, Answer, resampled_accuracies
+from lcplug_training.trust import fit_novelty
 
 MIXTURES = ("moe", "moe_five")
 NETWORKS = ("transfer", "bilstm", "conv_transformer", "resnet1d")

@@ -42,7 +42,7 @@ def embedded(data: Path, pipeline: Pipeline) -> list[Member]:
         batch = Batch.of(pipeline, curves)
         batch.embeddings("physics")
         for segment in batch.segments:
-            segment.curve = replace(segment.curve, meta={"grid": segment.curve.meta["grid"]})
+            segment.curve = replace(segment.curve, whole=None)
         list(pipeline.classifier.inputs(batch))
         members += chunk
     return members

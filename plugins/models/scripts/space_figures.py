@@ -10,11 +10,11 @@ from space_training import weighted
 from training_sets import Member, read_rows, real_curves
 from trust_figures import report_calibration, report_field, report_novelty
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Example, LightCurve, Model, Pipeline, fitted_folds
-from lcplug_core.learning.evaluation import FOLDS, Answer
 from lcplug_core.numerics.fold import fold
 from lcplug_simulate.observing import simulate
+from lcplug_training.evaluation import FOLDS, Answer
 
 SIMULATED_PULSATORS = 200
 # An assumed mix, like that of a blind sample of a mission's targets.

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Example, LightCurve, Pipeline
 
 Origin = Literal["real", "copy", "simulated"]

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from lcplug_core import Batch, Example, Pipeline
-from lcplug_core.learning.evaluation import Answer, likeliest
-from lcplug_core.learning.example import assign_folds
-from lcplug_core.trust.novelty import fit_novelty, novelty
+from lcplug_core.trust.novelty import novelty
+from lcplug_training.evaluation import Answer, likeliest
+from lcplug_training.example import assign_folds
+from lcplug_training.trust import fit_novelty
 
 BINS = 10
 NOVELTY_FOLDS = 3

@@ -17,11 +17,12 @@ from lcplug_comparative.gaussians import fit_gaussians, log_densities
 from lcplug_comparative.scaling import fit_scaling, scaled
 from lcplug_comparative.search import Search, deal_folds
 from lcplug_core import UsageError
+from lcplug_core.roles import Traits
 
 
 def batch_of(table):
     names = [f"f{column}" for column in range(table.shape[1])]
-    step = SimpleNamespace(name="made", component=SimpleNamespace(meanings=names))
+    step = SimpleNamespace(name="made", component=SimpleNamespace(meanings=names), traits=Traits())
     return SimpleNamespace(
         pipeline=SimpleNamespace(name="made", feature_names=names, steps={"features": [step]}),
         stars=np.arange(len(table)),

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import find_peaks, peak_widths
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_comparative.five import Five
 from lcplug_comparative.peaks import half_prominence_width, highest_peaks
 from lcplug_comparative.regrid import KEPLER_STEP_DAYS, Regrid

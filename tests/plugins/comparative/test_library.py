@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import uniform_filter1d
 from scipy.stats import zscore
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_comparative.costs import feature_costs, stored_costs
 from lcplug_comparative.library import TASKS, Library
 from lcplug_comparative.regrid import KEPLER_STEP_DAYS

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+import lcplug
 import lcplug_comparative
-import lcplug_core as lcplug
 from lcplug_comparative import library
 from made import DATA, STARS, needs_data, observe, sampling, two_classes, write_curve
 

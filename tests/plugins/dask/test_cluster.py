@@ -12,9 +12,9 @@ import numpy as np
 import psutil
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Component
-from lcplug_core.running import journal
+from lcplug_running import journal
 from made import ROOT
 from processes import FEATURES, measured, start, wait_until, write_stars, write_table
 
@@ -189,18 +189,18 @@ def test_a_worker_that_lacks_a_plugin_says_which(cli, cluster, install, tmp_path
 
 
 def test_a_worker_with_another_revision_is_refused(cli, cluster, monkeypatch):
-    from lcplug_core.running import crew
+    from lcplug_running import worker_pool
 
-    newer = {key: revision + 1 for key, revision in crew._revisions().items()}
-    monkeypatch.setattr(crew, "_revisions", lambda: newer)
+    newer = {key: revision + 1 for key, revision in worker_pool._revisions().items()}
+    monkeypatch.setattr(worker_pool, "_revisions", lambda: newer)
     outcome = cli("classify", write_stars(3), *cluster.option)
     assert (outcome.status, "another version of the plugin" in outcome.err) == (2, True)
 
 
 def test_a_worker_that_cannot_see_the_files_says_so():
-    from lcplug_dask.station import Station
+    from lcplug_dask.cluster_plugins import PoolPlugin
 
-    assert b"cannot see /absent/a.fits" in Station(b"").do(b"", ["/absent/a.fits"])
+    assert b"cannot see /absent/a.fits" in PoolPlugin(b"").run(b"", ["/absent/a.fits"])
 
 
 def test_a_run_waits_for_a_worker_and_names_one_without_lcplug(tmp_path):

@@ -3,7 +3,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from made import STARS, observe
 
 dd = pytest.importorskip("dask.dataframe")

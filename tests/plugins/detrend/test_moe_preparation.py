@@ -53,7 +53,7 @@ def test_no_segment_reaches_across_years():
     time = np.r_[sampling(13), sampling(8, start=900)]
     segments = EvenSegments().detrend(observe(sawtooth, time))
     assert [round(segment.time[0]) for segment in segments] == [0, 3, 900]
-    assert {segment.meta["grid"] for segment in segments} == {(0.02, 500)}
+    assert {segment.grid for segment in segments} == {(0.02, 500)}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from astropy import units
 from astropy.table import Table
 from scipy import stats
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_dippers import discs
 from lcplug_dippers.candidates import Cuts, candidates
 from lcplug_dippers.panel import events
@@ -63,7 +63,7 @@ def test_a_star_that_only_trains_gets_no_label(known):
 
 
 def test_a_model_goes_by_name_and_a_magnitude_of_zero_is_missing():
-    faint = replace(dipping("faint", 12), meta={"mag": 18.5})
+    faint = replace(dipping("faint", 12), origin=lcplug.Origin(mag=18.5))
     [star] = candidates(faint, model="dippers", catalogue=[{"id": "faint", "kepmag": 0}]).stars
     assert (star["mag"], star["cut"]) == (18.5, "faint")
 

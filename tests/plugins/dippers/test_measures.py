@@ -12,7 +12,7 @@ from scipy import stats
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve
 from lcplug_dippers.hedges25 import Hedges25
 from lcplug_dippers.indices import quasi_periodicity

@@ -147,7 +147,7 @@ def test_real_files_agree_with_their_index(sample):
     assert (curves[0].kind == "mag") == (sample["value_kind"] == "mag")
     for role in ("time_column", "value_column"):
         # The index numbers some columns that comments name.
-        assert curves[0].meta[role] == sample[role] or sample[role].startswith("column ")
+        assert getattr(curves[0].origin, role) == sample[role] or sample[role].startswith("column ")
     # Where bands lie side by side, the index describes the first.
     if "side by side" in sample["notes"]:
         curves = [curve.select(curve.band == sample["bands"].split(";")[0]) for curve in curves]

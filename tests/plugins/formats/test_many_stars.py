@@ -51,7 +51,7 @@ def test_contiguous_stars_come_out_as_the_table_is_read():
 def test_stars_cross_batches_and_row_groups(tmp_path, write_fits, monkeypatch, container, shuffled):
     monkeypatch.setattr(parquet, "BATCH_POINTS", 8)
     monkeypatch.setattr(fits, "BATCH_POINTS", 8)
-    monkeypatch.setattr(text, "BATCH_LINES", 8)
+    monkeypatch.setattr(text, "BATCH_CHARACTERS", 100)
     number = np.repeat(np.arange(9), 5)
     table = pd.DataFrame({"id": [f"00{n}" for n in number], "mjd": range(45), "mag": number + 0.5})
     table = table.sample(frac=1, random_state=0) if shuffled else table

@@ -6,7 +6,7 @@ from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_formats import fits as slow
 from lcplug_formats.mission_fits import plain_frame
 

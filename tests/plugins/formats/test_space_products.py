@@ -78,7 +78,7 @@ PRODUCTS = {
 def test_each_product_gives_the_column_that_keeps_the_variability(write_fits, product):
     (curve,) = read(write_fits(PRODUCTS[product]))
     assert_allclose(curve.value, STAR)
-    assert (curve.kind, curve.meta["product"]) == ("flux", product.split()[0])
+    assert (curve.kind, curve.origin.product) == ("flux", product.split()[0])
 
 
 @pytest.mark.parametrize("trend", ["trtime", "trend_t"])

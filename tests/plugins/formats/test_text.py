@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 from unittest.mock import patch
 
 import numpy as np
@@ -8,6 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from lcplug_core import UnreadableError, read
+from lcplug_formats import layout
+from lcplug_formats import text as text_tables
 
 ROWS = [(58000.25, 14.5, 0.02), (58003.5, 14.125, 0.03), (58011.75, 14.75, 0.04)]
 BODY = "".join(f"{t} {m} {e}\n" for t, m, e in ROWS)
@@ -113,7 +117,7 @@ def test_bands_side_by_side_are_kept_apart(write):
 
 def test_clocks_that_agree_give_the_best_one(write):
     (curve,) = read(write("mjd,bjd,flux\n1.0,2400001.503,5\n2.0,2400002.504,6\n"))
-    assert curve.meta["time_column"] == "bjd"
+    assert curve.origin.time_column == "bjd"
 
 
 def test_sentinels_are_dropped_and_counted(write):
@@ -224,3 +228,20 @@ def test_parsing_numbers_at_once_changes_nothing(write, separator, star, mag, pl
     with patch("lcplug_formats.text._Batches._if_regular", return_value=None):
         cell_by_cell = outcome()
     assert outcome() == cell_by_cell
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.lists(st.text(' \t\xa0,;|"-=:#%!/1a', max_size=4), max_size=6))
+def test_lines_are_dropped_from_a_block_as_they_are_one_by_one(lines):
+    block = text_tables._NOT_CONTENT.sub("", "".join(f"\n{line}" for line in lines) + "\n")
+    assert block.split("\n")[1:-1] == list(filter(layout.is_content, lines))
+
+
+def test_a_regular_table_is_read_by_arrow_without_importing_pandas(write):
+    path = write("id,time,flux\n" + "".join(f"{n // 9:03},{n},{n + 0.5}\n" for n in range(18)))
+    code = (
+        "import sys, lcplug, lcplug_formats.text as text; del text._Batches._cell_by_cell;"
+        "print([curve.id for curve in lcplug.read(sys.argv[1])], 'pandas' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, path], text=True)
+    assert printed == "['000', '001'] False\n"

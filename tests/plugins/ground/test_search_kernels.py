@@ -9,11 +9,12 @@ from scipy.signal import find_peaks
 from scipy.special import betaln
 
 from lcplug_core import LightCurve
+from lcplug_core.numerics.nonuniform import power_spectrum
 from lcplug_ground import fourier, narrow
 from lcplug_ground.memory import memory
 from lcplug_ground.points import NIGHT_DAYS, points_of
 from lcplug_ground.search import Spectrum
-from lcplug_ground.spectrum import add_harmonics, highest_peaks, power_spectrum
+from lcplug_ground.spectrum import add_harmonics, highest_peaks
 
 SEEDS = st.integers(0, 10**6)
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve, SkipCurve
 from lcplug_ground.cycle import cycle_of
 from lcplug_ground.periods import SparsePeriods, _refusal

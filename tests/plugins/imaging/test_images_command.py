@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from matplotlib.image import imread
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_imaging.command import save_images
 from made import ROOT, observe, sampling, sawtooth, write_curve
 

@@ -86,7 +86,6 @@ def test_each_mission_goes_by_its_own_windows():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"sectors": 1}, "did you mean 'sector'"),
         ({"mission": "keplr"}, "did you mean 'kepler'"),
         ({"cadence": "2min"}, "fast, short, long or seconds"),
         ({"retries": -1}, "must not be negative"),

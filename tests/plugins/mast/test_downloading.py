@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_mast.downloads import download
 from made import DATA, needs_data
 from plugins.mast.stand_in import FILE, SEARCH, light_curve

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_dippers.candidates import candidates
 from made import ROOT, contact, eclipsing, observe, quiet, sampling, sawtooth, spotted
 

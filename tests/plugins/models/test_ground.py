@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve
 from lcplug_simulate.ground_surveys import SURVEYS, schedule
 from made import DATA, ROOT, contact, eclipsing, needs_data, observe, quiet, sawtooth

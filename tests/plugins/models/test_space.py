@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve
 from lcplug_simulate.observing import simulate
 from made import DATA, ROOT, STARS, eclipsing, modes, needs_data, observe, quiet, sampling, sawtooth

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Component
 from made import eclipsing, modes, observe, sampling, sawtooth
 

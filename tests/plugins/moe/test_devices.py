@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LcplugError, UsageError
 from made import ROOT
 
@@ -34,7 +34,7 @@ def test_auto_falls_back_and_cuda_says_that_it_is_missing(monkeypatch):
 
 
 def test_batches_shrink_until_they_fit_and_stay_so():
-    batches, values = devices.Shrinking(64), torch.arange(100.0)
+    batches, values = devices.BatchSize(64), torch.arange(100.0)
 
     def compute(rows):
         if len(values[rows]) > 10:
@@ -50,7 +50,7 @@ def test_memory_for_nothing_is_a_clear_error():
         raise torch.cuda.OutOfMemoryError
 
     with pytest.raises(LcplugError, match="even one segment"):
-        devices.Shrinking(4).map(compute, 9)
+        devices.BatchSize(4).map(compute, 9)
 
 
 def test_training_in_little_memory_takes_the_same_steps(train, stars, monkeypatch):
@@ -72,8 +72,8 @@ def test_a_training_step_never_waits_for_the_device(name):
     pipeline, meta = lcplug.Registry().pipeline(name), torch.device("meta")
     network = pipeline.classifier.network(pipeline, 3, [9] * 6, new=True).to(meta)
     inputs = [np.zeros((4, 9), "f4")] * 6 if name == "moe_five" else [np.zeros((4, 1, 64), "f4")]
-    lessons = training.Lessons(inputs, np.zeros(4, np.int64), np.ones(4), np.ones(4))
-    lessons.losses(network, np.arange(4), meta).sum().backward()
+    data = training.TrainingData(inputs, np.zeros(4, np.int64), np.ones(4), np.ones(4))
+    data.losses(network, np.arange(4), meta).sum().backward()
     assert all(weights.grad is not None for weights in network.parameters())
 
 
@@ -136,4 +136,4 @@ def test_a_real_shortage_of_memory_is_survived():
         torch.empty(len(part) * third, dtype=torch.uint8, device="cuda")
         return part
 
-    assert devices.Shrinking(8).map(greedy, 8).tolist() == list(range(8))
+    assert devices.BatchSize(8).map(greedy, 8).tolist() == list(range(8))

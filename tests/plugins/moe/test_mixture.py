@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Batch, LightCurve, UsageError
 from made import ROOT, observe, sampling, sawtooth
 

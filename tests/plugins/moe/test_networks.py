@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import UsageError
 
 torch = pytest.importorskip("torch")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Batch, LcplugError, UsageError
 
 torch = pytest.importorskip("torch")
@@ -14,19 +14,19 @@ training = pytest.importorskip("lcplug_moe.training")
 CPU = torch.device("cpu")
 
 
-def lessons(learnable=True):
+def data(learnable=True):
     random = np.random.default_rng(0)
     inputs = random.normal(size=(80, 20)).astype(np.float32)
     targets = (inputs[:, 0] > 0).astype(np.int64)
     first = np.arange(80) < 40
     targets = targets if learnable else np.where(first, targets, 1 - targets)
-    return training.Lessons([inputs], targets, first / 40, ~first / 40)
+    return training.TrainingData([inputs], targets, first / 40, ~first / 40)
 
 
 def trained(given=None, **settings):
     with training.seeded(CPU, 0):
         network = neural.Chain(torch.nn.Dropout(0.2), torch.nn.Linear(20, 2))
-    training.Training(**{"epochs": 4} | settings).train(network, given or lessons(), CPU)
+    training.Training(**{"epochs": 4} | settings).train(network, given or data(), CPU)
     return network.layers[1].weight.detach().numpy()
 
 
@@ -70,7 +70,7 @@ def test_a_fine_tuned_backbone_resumes_exactly_but_not_with_another_imager(train
 def test_other_data_or_settings_do_not_resume_from_a_checkpoint(tmp_path):
     trained(checkpoint_dir=tmp_path)
     assert np.array_equal(trained(checkpoint_dir=tmp_path, seed=1), trained(seed=1))
-    assert np.array_equal(trained(lessons(False), checkpoint_dir=tmp_path), trained(lessons(False)))
+    assert np.array_equal(trained(data(False), checkpoint_dir=tmp_path), trained(data(False)))
 
 
 def test_checkpoints_may_go_in_the_home_folder(tmp_path, monkeypatch):
@@ -89,9 +89,9 @@ def test_a_checkpoint_is_never_unpickled(tmp_path):
 
 def test_it_stops_early_and_keeps_the_best_epoch(tmp_path):
     settings = {"learning_rate": 0.05, "patience": 2}
-    stopped = trained(lessons(False), epochs=50, checkpoint_dir=tmp_path, **settings)
+    stopped = trained(data(False), epochs=50, checkpoint_dir=tmp_path, **settings)
     assert len(np.load(next(tmp_path.iterdir()))["losses"]) == 3
-    assert np.array_equal(stopped, trained(lessons(False), epochs=1, **settings))
+    assert np.array_equal(stopped, trained(data(False), epochs=1, **settings))
 
 
 def test_diverging_is_an_error_not_a_model():

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Command, LightCurve, Panel
 from lcplug_report.command import report
 from made import STARS, eclipsing, observe, sampling, sawtooth, write_curve

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import LightCurve, UsageError
 from lcplug_report.command import report
 from lcplug_report.display import slow_trend, thinned
 from lcplug_report.selection import Selection
-from lcplug_report.spectrum import amplitudes, spectrum_of
+from lcplug_report.spectrum import spectrum_of
 from made import STARS, eclipsing, modes, observe, sampling, sawtooth, two_classes, write_curve
 
 
@@ -26,11 +26,14 @@ def nights(count=300, days=2500):
 
 @pytest.mark.parametrize("time", [sampling(), nights(200, 100)], ids=["even", "sparse"])
 def test_amplitudes_match_the_direct_sum(time):
-    time, values = time - time[0], modes(time) - 1
-    found, step = amplitudes(time, values, 24.0)
-    some = np.r_[np.arange(0, len(found), 37), found.argmax()]
-    direct = 2 * np.abs(np.exp(2j * np.pi * step * np.outer(some, time)) @ values) / len(time)
-    assert np.abs(found[some] - direct).max() < 0.01 * direct.max()
+    curve = LightCurve(time, modes(time, (2.3, 7.1, 4.9)), kind="flux")
+    spectrum, values = spectrum_of(curve), curve.relative_flux - curve.relative_flux.mean()
+    # In the slow bins, which are narrower than a peak, the highest amplitude is the centre's.
+    some = np.flatnonzero(spectrum.per_day * curve.span_days < 5)
+    per_day = np.r_[spectrum.per_day[some], 1 / spectrum.peak_period_days]
+    direct = 2e3 * np.abs(np.exp(2j * np.pi * np.outer(per_day, time)) @ values) / len(time)
+    found = np.r_[spectrum.amplitude[some], spectrum.amplitude.max()]
+    assert np.abs(found - direct).max() < 0.01 * direct.max()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_core import Evaluation, Example, LightCurve, Prepared, UsageError
 from lcplug_report.evaluation import calibration, recalls, wilson
 from lcplug_report.plots import png

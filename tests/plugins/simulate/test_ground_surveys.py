@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_simulate.ground_observing import degrade, refold, simulate
 from lcplug_simulate.ground_stars import CLASSES
 from lcplug_simulate.ground_surveys import SURVEYS, schedule, sparse_sky

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lcplug_core as lcplug
+import lcplug
 from lcplug_simulate.binaries import _covered
 from lcplug_simulate.observing import CLASSES, reobserve, simulate
 from lcplug_simulate.sky import PHASE, Sky

@@ -7,12 +7,12 @@ import pytest
 from scipy.special import softmax
 from sklearn import ensemble
 
-import lcplug_core as lcplug
+import lcplug
 import toys
 from lcplug_core import UsageError
 from lcplug_trees import arrays
 from lcplug_trees.classifiers import Blend, Boosting, ExtraTrees, RandomForest
-from lcplug_trees.ranking import rank
+from lcplug_trees.command import rank
 from made import two_classes
 
 

@@ -1,4 +1,6 @@
-"""A real FFT in single precision. NumPy's does not vectorise, and takes four times as long.
+"""A real FFT in single precision.
+
+With NumPy's or SciPy's in its place, `classify` takes a tenth longer (benchmark `handwritten`).
 
 Pairs of values are taken as complex numbers, held as a row of real and a row of imaginary parts.
 Each pass reads neighbours and writes a fixed distance apart (Pease's constant geometry), so it is
@@ -11,8 +13,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from lcplug_core.numerics import Array
 from lcplug_core.numerics.jit import kernel, subroutine
-from lcplug_core.roles import Array
 
 _HALF = np.float32(0.5)
 # Steps round the unit circle.

@@ -2,19 +2,32 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from lcplug_core.errors import SkipCurve
-from lcplug_core.lightcurve import LightCurve, once_per_curve
+from lcplug_core.numerics import Array, once_per_curve
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.roles import Array
+from lcplug_core.numerics.sampling import CONTINUOUS_STEP_DAYS
 
-COARSEST_CADENCE_DAYS = 0.1
 LEAST_FILLED = 0.3
 _BLOCK = 15
 # With a round cadence, sizes in cells fall on ties that the last bit of a time offset would decide.
 _OFF_ROUND = 1 + 3.1e-8
+
+
+class Curve(Protocol):
+    """What a grid takes from a `LightCurve`."""
+
+    @property
+    def time(self) -> Array: ...
+    @property
+    def band(self) -> Array | None: ...
+    @property
+    def relative_flux(self) -> Array: ...
+    @property
+    def cadence_days(self) -> float: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +93,13 @@ def _counts_before(cell: Array) -> Array:
 
 
 @once_per_curve
-def even_grid(curve: LightCurve, finest_days: float) -> EvenGrid:
+def even_grid(curve: Curve, finest_days: float) -> EvenGrid:
     """Average the points in cells of a whole number of cadences, about `finest_days` or wider.
 
     A sparse curve raises `SkipCurve`, so the grid's size always follows the number of points.
     """
     cadence = slowest_cadence(curve)
-    if cadence > COARSEST_CADENCE_DAYS:
+    if cadence > CONTINUOUS_STEP_DAYS:
         raise SkipCurve(
             f"too sparse for a method that needs even sampling: points are {cadence:.2g} d apart"
         )
@@ -100,7 +113,7 @@ def even_grid(curve: LightCurve, finest_days: float) -> EvenGrid:
 
 
 @once_per_curve
-def slowest_cadence(curve: LightCurve) -> float:
+def slowest_cadence(curve: Curve) -> float:
     """The cadence in days; of a mix, the slowest that covers a fair share of the time."""
     steps = curve.time[1:] - curve.time[:-1]
     if curve.band is not None:
@@ -131,7 +144,7 @@ def _mean_of_slowest(steps: Array, usual: Array) -> float:
 
 
 @once_per_curve
-def _grid(curve: LightCurve, cadences_per_cell: int) -> EvenGrid:
+def _grid(curve: Curve, cadences_per_cell: int) -> EvenGrid:
     time, count, cadence, distinct = _exposures(curve)
     if cadences_per_cell == 1 and distinct:
         return EvenGrid(time, curve.relative_flux, count, cadence)
@@ -142,7 +155,7 @@ def _grid(curve: LightCurve, cadences_per_cell: int) -> EvenGrid:
 
 
 @once_per_curve
-def _exposures(curve: LightCurve) -> tuple[Array, Array, float, bool]:
+def _exposures(curve: Curve) -> tuple[Array, Array, float, bool]:
     time = curve.time - curve.time.item(0)
     return time, *_count_cadences(time, slowest_cadence(curve))
 

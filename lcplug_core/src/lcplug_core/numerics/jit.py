@@ -4,15 +4,14 @@ import gc
 import logging
 import os
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from lcplug_core.numerics import Function
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 _FASTMATH = {"reassoc", "contract", "arcp", "nsz"}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lcplug_core.numerics import Array
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.roles import Array
 
 
 @kernel

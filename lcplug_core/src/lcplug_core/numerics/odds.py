@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lcplug_core.roles import Array
+from lcplug_core.numerics import Array
 
 
 def softmax(logits: Array) -> Array:

@@ -22,9 +22,16 @@ def median(values: NDArray[np.floating]) -> float:
 
 
 def quantiles(values: NDArray[np.floating], shares: Sequence[float]) -> list[float]:
-    """Linearly interpolated quantiles of at least one finite value."""
-    ordered, last = values.copy(), len(values) - 1
+    """Linearly interpolated quantiles of the values that are not NaN, of which there are some."""
+    ordered = values.copy()
     ordered.sort()
+    return sorted_quantiles(ordered, shares)
+
+
+def sorted_quantiles(ordered: NDArray[np.floating], shares: Sequence[float]) -> list[float]:
+    last = len(ordered) - 1
+    if math.isnan(ordered.item(last)):
+        last = int(ordered.searchsorted(ordered[last])) - 1
     found = []
     for share in shares:
         below = int(share * last)

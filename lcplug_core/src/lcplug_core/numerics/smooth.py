@@ -1,17 +1,39 @@
-"""Gaussian smoothing of unevenly spaced points, which gaps and ends do not bend."""
+"""Running medians, and Gaussian smoothing that gaps and ends do not bend."""
 
 import math
 
 import numpy as np
 
+from lcplug_core.numerics import Array
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.roles import Array
 
 # Not quite whole, or evenly spaced points would fall on the edges and rounding would place them.
 BINS_PER_SIGMA = 5.0001
 REACH_SIGMAS = 4.0
 # Points that span far less than the kernel say nothing of a slope.
 SLOPE_DOUBT = 1e-5
+
+
+def window_medians(values: Array, starts: Array, stops: Array, sample: int) -> Array:
+    """The upper median of each window, evenly thinned if it has `sample` values or more."""
+    windows = _windows(values, starts, stops, sample)
+    windows.sort()
+    return windows[:, sample // 2].astype(np.float64)
+
+
+@kernel
+def _windows(values: Array, starts: Array, stops: Array, sample: int) -> Array:
+    """A row for each window, padded at both ends so that its median sorts to the middle."""
+    windows = np.empty((len(starts), sample), np.float32)
+    for row in range(len(starts)):
+        every = (stops[row] - starts[row]) // sample + 1
+        count = (stops[row] - starts[row] - 1) // every + 1
+        for column in range(sample):
+            index = column - (sample // 2 - count // 2)
+            padding = -np.inf if index < 0 else np.inf
+            inside = 0 <= index < count
+            windows[row, column] = values[starts[row] + index * every] if inside else padding
+    return windows
 
 
 def gaussian_smooth(

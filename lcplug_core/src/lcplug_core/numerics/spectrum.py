@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lcplug_core.numerics import Array
 from lcplug_core.numerics.fourier import real_transform
 from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.roles import Array
 
 _FAST_LENGTHS = sorted(
     odd << power for odd in (1, 3, 5, 9, 15, 25, 27, 45) for power in range(1, 32)

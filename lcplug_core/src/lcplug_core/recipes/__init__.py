@@ -1,1 +1,1 @@
-"""From a registry's YAML, or a notebook's function, to checked components."""
+"""From a registry's YAML to checked components."""

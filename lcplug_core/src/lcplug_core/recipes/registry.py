@@ -5,40 +5,43 @@ from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from difflib import get_close_matches
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lcplug_core.discovery import ROLES, offered
-from lcplug_core.errors import NotInstalledError, UsageError, unknown_name
+from lcplug_core.discovery import broken_hint, is_known, offered, providers, require_offered
+from lcplug_core.errors import NotInstalledError, Scalar, UsageError, located, unknown_name
 from lcplug_core.pipeline import Pipeline, Step
-from lcplug_core.recipes.assembly import (
-    BUILT_IN,
-    ROLE_OF_KEY,
-    broken_hint,
-    build_pipeline,
-    build_step,
-    built_in,
-    install_command,
-    listed_steps,
-    providers_by_name,
-)
-from lcplug_core.recipes.settings import MAX_YAML_BYTES, Word, expect_mapping, located, parse_yaml
+from lcplug_core.recipes.assembly import ROLE_OF_KEY, build_pipeline, build_step, listed_steps
+from lcplug_core.recipes.settings import MAX_YAML_BYTES, expect_mapping, parse_yaml
+from lcplug_core.roles import Locator
 
+# In a wheel it lies in the package, and in a checkout at the top.
+BUILT_IN = next(filter(Path.is_file, (up / "registry.yaml" for up in Path(__file__).parents)))
 SECTIONS = ("pipelines", "surveys", "loaders")
 PIPELINE_KEYS = ("summary", "extends", "only_features", *ROLE_OF_KEY)
+
+
+@cache
+def built_in() -> Any:
+    return parse_yaml(BUILT_IN.read_bytes(), str(BUILT_IN), trusted=True)
 
 
 class Registry:
     """Pipelines, the model for each survey, and the loaders' parameters.
 
-    Everything that `file` and `settings` (each `"path.to.key=value"`) touch is checked here,
-    before any data is read.
+    Parameters
+    ----------
+    file : path, optional
+        A YAML file to lay over the built-in registry. It is checked here, before any data is read.
+    settings : iterable of str, optional
+        Single values to change, each as ``"path.to.key=value"``.
     """
 
     def __init__(self, file: str | PathLike[str] | None = None, settings: Iterable[str] = ()):
         self._sections: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
-        self._lay_over(BUILT_IN, {key: built_in()[key] for key in built_in() if key in SECTIONS})
+        self._lay_over(BUILT_IN, built_in())
         self._edited: list[str] = []
         if file is not None:
             with open(file, "rb") as stream:
@@ -50,7 +53,13 @@ class Registry:
             # A registry may be shared with machines that have other plugins.
             with suppress(NotInstalledError):
                 self.pipeline(name)
-        for name, parameters in self._sections["loaders"].items():
+        # The built-in entries only say which loaders a pipeline is taken to need.
+        self._loaders = {
+            name: parameters
+            for name, parameters in self._sections["loaders"].items()
+            if parameters or name not in built_in()["loaders"]
+        }
+        for name, parameters in self._loaders.items():
             with suppress(NotInstalledError):
                 build_step("loaders", name, parameters)
         for survey in self._sections["surveys"].keys() - built_in()["surveys"].keys():
@@ -77,7 +86,7 @@ class Registry:
         while True:
             if name not in pipelines and "+" in name:
                 names.append(name)
-                name = _beside(name, name.rpartition("+")[0].strip())
+                name = _part_of(name, name.rpartition("+")[0].strip())
                 continue
             if name not in pipelines:
                 raise UsageError(located(name, unknown_name("pipeline", name, pipelines)))
@@ -100,7 +109,7 @@ class Registry:
         for member in reversed(self.lineage(name)):
             entry = self._sections["pipelines"].get(member)
             recipe |= (
-                _one_more(recipe, _beside(member, member.rpartition("+")[2].strip()))
+                _one_more(recipe, _part_of(member, member.rpartition("+")[2].strip()))
                 if entry is None
                 else entry
             )
@@ -111,7 +120,7 @@ class Registry:
 
     def loaders(self) -> list[Step]:
         """Every loader that imports, with its parameters, in the order that they are asked."""
-        parameters = self._sections["loaders"]
+        parameters = self._loaders
         loaders = [build_step("loaders", name, parameters[name]) for name in parameters]
         for name in offered("loaders"):
             if name not in parameters:
@@ -119,12 +128,14 @@ class Registry:
                     loaders.append(build_step("loaders", name, None))
                 except UsageError as error:
                     logging.getLogger("lcplug").warning("left out a loader: %s", error)
-        if all(hasattr(loader.component, "locates") for loader in loaders):
-            raise NotInstalledError(f"no loader is installed: {install_command(['formats'])}")
-        return sorted(loaders, key=lambda loader: getattr(loader.component, "fallback", False))
+        if all(isinstance(loader.component, Locator) for loader in loaders):
+            for name in built_in()["loaders"]:
+                require_offered("loaders", name)
+            raise NotInstalledError("no loader of files can be used")
+        return sorted(loaders, key=lambda loader: loader.traits.fallback)
 
     def _lay_over(self, file: Path, content: Any) -> list[str]:
-        layer = expect_mapping(content, Word.at("the registry", str(file), 1), SECTIONS)
+        layer = expect_mapping(content, Scalar.at("the registry", str(file), 1), SECTIONS)
         for section, entries in layer.items():
             valid = {"pipelines": PIPELINE_KEYS, "surveys": ("model",)}.get(section)
             for name, entry in expect_mapping(entries, section).items():
@@ -133,13 +144,15 @@ class Registry:
                 if "extends" in expect_mapping(entry, name, valid) and entry["extends"] != name:
                     below = {}
                 merged = below | (entry or {})
-                self._sections[section][name if key == name else Word.at(key, name.place)] = merged
+                self._sections[section][name if key == name else Scalar.at(key, name.place)] = (
+                    merged
+                )
         return list(layer.get("pipelines") or ())
 
     def _set(self, setting: str) -> None:
         path, equals, text = setting.partition("=")
         place = f"--set {path}"
-        keys = [Word.at(key.strip(), place) for key in path.split(".")]
+        keys = [Scalar.at(key.strip(), place) for key in path.split(".")]
         if not equals or len(keys) < 3:
             raise UsageError(f"--set takes SECTION.NAME.KEY=VALUE, not '{setting}'")
         section, name, key = keys[:3]
@@ -167,7 +180,7 @@ class Registry:
 
     def _model_of(self, survey: str) -> str:
         model = self._sections["surveys"][survey].get("model")
-        if not isinstance(model, Word):
+        if not isinstance(model, Scalar):
             raise UsageError(located(survey, f"survey '{survey}' needs a model's name or file"))
         if model in offered("models") or model.file == str(BUILT_IN):
             return str(model)
@@ -180,16 +193,15 @@ class Registry:
         return str(beside_registry)
 
 
-def _beside(word: str, part: str) -> str:
-    """A part of a word, which keeps its place in the file."""
-    return Word.at(part, word.place) if isinstance(word, Word) else part
+def _part_of(name: str, part: str) -> str:
+    """A part of a name, which keeps the name's place in its file."""
+    return Scalar.at(part, name.place) if isinstance(name, Scalar) else part
 
 
 def _one_more(recipe: dict[str, Any], component: str) -> dict[str, Any]:
-    known = [*providers_by_name(), *((role, name) for role in ROLES for name in offered(role))]
-    keys = [key for key, role in ROLE_OF_KEY.items() if (role, component) in known]
+    keys = [key for key, role in ROLE_OF_KEY.items() if is_known(role, component)]
     if not keys:
-        names = {name for role, name in known if role in ROLE_OF_KEY.values()}
+        names = {name for role in ROLE_OF_KEY.values() for name in offered(role) | providers(role)}
         raise UsageError(
             located(component, unknown_name("component", component, names) + broken_hint())
         )

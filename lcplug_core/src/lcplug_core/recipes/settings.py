@@ -1,17 +1,16 @@
-"""Makes dataclasses from options, or from YAML in which every word remembers its place."""
+"""Makes dataclasses from YAML, in which every scalar remembers its file and line."""
 
 import dataclasses
 import math
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 from itertools import count
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import yaml
 
-from lcplug_core.errors import UsageError, unknown_name
+from lcplug_core.errors import Scalar, UsageError, located, unknown_name
 
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 20
@@ -19,43 +18,29 @@ MAX_YAML_NODES = 100_000
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-class Word(str):
-    """A YAML scalar as it was typed. Its field gives it a type, so `007` and `1e-3` both work."""
-
-    file: str
-    place: str
-
-    @classmethod
-    def at(cls, text: str, file: str, line: int | None = None) -> "Word":
-        word = cls(text)
-        word.file, word.place = file, file if line is None else f"{file}:{line}"
-        return word
-
-
-def located(word: object, message: str) -> str:
-    """Put a word's file and line before a message, if it has them."""
-    return f"{word.place}: {message}" if isinstance(word, Word) else message
-
-
-def parse_yaml(text: str | bytes, file: str, *, numbered: bool = True) -> Any:
-    """Parse into dicts, lists, `Word`s and `None`. Tags build nothing, so no code can run."""
+def parse_yaml(
+    text: str | bytes, file: str, *, numbered: bool = True, trusted: bool = False
+) -> Any:
+    """Parse into dicts, lists, `Scalar`s and `None`. Tags build nothing, so no code can run."""
     budget = count()
+    # libyaml is ten times quicker, but deep nesting overflows its stack.
+    loader = yaml.CSafeLoader if trusted and yaml.__with_libyaml__ else yaml.SafeLoader
 
     def convert(node: yaml.Node, depth: int) -> Any:
-        here = Word.at("", file, node.start_mark.line + 1 if numbered else None)
+        here = Scalar.at("", file, node.start_mark.line + 1 if numbered else None)
         if depth > MAX_YAML_DEPTH or next(budget) > MAX_YAML_NODES:
             limits = f"{MAX_YAML_DEPTH} levels or {MAX_YAML_NODES:,} values"
             raise UsageError(located(here, f"over the limit of {limits}"))
         if isinstance(node, yaml.SequenceNode):
             return [convert(child, depth + 1) for child in node.value]
         if isinstance(node, yaml.ScalarNode):
-            word = Word(node.value)
-            vars(word).update(vars(here))
-            return None if node.tag.endswith(":null") else word
-        mapping: dict[Word, Any] = {}
+            scalar = Scalar(node.value)
+            vars(scalar).update(vars(here))
+            return None if node.tag.endswith(":null") else scalar
+        mapping: dict[Scalar, Any] = {}
         for key_node, value_node in node.value:
             key = convert(key_node, depth + 1)
-            if not isinstance(key, Word):
+            if not isinstance(key, Scalar):
                 raise UsageError(located(here, "a key must be a name"))
             if key in mapping:
                 raise UsageError(located(key, f"duplicate key '{key}'"))
@@ -65,7 +50,7 @@ def parse_yaml(text: str | bytes, file: str, *, numbered: bool = True) -> Any:
     if len(text) > MAX_YAML_BYTES:
         raise UsageError(f"{file}: over the limit of {MAX_YAML_BYTES:,} bytes")
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, loader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"{file}:{mark.line + 1}" if mark and numbered else file
@@ -94,33 +79,25 @@ def expect_mapping(value: Any, owner: str, valid: Iterable[str] | None = None) -
 _field_types = cache(get_type_hints)
 
 
-def build(kind: Any, parameters: Any, owner: str) -> Any:
-    """Make a dataclass from parsed parameters. A `ValueError` that it raises gets a place too."""
+def build(kind: Any, parameters: Any, owner: str, stored: bool = False) -> Any:
+    """Make a dataclass from parsed parameters. A `ValueError` that it raises gets a place too.
+
+    A parameter that a `stored` recipe lacks takes `metadata["before"]`, if its field has that.
+    """
     fields = {field.name: field for field in dataclasses.fields(kind) if field.init}
     given = expect_mapping(parameters, owner, fields)
     for name, field in fields.items():
         if name not in given and field.default is field.default_factory:
             raise UsageError(located(owner, f"'{owner}' needs the parameter '{name}'"))
-    values = {str(key): _typed(_field_types(kind)[key], given[key], key) for key in given}
+    values = {
+        n: f.metadata["before"] for n, f in fields.items() if stored and "before" in f.metadata
+    }
+    values |= {str(k): _typed(_field_types(kind)[k], given[k], k, stored) for k in given}
     try:
         return kind(**values)
     except ValueError as error:
         culprit = next((key for key in given if key in str(error)), owner)
         raise UsageError(located(culprit, f"in {owner}: {error}")) from error
-
-
-def add_fields(
-    parser: ArgumentParser, title: str, kind: Any, **effects: str
-) -> Callable[[Namespace], dict[str, Any]]:
-    """Add an option for each field named in `effects`, and return what collects their values."""
-    group = parser.add_argument_group(title)
-    for name, effect in effects.items():
-        default = getattr(kind, name)
-        group.add_argument(
-            "--" + name.replace("_", "-"), type=type(default), default=default, metavar="N",
-            help=f"{effect} (default: {default:g})",
-        )  # fmt: skip
-    return lambda arguments: {name: getattr(arguments, name) for name in effects}
 
 
 def require_positive(component: object, *names: str) -> None:
@@ -130,19 +107,19 @@ def require_positive(component: object, *names: str) -> None:
             raise ValueError(f"{name} must be positive, not {getattr(component, name)}")
 
 
-def _typed(kind: Any, value: Any, key: str) -> Any:
-    origin, options = get_origin(kind), get_args(kind)
+def _typed(kind: Any, value: Any, key: str, stored: bool) -> Any:
+    origin, options, typed = get_origin(kind), get_args(kind), partial(_typed, stored=stored)
     if origin in (Union, UnionType):
         if value is None and type(None) in options:
             return None
-        return _typed(next(option for option in options if option is not type(None)), value, key)
+        return typed(next(option for option in options if option is not type(None)), value, key)
     if dataclasses.is_dataclass(kind):
-        return build(kind, value, key)
+        return build(kind, value, key, stored)
     if origin in (tuple, list):
         entries = value if isinstance(value, list | tuple) else [] if value is None else [value]
-        return origin(_typed(options[0], entry, key) for entry in entries)
+        return origin(typed(options[0], entry, key) for entry in entries)
     if len(options) == 2 and origin is not Literal:
-        return {str(k): _typed(options[1], v, k) for k, v in expect_mapping(value, key).items()}
+        return {str(k): typed(options[1], v, k) for k, v in expect_mapping(value, key).items()}
     if origin is Literal:
         choices = {str(option): option for option in options}
         if str(value) not in choices:

@@ -1,7 +1,7 @@
 """How a curve was observed, and whether a model was trained on anything like it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -10,22 +10,15 @@ from lcplug_core.numerics.robust import median
 
 Conditions = Mapping[str, float]
 
-# Each condition, the factor by which it may pass the training curves' extreme, and the complaint.
 # Noise is that of the mean of all the points, which binning does not change.
-MARGINS = {
-    "points": (1 / 1.5, "too few points for this model: {:.0f}, where it learnt from {:.0f} up"),
-    "span_days": (0.8, "too short for this model: {:.3g} d, where it learnt from {:.3g} d up"),
-    "step_days": (2, "too sparse for this model: {:.2g} d apart, where it learnt up to {:.2g} d"),
-    "scatter": (2, "too noisy for this model: mean level to {:.1e}, where it learnt up to {:.1e}"),
-    "error": (1.2, "too noisy for this model: mean error {:.1e}, where it learnt up to {:.1e}"),
+NOTES = {
+    "points": "too few points for this model: {:.0f}, where it learnt from {:.0f} up",
+    "span_days": "too short for this model: {:.3g} d, where it learnt from {:.3g} d up",
+    "step_days": "too sparse for this model: {:.2g} d apart, where it learnt up to {:.2g} d",
+    "scatter": "too noisy for this model: mean level to {:.1e}, where it learnt up to {:.1e}",
+    "error": "too noisy for this model: mean error {:.1e}, where it learnt up to {:.1e}",
 }
-EXTREME_SHARE = 0.001
 SAMPLED_POINTS = 300
-CONTINUOUS_STEP_DAYS = 0.1
-NIGHTLY_GAP_DAYS = 0.25
-RUN_DAYS = 3.0
-# No night is this long, and no scanning survey's visit this rich.
-SHORT_RUN_DAYS, SHORT_RUN_POINTS = 1.0, 60
 
 
 def conditions_of(curve: LightCurve) -> Conditions:
@@ -43,40 +36,9 @@ def conditions_of(curve: LightCurve) -> Conditions:
     }
 
 
-def extremes(training: Sequence[Conditions]) -> Conditions:
-    """The worst of each condition that most of the training curves report."""
-    found = {}
-    for name, (margin, _) in MARGINS.items():
-        known = sorted((c[name] for c in training if c[name] > 0), reverse=margin > 1)
-        if 2 * len(known) > len(training):
-            found[name] = known[int(EXTREME_SHARE * len(known))]
-    return found
-
-
-def widened(worst: Conditions, others: Conditions) -> Conditions:
-    return {
-        n: (max if MARGINS[n][0] > 1 else min)(worst[n], others.get(n, worst[n])) for n in worst
-    }
-
-
-def complaint(conditions: Conditions, worst: Conditions) -> str:
-    """The first way in which a curve is well outside the training curves, if there is one."""
-    for name, extreme in worst.items():
-        margin, words = MARGINS[name]
-        if (conditions[name] - margin * extreme) * (margin - 1) > 0:
-            return words.format(conditions[name], extreme)
+def outside_note(conditions: Conditions, extremes: Conditions, margins: Conditions) -> str:
+    """Names the first condition that passes the training curves' extreme by over its margin."""
+    for name, extreme in extremes.items():
+        if (conditions[name] - margins[name] * extreme) * (margins[name] - 1) > 0:
+            return NOTES[name].format(conditions[name], extreme)
     return ""
-
-
-def is_continuous(curve: LightCurve) -> bool:
-    """Whether most points lie in closely sampled runs, longer than a night or a scan."""
-    if not len(curve):
-        return False
-    steps = np.diff(curve.time, append=np.inf)
-    starts = np.r_[0, np.flatnonzero(steps[:-1] > NIGHTLY_GAP_DAYS) + 1]
-    stops = np.r_[starts[1:], len(curve)]
-    days = curve.time[stops - 1] - curve.time[starts]
-    close = np.add.reduceat(np.where(steps <= CONTINUOUS_STEP_DAYS, steps, 0), starts)
-    rich = (days > SHORT_RUN_DAYS) & (stops - starts > SHORT_RUN_POINTS)
-    long = (rich | (days > min(RUN_DAYS, curve.span_days / 2))) & (2 * close > days)
-    return bool(2 * (stops - starts)[long].sum() > len(curve))

@@ -1,20 +1,14 @@
 """A library of time-series features, their greedy selection and a Gaussian classifier."""
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
 from lcplug_core import Command, Component, hookimpl, require_api
 
 require_api(1)
 
-_LAZY = {"select": "selection", "compare": "comparison"}
-
-
-def __getattr__(name: str) -> Any:
-    """`select` and `compare` load on first use, so that discovery imports no NumPy."""
-    if name not in _LAZY:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__, _, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"selection": ["select"], "comparison": ["compare"]}
+)
 
 
 def _component(name: str, target: str, summary: str, *needs: str, revision: int = 1) -> Component:
@@ -50,9 +44,18 @@ def lcplug_classifiers() -> list[Component]:
 @hookimpl
 def lcplug_commands() -> list[Command]:
     return [
-        Command(name, f"lcplug_comparative.commands:{name}", summary)
-        for name, summary in (
-            ("select", "choose the few features that tell labelled stars apart"),
-            ("compare", "compare the classes of two catalogues, and list the disagreements"),
-        )
+        Command(
+            "select",
+            "lcplug_comparative.selection_command:command",
+            "choose the few features that tell labelled stars apart",
+            ("lcplug_tables", "lcplug_running", "lcplug_training"),
+            "lcplug_comparative.selection:select",
+        ),
+        Command(
+            "compare",
+            "lcplug_comparative.comparison_command:command",
+            "compare the classes of two catalogues, and list the disagreements",
+            ("lcplug_tables",),
+            "lcplug_comparative.comparison:compare",
+        ),
     ]

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lcplug_core import Catalogue, Table, UsageError, star_key, unknown_name
+from lcplug_core import UsageError, unknown_name
+from lcplug_tables import Catalogue, Table, star_key
 
 ClassMap = Mapping[str, str | Sequence[str]] | Iterable[tuple[str, str]]
-Column = str | Sequence[str]
+Column = Sequence[str] | str
 PROBABILITY = "probability"
 DISAGREEMENT_COLUMNS = {
     "id": str,
@@ -54,10 +55,26 @@ def compare(
     label_column: Column = "label",
     probability_column: Column | None = None,
 ) -> Comparison:
-    """Compare two tables or files. A class agrees with itself, and with those it is mapped to.
+    """Compare the classes of two catalogues. A star counts once, by its most probable row.
 
-    A column is one name, or one for each catalogue. The cut applies to each that has probabilities.
-    A star with several rows counts once, by its most probable.
+    Parameters
+    ----------
+    first, second : path or table
+        The catalogues.
+    mapping : dict or list of pairs, optional
+        The classes of the second with which each of the first agrees, besides its own name.
+    min_probability : float, default 0
+        Compare only the stars that both catalogues are this sure of.
+    id_column : str or two of them, default 'id'
+        The column of ids: one name, or one for each catalogue.
+    label_column : str or two of them, default 'label'
+        The column of classes, likewise.
+    probability_column : str or two of them, optional
+        The column of probabilities, or 'none'; by default `probability`, where there is one.
+
+    Returns
+    -------
+    Comparison
     """
     if not 0 <= min_probability <= 1:
         raise UsageError(f"min_probability must be from 0 to 1, not {min_probability}")
@@ -105,9 +122,11 @@ def _entries(
 ) -> list[Entry]:
     table = Catalogue(source, needed=[label_column.lower()], keys=[id_column.lower()])
     probability = probability or (PROBABILITY if PROBABILITY in table.columns else "none")
-    shares = [math.nan] * len(table.rows) if probability == "none" else table.numbers(probability)
+    probabilities = (
+        [math.nan] * len(table.rows) if probability == "none" else table.numbers(probability)
+    )
     best: dict[str, Entry] = {}
-    found = map(Entry, table.texts(id_column), table.texts(label_column), shares)
+    found = map(Entry, table.texts(id_column), table.texts(label_column), probabilities)
     for place, entry in zip(table.places, found, strict=True):
         if entry.probability < 0 or entry.probability > 1:
             raise UsageError(f"{place}: {probability} must be from 0 to 1, not {entry.probability}")

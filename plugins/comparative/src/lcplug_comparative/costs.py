@@ -26,5 +26,5 @@ def feature_costs(pipeline: Pipeline) -> dict[str, float]:
     for step in pipeline.steps["features"]:
         whole = stored_costs()["extractors"].get(step.name, math.inf)
         costs |= dict.fromkeys(step.component.meanings, whole)
-        costs |= getattr(step.component, "costs_ms", {})
+        costs |= step.traits.costs_ms
     return costs

@@ -1,8 +1,9 @@
 """The picture of a selection: the paper's figures 2 to 4, for a user's own stars."""
 
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -10,10 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lcplug_comparative.scaling import fit_scaling, scaled
-from lcplug_core import Array, Batch, State, replacing
-
-if TYPE_CHECKING:
-    from lcplug_comparative.selection import Selection
+from lcplug_core import Array, Batch, Model, State, replacing
+from lcplug_training import Example
 
 # t-SNE takes longer than the selection itself beyond this.
 MOST_CURVES = 2000
@@ -21,9 +20,11 @@ COMPONENTS = 50
 MARKERS = "os^Dv"
 
 
-def draw(selection: "Selection", path: Path) -> None:
-    model = selection.model
-    usable = [example for example in selection.examples if not example.curve.problem]
+def draw(
+    model: Model, examples: Sequence[Example], held_out: Mapping[str, Any], path: Path
+) -> None:
+    features = model.state["features"].tolist()
+    usable = [example for example in examples if not example.curve.problem]
     usable = [usable[row] for row in _sample(np.array([example.label for example in usable]))]
     labels, curves = np.array([e.label for e in usable]), [e.curve for e in usable]
     batch = Batch.of(model.pipeline, curves)
@@ -40,7 +41,7 @@ def draw(selection: "Selection", path: Path) -> None:
         figure = Figure(figsize=(14, 10), layout="constrained")
         top, bottom = figure.subfigures(2, 1, squeeze=False).flat
         errors, neighbours = top.subplots(1, 2)
-        _errors(errors, selection)
+        _errors(errors, features, model.state["accuracies"], held_out)
         _stars(neighbours, _tsne(every), labels)
         title = f"t-SNE map of all {every.shape[1]:,} features"
         neighbours.set(title=title, xticks=[], yticks=[])
@@ -56,8 +57,8 @@ def draw(selection: "Selection", path: Path) -> None:
                 axes.set_yticks(range(len(classes)), classes)
             else:
                 _stars(axes, chosen[:, [x, y]], labels)
-                axes.set_ylabel(selection.features[y])
-            axes.set_xlabel(selection.features[x])
+                axes.set_ylabel(features[y])
+            axes.set_xlabel(features[x])
         with replacing(path) as draft:
             figure.savefig(draft, dpi=110)
 
@@ -72,17 +73,19 @@ def _sample(labels: Array) -> Array:
     return np.sort(np.argsort(turn, kind="stable")[:MOST_CURVES])
 
 
-def _errors(axes: Axes, selection: "Selection") -> None:
-    errors, count = 100 * (1 - selection.model.state["accuracies"]), len(selection.features)
+def _errors(
+    axes: Axes, features: list[str], accuracies: Array, held_out: Mapping[str, Any]
+) -> None:
+    errors, count = 100 * (1 - accuracies), len(features)
     numbers = np.arange(1, len(errors) + 1)
     axes.plot(numbers, errors, "o:", color="black", markerfacecolor="white")
     axes.plot(numbers[:count], errors[:count], "o-", color="black", label="on the stars that chose")
-    if selection.held_out:
-        low, high = 100 * (1 - np.array(selection.held_out["balanced_accuracy_interval"]))
-        error = 100 * (1 - selection.held_out["balanced_accuracy"])
+    if held_out:
+        low, high = 100 * (1 - np.array(held_out["balanced_accuracy_interval"]))
+        error = 100 * (1 - held_out["balanced_accuracy"])
         axes.axhline(error, color="tab:red", label="on held-out stars, with the 95% interval")
         axes.axhspan(low, high, color="tab:red", alpha=0.12, linewidth=0)
-    names = [*selection.features, "(best of the rest)"][: len(errors)]
+    names = [*features, "(best of the rest)"][: len(errors)]
     axes.set_xticks(numbers, [f"{n}  {name}" for n, name in enumerate(names, 1)], ha="right")
     axes.tick_params("x", labelrotation=35)
     axes.set(title="Error against the number of features", ylabel="balanced error (%)", ylim=0)

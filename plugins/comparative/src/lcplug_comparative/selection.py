@@ -4,29 +4,35 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import yaml
 
-import lcplug_core as lcplug
 from lcplug_comparative.classifiers import Gaussian, SelectedGaussian
 from lcplug_comparative.costs import feature_costs
-from lcplug_core import Example, Model, Pipeline, Table, UsageError, replacing
+from lcplug_core import Model, Pipeline, Reading, Registry, UsageError, replacing, takes_reading
+from lcplug_tables import Table
+from lcplug_training import Example, cross_validate, examples, fit, score
 
 DEFAULT_PIPELINE = "barbara2022_select"
 DEFAULT_NAME = "selected"
 OUTER_FOLDS = 5
-STEP_COLUMNS = {"feature": str, "accuracy": float, "cost_ms": float, "meaning": str}
+STEP_COLUMNS: dict[str, type | str] = {
+    "feature": str,
+    "accuracy": float,
+    "cost_ms": "ms",
+    "meaning": str,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
     """`steps` has a row for each feature, with the accuracy that it brought the selection to.
 
-    That flatters, since those stars chose it. `held_out` is as `lcplug_core.evaluate` gives, with
+    That flatters, since those stars chose it. `held_out` is as `evaluate` gives, with
     the whole selection repeated in each fold; it is empty if the stars are too few for folds.
     """
 
@@ -67,27 +73,63 @@ class Selection:
         """Draw the error against the number of features, the stars in them, and the t-SNE map."""
         from lcplug_comparative.plots import draw
 
-        draw(self, Path(path))
+        draw(self.model, self.examples, self.held_out, Path(path))
 
 
+@takes_reading
 def select(
     inputs: Any,
     labels: Any,
     pipeline: str = DEFAULT_PIPELINE,
     *,
     group: str | None = None,
-    **options: Any,
+    folds: int = SelectedGaussian.folds,
+    margin: float = SelectedGaussian.margin,
+    least_gain: float = SelectedGaussian.least_gain,
+    most_features: int = SelectedGaussian.most_features,
+    credit_log_odds: float = SelectedGaussian.credit_log_odds,
+    pooling_stars: float = SelectedGaussian.pooling_stars,
+    cache: str | PathLike[str] | None = None,
+    **options: Unpack[Reading],
 ) -> Selection:
-    """Select from a pipeline's features. Its own classifier plays no part.
+    """Choose the few features that tell labelled stars apart.
 
-    `options` are the parameters of `selected_gaussian`, and those of `lcplug_core.Reading`.
+    Parameters
+    ----------
+    inputs : path, LightCurve, tuple of arrays, table, or a list of these
+        Files, folders, stars' names, or curves in memory.
+    labels : path, table or dict
+        Each star's class: a table with `label` and `id` or `file`, or a dict from id to label.
+    pipeline : str, default 'barbara2022_select'
+        The pipeline whose features are offered. Its classifier plays no part.
+    group : str, optional
+        The column of the labels whose curves stay in one fold; by default `star`, else `id`.
+    folds : int, default 10
+        The folds in which candidates are scored.
+    margin : float, default 0.01
+        Take the cheapest feature within this of the best.
+    least_gain : float, default 0.01
+        Stop when no feature gains this much.
+    most_features : int, default 30
+        Stop at this many features.
+    credit_log_odds : float, default 0
+        Give part credit to stars within these log odds of a boundary; try 6.
+    pooling_stars : float, default 20
+        How many stars' worth of the pooled covariance each class gets.
+    cache : path or 'off', optional
+        The folder in which features are kept between runs.
+
+    Returns
+    -------
+    Selection
     """
-    rules = {f.name: options.pop(f.name) for f in fields(SelectedGaussian) if f.name in options}
     try:
-        selector = SelectedGaussian(**rules)
+        selector = SelectedGaussian(
+            pooling_stars, folds, margin, least_gain, most_features, credit_log_odds
+        )
     except ValueError as error:
         raise UsageError(str(error)) from error
-    options["registry"] = registry = lcplug.Registry.of(options.get("registry"))
+    options["registry"] = registry = Registry.of(options.get("registry"))
     source = registry.pipeline(f"{pipeline}+selected_gaussian")
     if not source.feature_names:
         raise UsageError(f"pipeline '{pipeline}' has no features to select from")
@@ -95,14 +137,14 @@ def select(
     steps = source.steps | {"experts": [], "classifier": [replace(step, component=selector)]}
     selecting = Pipeline(pipeline, steps, source.only)
 
-    examples = lcplug.examples(inputs, labels, selecting, group=group, **options)
-    stars = Counter(label for label, _ in {(e.label, e.star) for e in examples})
+    labelled = examples(inputs, labels, selecting, group=group, cache=cache, **options)
+    stars = Counter(label for label, _ in {(e.label, e.star) for e in labelled})
     if lone := sorted(label for label, count in stars.items() if count == 1):
         logging.getLogger("lcplug").warning(
             "no fold can test a class of one star, so the accuracies mislead: %s", ", ".join(lone)
         )
-    model = lcplug.fit(selecting, examples, final=False)
-    return Selection(_steps(model), _held_out(selecting, examples), model, examples)
+    model = fit(selecting, labelled, final=False)
+    return Selection(_steps(model), _held_out(selecting, labelled), model, labelled)
 
 
 def _steps(model: Model) -> Table:
@@ -114,7 +156,7 @@ def _steps(model: Model) -> Table:
 
 def _held_out(pipeline: Pipeline, examples: Sequence[Example]) -> dict[str, Any]:
     try:
-        answers = lcplug.cross_validate(pipeline, examples, OUTER_FOLDS, 0)
+        answers = cross_validate(pipeline, examples, OUTER_FOLDS, 0)
     except UsageError:
         return {}
-    return lcplug.score([example for example in examples if not example.train_only], answers)
+    return score([example for example in examples if not example.train_only], answers)

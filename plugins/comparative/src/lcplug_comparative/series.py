@@ -8,6 +8,7 @@ from lcplug_comparative.peaks import highest_peaks
 from lcplug_core import Array
 from lcplug_core.numerics.fold import fold
 from lcplug_core.numerics.grid import EvenGrid
+from lcplug_core.numerics.robust import sorted_quantiles
 from lcplug_core.numerics.spectrum import Spectrum, amplitude_spectrum, lagged_products
 
 OVERSAMPLING = 3
@@ -50,7 +51,7 @@ class Series:
         return np.sort(self.values)
 
     def quantiles(self, shares: Array) -> Array:
-        return np.interp(shares * (len(self) - 1), np.arange(len(self)), self.ordered)
+        return np.array(sorted_quantiles(self.ordered, shares.tolist()))
 
     @cached_property
     def octiles(self) -> Array:

@@ -8,4 +8,5 @@ require_api(1)
 @hookimpl
 def lcplug_executors() -> list[Component]:
     summary = "runs on Dask distributed, given `--scheduler` or a client"
-    return [Component("dask", "lcplug_dask.cluster:Dask", summary, ("distributed",), extra="dask")]
+    needs = ("distributed", "lcplug_tables", "lcplug_running")
+    return [Component("dask", "lcplug_dask.cluster:Dask", summary, needs, extra="dask")]

@@ -14,10 +14,11 @@ from uuid import uuid4
 import cloudpickle
 from dask.distributed import Client, KilledWorker, get_worker
 
-from lcplug_core import LcplugError, Listener, Orders, UsageError
-from lcplug_dask import station
+from lcplug_core import LcplugError, UsageError
+from lcplug_dask import cluster_plugins
+from lcplug_running import Listener, WorkerSetup
 
-cloudpickle.register_pickle_by_value(station)
+cloudpickle.register_pickle_by_value(cluster_plugins)
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 5
@@ -31,17 +32,19 @@ class Dask:
         return is_cluster or isinstance(scheduler, str | os.PathLike | Client)
 
     @contextmanager
-    def pool(self, scheduler: Any, orders: Orders, listener: Listener) -> Iterator["Calls"]:
+    def pool(
+        self, scheduler: Any, setup: WorkerSetup, listener: Listener
+    ) -> Iterator["ClusterPool"]:
         with ExitStack() as resources:
             is_own = not isinstance(scheduler, Client)
             client = resources.enter_context(_connected(scheduler)) if is_own else scheduler
-            calls = Calls(client, listener)
-            resources.callback(calls.close)
-            client.register_plugin(station.Sweeper(calls.name, client.id), calls.name)
-            client.register_plugin(station.Station(pickle.dumps(orders)), calls.name)
+            pool = ClusterPool(client, listener)
+            resources.callback(pool.close)
+            client.register_plugin(cluster_plugins.CleanupPlugin(pool.name, client.id), pool.name)
+            client.register_plugin(cluster_plugins.PoolPlugin(pickle.dumps(setup)), pool.name)
             if not client.nthreads():
                 logging.getLogger("lcplug").info("waiting for a worker to join the cluster")
-            yield calls
+            yield pool
 
 
 def _connected(scheduler: Any) -> Any:
@@ -60,8 +63,8 @@ def _connected(scheduler: Any) -> Any:
         raise UsageError(f"no Dask scheduler answers at {scheduler}: {error}") from error
 
 
-class Calls:
-    """The calls of one run."""
+class ClusterPool:
+    """Submits the calls of one run."""
 
     def __init__(self, client: Any, listener: Listener) -> None:
         self.name = f"lcplug-{uuid4().hex}"
@@ -83,7 +86,7 @@ class Calls:
         # As bytes, the units are not searched for futures. A lambda needs no import over there.
         call, name = cloudpickle.dumps((units, job)), self.name
         future = self._client.submit(
-            lambda: get_worker().plugins[name].do(call, files), key=f"lcplug-{uuid4().hex}"
+            lambda: get_worker().plugins[name].run(call, files), key=f"lcplug-{uuid4().hex}"
         )
         self._pending.add(future)
         return lambda: self._answer(future)

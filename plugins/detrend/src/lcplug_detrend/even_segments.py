@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from lcplug_core import Array, LightCurve, SkipCurve, ValueKind, require_positive
-from lcplug_core.numerics.grid import COARSEST_CADENCE_DAYS, slowest_cadence
+from lcplug_core.numerics.grid import slowest_cadence
+from lcplug_core.numerics.sampling import CONTINUOUS_STEP_DAYS
 from lcplug_detrend.filters import Bin
 from lcplug_detrend.segments import pieces_between_gaps
 
@@ -25,8 +26,6 @@ class EvenSegments:
     With `gaps: reject` no segment holds a longer gap. With `gaps: mask` segments are spread
     between the long gaps, overlapping if they must, and lack the cells in any gap that remains;
     `least_filled` of a segment's cells must be there.
-
-    A segment's `meta` holds `grid`, its step in days and its size, and `whole`, the uncut curve.
     """
 
     length_days: float = 10.0
@@ -49,11 +48,10 @@ class EvenSegments:
         return round(self.length_days / self.step_days)
 
     def detrend(self, curve: LightCurve) -> list[LightCurve]:
-        if (cadence := slowest_cadence(curve)) > max(COARSEST_CADENCE_DAYS, self.step_days):
+        if (cadence := slowest_cadence(curve)) > max(CONTINUOUS_STEP_DAYS, self.step_days):
             raise SkipCurve(f"too sparse for even segments: points are {cadence:.2g} d apart")
         binned = Bin(self.step_days).detrend(curve)
         time, flux = binned.time, binned.relative_flux
-        meta = {**curve.meta, "grid": (self.step_days, self.cells), "whole": curve}
         kind: ValueKind = "difference" if curve.kind == "difference" else "relative"
         spanned_days = max(self.gap_days, LONG_GAP * self.length_days * (self.gaps == "mask"))
         segments = []
@@ -65,7 +63,7 @@ class EvenSegments:
                     segments.append(
                         replace(
                             binned, time=grid[kept], value=values[kept], error=None, kind=kind,
-                            meta=meta,
+                            whole=curve, grid=(self.step_days, self.cells),
                         )
                     )  # fmt: skip
         if not segments:

@@ -10,8 +10,8 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve, require_positive
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.numerics.ranks import window_medians
 from lcplug_core.numerics.robust import median
+from lcplug_core.numerics.smooth import window_medians
 from lcplug_detrend.segments import pieces_between_gaps
 
 LEAST_POINTS = 5

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array, LightCurve, SkipCurve, require_positive
-from lcplug_core.numerics.grid import COARSEST_CADENCE_DAYS, slowest_cadence
+from lcplug_core.numerics.grid import slowest_cadence
 from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.sampling import CONTINUOUS_STEP_DAYS
 from lcplug_detrend.filters import without_trend
 from lcplug_detrend.segments import pieces_between_gaps
 
@@ -35,7 +36,7 @@ class SavitzkyGolay:
     def detrend(self, curve: LightCurve) -> LightCurve:
         cadence = slowest_cadence(curve)
         widest = self.window_days / (LEAST_POINTS_PER_TERM * (self.order + 1))
-        if cadence > min(widest, COARSEST_CADENCE_DAYS):
+        if cadence > min(widest, CONTINUOUS_STEP_DAYS):
             raise SkipCurve(
                 f"too sparse for a Savitzky-Golay filter: points are {cadence:.2g} d apart"
             )

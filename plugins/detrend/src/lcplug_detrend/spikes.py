@@ -6,11 +6,10 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve, require_positive
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.numerics.ranks import fast_quantiles
+from lcplug_core.numerics.robust import quantiles
 
 # The 90th percentile of a normal variable's size, in standard deviations.
 SIGMAS_AT_90 = 1.645
-_NINETY = np.array([0.9])
 # Lone faint points as common as this are eclipses briefer than two cadences.
 ECLIPSE_SHARE = 0.004
 
@@ -32,7 +31,7 @@ class DropSpikes:
         if len(flux) < 5:
             return curve
         size = excess_sizes(flux)
-        sigma = fast_quantiles(size, _NINETY).item() / SIGMAS_AT_90
+        sigma = quantiles(size, [0.9])[0] / SIGMAS_AT_90
         [suspects] = (size > self.sigmas * sigma).nonzero()
         if not sigma or not len(spikes := lone_points(flux, size, suspects, sigma)):
             return curve

@@ -4,6 +4,8 @@ from lcplug_core import Command, Component, hookimpl, require_api
 
 require_api(1)
 
+SERVICES = ("lcplug_tables", "lcplug_running", "lcplug_training")
+
 
 @hookimpl
 def lcplug_features() -> list[Component]:
@@ -30,10 +32,12 @@ def lcplug_panels() -> list[Command]:
 @hookimpl
 def lcplug_commands() -> list[Command]:
     return [
-        Command(name, f"lcplug_dippers.{name}:command", summary)
-        for name, summary in (
-            ("dips", "measure every dip and burst, and give each star a morphology"),
-            ("candidates", "find the dippers of a field, in tiers and with cuts"),
-            ("population", "give dipper fractions by region, and the dippers' inner discs"),
+        Command(
+            name, f"lcplug_dippers.{name}:command", summary, needs, f"lcplug_dippers.{name}:{name}"
+        )
+        for name, needs, summary in (
+            ("dips", SERVICES[:2], "measure every dip and burst, and give each star a morphology"),
+            ("candidates", SERVICES, "find the dippers of a field, in tiers and with cuts"),
+            ("population", SERVICES[:1], "give dipper fractions by region, and the inner discs"),
         )
     ]

@@ -1,6 +1,5 @@
 """`lcplug candidates`: the dippers of a field, by section 4 of Hedges et al. 2018."""
 
-import math
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -12,24 +11,49 @@ from typing import Any, Unpack
 import numpy as np
 
 import lcplug_core as lcplug
-from lcplug_core import LightCurve, Model, Pipeline, Reading, Run, Table
+from lcplug_core import LightCurve, Model, Pipeline, Reading, Run, takes_reading
 from lcplug_dippers.columns import BRIGHTNESS, is_mag
 from lcplug_dippers.dips import PIPELINE, measure
 from lcplug_dippers.splits import SPLITS, repeated_splits
+from lcplug_running import add_inputs, chosen_model, pipeline_named, reading
+from lcplug_tables import (
+    TABLE_SUFFIXES,
+    Catalogue,
+    Table,
+    add_parameters,
+    add_table_output,
+    check_output,
+    deliver,
+)
+from lcplug_training import describe_scores, prepare_for_training
 
 DIPPER = "dipper"
 PUBLISHED = "hedges2018"
 MEASURES = ("dips", "deepest_dip", "period_days")
-COLUMNS = {
+COLUMNS: dict[str, Any] = {
     **dict.fromkeys((*lcplug.LEADING_COLUMNS, "label", "tier", "cut"), str),
     **dict.fromkeys(("dipper_probability", "mag", *MEASURES), float),
     **dict.fromkeys(("known_label", "note"), str),
-}
+} | {"mag": "mag", "period_days": "d"}
 
 
 @dataclass(frozen=True)
 class Cuts:
-    """The paper's tiers and cuts. A candidate that passes all the cuts is called a dipper."""
+    """The paper's tiers and cuts. A candidate that passes all the cuts is called a dipper.
+
+    Parameters
+    ----------
+    candidate_probability : float, default 0.4
+        The least probability of a candidate.
+    possible_probability : float, default 0.2
+        The least probability of the tier below.
+    faintest_mag : float, default 18
+        Cut stars of this magnitude or fainter.
+    least_depth : float, default 0.1
+        Cut stars with no dip that takes this share of the light.
+    least_dips : int, default 3
+        Cut stars with fewer dips.
+    """
 
     candidate_probability: float = 0.4
     possible_probability: float = 0.2
@@ -65,6 +89,7 @@ class Candidates:
     scores: dict[str, Any] | None
 
 
+@takes_reading
 def candidates(
     inputs: Any,
     labels: Any = None,
@@ -74,32 +99,51 @@ def candidates(
     splits: int = SPLITS,
     classes: Sequence[str] = (DIPPER,),
     cuts: Cuts | None = None,
-    **reading: Unpack[Reading],
+    **options: Unpack[Reading],
 ) -> Candidates:
-    """With `labels`, train `pipeline` on 80% of them, `splits` times, and average the answers.
+    """Find the dippers of a field, in tiers and with cuts.
 
-    Without, ask `model`, by default the bundled one. `classes` are those that count as dippers.
+    Parameters
+    ----------
+    inputs : path, LightCurve, tuple of arrays, table, or a list of these
+        Files, folders, stars' names, or curves in memory.
+    labels : path, table or dict, optional
+        Stars of the field to train on, in place of a model.
+    pipeline : str, default 'hedges2018'
+        What to train on 80% of the labels.
+    model : str, path or Model, optional
+        A trained model; by default `dippers`.
+    splits : int, default 200
+        How many times to train. The answers are averaged.
+    classes : list of str, default ('dipper',)
+        The classes that count as dippers.
+    cuts : Cuts, optional
+        By default, the paper's.
+
+    Returns
+    -------
+    Candidates
     """
     cuts, trained = cuts or Cuts(), None
     if labels is None:
         trained = lcplug.opened(model or "dippers")
         built, known = trained.pipeline, trained.classes
     elif model is None:
-        built = lcplug.pipeline_named(pipeline, **reading)
-        known = tuple(sorted(set(lcplug.Catalogue(labels, ["label"]).texts("label")) - {""}))
+        built = pipeline_named(pipeline, **options)
+        known = tuple(sorted(set(Catalogue(labels, ["label"]).texts("label")) - {""}))
     else:
         raise lcplug.UsageError("give labels to train on, or a model, but not both")
     for name in set(classes) - set(known):
         raise lcplug.UsageError(lcplug.unknown_name("class", name, known) + " (see --classes)")
-    job = partial(_prepare, built, lcplug.pipeline_named(PIPELINE, **reading), trained)
-    rows = list(lcplug.map_curves(inputs, job, **reading))
+    job = partial(_prepare, built, pipeline_named(PIPELINE, **options), trained)
+    rows = list(lcplug.map_curves(inputs, job, **options))
     scores = None
     if trained is None:
         field = [row.pop("prepared") for row in rows]
         outcome = repeated_splits(built, field, labels, splits)
         scores = outcome.scores
-        for row, label, shares in zip(rows, outcome.labels, outcome.probabilities, strict=True):
-            row |= {"known_label": label} | {f"p_{name}": p for name, p in shares.items()}
+        for row, label, by_class in zip(rows, outcome.labels, outcome.probabilities, strict=True):
+            row |= {"known_label": label} | {f"p_{name}": p for name, p in by_class.items()}
     judged = (_judged(row, classes, cuts) for row in rows)
     return Candidates(Table(COLUMNS, judged), scores)
 
@@ -109,7 +153,7 @@ def _prepare(
 ) -> list[dict[str, Any]]:
     """Each curve's dips, with the model's probabilities or else its features for training."""
     if model is None:
-        prepared = lcplug.prepare_for_training(pipeline, curves)
+        prepared = prepare_for_training(pipeline, curves)
         rows = [lcplug.status_row(curve) | {"prepared": curve} for curve in prepared]
     else:
         rows = model.rows([lcplug.prepare(pipeline, curve) for curve in curves])
@@ -126,18 +170,18 @@ def _prepare(
 
 def _brightness(curve: LightCurve) -> float:
     """The catalogue's magnitude, else the file's."""
-    row = curve.meta.get("catalogue", {})
+    row = curve.catalogue
     stated = (lcplug.as_number(row[name], name) for name in BRIGHTNESS if name in row)
-    return next((mag for mag in stated if is_mag(mag)), curve.meta.get("mag", math.nan))
+    return next((mag for mag in stated if is_mag(mag)), curve.origin.mag)
 
 
 def _judged(row: dict[str, Any], classes: Sequence[str], cuts: Cuts) -> dict[str, Any]:
-    shares = {name[2:]: share for name, share in row.items() if name.startswith("p_")}
-    if row["status"] != "ok" or not shares:
+    by_class = {name[2:]: p for name, p in row.items() if name.startswith("p_")}
+    if row["status"] != "ok" or not by_class:
         return row
-    probability = sum(shares.pop(name, 0.0) for name in set(classes))
+    probability = sum(by_class.pop(name, 0.0) for name in set(classes))
     tier, cut = cuts.tier(probability), cuts.failed(row)
-    label = max(shares, key=shares.__getitem__, default="")
+    label = max(by_class, key=by_class.__getitem__, default="")
     if tier == "candidate":
         label = "fringe" if cut else DIPPER
     return row | {
@@ -154,39 +198,29 @@ def command(parser: ArgumentParser) -> Run:
     source.add_argument("--labels", metavar="CSV", help="or train on these stars of the field")
     parser.add_argument("--pipeline", metavar="NAME", help=f"what to train (default: {PUBLISHED})")
     parser.add_argument("--splits", type=int, metavar="N", help=f"how often (default: {SPLITS})")
-    parser.add_argument(
-        "--classes", nargs="+", default=[DIPPER], metavar="CLASS", help="those that are dippers"
-    )
-    lcplug.add_table_output(parser)
-    chosen = lcplug.add_fields(
-        parser,
-        "tiers and cuts",
-        Cuts,
-        candidate_probability="the least probability of a candidate",
-        possible_probability="the least probability of the tier below",
-        faintest_mag="cut stars of this magnitude or fainter",
-        least_depth="cut stars with no dip that takes this share of the light",
-        least_dips="cut stars with fewer dips",
-    )
-    lcplug.add_inputs(parser)
+    add_parameters(parser, candidates, classes="CLASS")
+    add_table_output(parser)
+    group = parser.add_argument_group("tiers and cuts")
+    chosen = add_parameters(group, Cuts, **dict.fromkeys(Cuts.__annotations__, "N"))
+    add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         if arguments.labels is None and (arguments.pipeline, arguments.splits) != (None, None):
             raise lcplug.UsageError("--pipeline and --splits are for training, and need --labels")
-        lcplug.check_output(arguments, lcplug.TABLE_SUFFIXES)
+        check_output(arguments, TABLE_SUFFIXES)
         pipeline = arguments.pipeline or PUBLISHED
         found = candidates(
             arguments.paths,
             arguments.labels,
             pipeline,
-            model=lcplug.chosen_model(arguments),
+            model=chosen_model(arguments),
             splits=SPLITS if arguments.splits is None else arguments.splits,
             classes=arguments.classes,
             cuts=Cuts(**chosen(arguments)),
-            **lcplug.reading(arguments, [PIPELINE, *([pipeline] if arguments.labels else [])]),
+            **reading(arguments, [PIPELINE, *([pipeline] if arguments.labels else [])]),
         )
         if found.scores is not None:
-            print(lcplug.describe_scores(found.scores), file=sys.stderr)
-        return lcplug.deliver(found.stars, arguments.output)
+            print(describe_scores(found.scores), file=sys.stderr)
+        return deliver(found.stars, arguments.output)
 
     return run

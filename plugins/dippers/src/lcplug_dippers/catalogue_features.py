@@ -24,7 +24,7 @@ class CatalogueColumns:
         return dict.fromkeys(self.names, "from the catalogue")
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
-        if not (row := curve.meta.get("catalogue", {})) and self.names:
+        if not (row := curve.catalogue) and self.names:
             raise UsageError(f"give --catalogue, with the columns for {', '.join(self.names)}")
         found = {}
         for name in self.names:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lcplug_core import Array, Catalogue, UsageError
+from lcplug_core import Array, UsageError
+from lcplug_tables import Catalogue
 
 if TYPE_CHECKING:
     from astropy.coordinates import SkyCoord

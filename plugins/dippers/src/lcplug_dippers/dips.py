@@ -1,8 +1,6 @@
 """`lcplug dips`: a table of events, a summary of each star, and plots."""
 
-import logging
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import partial
@@ -10,31 +8,34 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import lcplug_core as lcplug
-from lcplug_core import (
-    LightCurve,
-    Output,
-    Pipeline,
-    Prepared,
-    Reading,
-    Run,
-    Table,
-    Tabulation,
-    Unread,
-)
+from lcplug_core import LightCurve, Pipeline, Prepared, Reading, Run, Unread
 from lcplug_dippers.events import Event
 from lcplug_dippers.summary import DipSummary
+from lcplug_running import (
+    Output,
+    Tabulation,
+    add_inputs,
+    add_resume,
+    in_memory,
+    pipeline_named,
+    reading,
+    writing,
+)
+from lcplug_tables import TABLE_SUFFIXES, Table, add_parameters, add_table_output, check_output
 
 PIPELINE = "dips"
-TEXT = dict.fromkeys(lcplug.LEADING_COLUMNS, str)
+TEXT: dict[str, Any] = dict.fromkeys(lcplug.LEADING_COLUMNS, str)
 EVENT_COLUMNS = (
     TEXT
     | {field.name: float for field in fields(Event)}
+    | dict.fromkeys(("time", "start", "end", "duration_days", "fwhm_days"), "d")
     | {"kind": str, "truncated": str, "note": str}
 )
 STAR_COLUMNS = (
     TEXT
     | {"morphology": str}
     | dict.fromkeys(["M", "Q", "period_days", *DipSummary.meanings], float)
+    | dict.fromkeys(("period_days", "median_duration_days", "P_rot"), "d")
     | {"ansdell_dipper": str, "note": str}
 )
 Rows = list[dict[str, Any]]
@@ -48,48 +49,34 @@ class Dips:
     stars: Table
 
 
+@in_memory
 def dips(
-    inputs: Any,
-    pipeline: str = PIPELINE,
-    *,
-    plots: Output = None,
-    **reading: Unpack[Reading],
-) -> Dips:
-    """Measure every dip and burst. `plots` is a folder for a picture of each curve."""
-    return Dips(*_tabulation(pipeline, plots, reading).tables(inputs, **reading))
+    inputs: Any, pipeline: str = PIPELINE, *, plots: Output = None, **options: Unpack[Reading]
+) -> Tabulation[Dips]:
+    """Measure every dip and burst, and give each star a morphology.
 
+    Parameters
+    ----------
+    inputs : path, LightCurve, tuple of arrays, table, or a list of these
+        Files, folders, stars' names, or curves in memory.
+    pipeline : str, default 'dips'
+        A pipeline that has the extractor `dip_summary`.
+    plots : path, optional
+        A folder in which to draw each curve with its events shaded.
 
-def dips_to(
-    inputs: Any,
-    output: Output,
-    pipeline: str = PIPELINE,
-    *,
-    summary: Output = None,
-    plots: Output = None,
-    resume: bool = False,
-    **reading: Unpack[Reading],
-) -> Counter[str]:
-    """Write the events of `dips` in bounded memory, and its stars to `summary`.
-
-    It counts the stars of each status.
+    Returns
+    -------
+    Dips
     """
-    work = _tabulation(pipeline, plots, reading)
-    events, stars = work.write(inputs, [output, summary], resume, **reading)
-    logging.getLogger("lcplug").info("%d dips and bursts in %d curves", events["ok"], stars.total())
-    return stars
-
-
-def _tabulation(name: str, plots: Output, reading: Reading) -> Tabulation:
-    pipeline = lcplug.pipeline_named(name, **reading)
-    pipeline.component("features", "dip_summary")
-    folder = None if plots is None else Path(plots)
-    if folder is not None:
+    built = pipeline_named(pipeline, **options)
+    built.component("features", "dip_summary")
+    if (folder := None if plots is None else Path(plots)) is not None:
         folder.mkdir(parents=True, exist_ok=True)
-    return Tabulation(
-        [EVENT_COLUMNS, STAR_COLUMNS],
-        partial(_rows, pipeline, folder),
-        lambda: [pipeline.recipe(), pipeline.revisions(), folder],
-    )
+    kinds, job = [EVENT_COLUMNS, STAR_COLUMNS], partial(_rows, built, folder)
+    return Tabulation(kinds, job, lambda: [built.recipe(), built.revisions(), folder], Dips)
+
+
+dips_to = writing(dips, summary="Also write a table with a row for each star.")
 
 
 def measure(pipeline: Pipeline, curve: LightCurve | Unread) -> tuple[Prepared, dict[str, Any]]:
@@ -126,20 +113,15 @@ def _rows(
 
 
 def command(parser: ArgumentParser) -> Run:
-    lcplug.add_table_output(parser)
-    parser.add_argument("--summary", metavar="OUT", help="also write a table with a row a star")
-    parser.add_argument("--plots", metavar="FOLDER", help="draw each curve with its events shaded")
-    parser.add_argument("--pipeline", default=PIPELINE, metavar="NAME", help="default: %(default)s")
-    lcplug.add_resume(parser)
-    lcplug.add_inputs(parser)
+    add_table_output(parser)
+    own = add_parameters(parser, dips_to, summary="OUT", plots="FOLDER", pipeline="NAME")
+    add_resume(parser)
+    add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         for option in ("output", "summary"):
-            lcplug.check_output(arguments, lcplug.TABLE_SUFFIXES, option)
-        options = lcplug.reading(arguments)
-        options |= {name: getattr(arguments, name) for name in ("summary", "plots", "resume")}
-        return int(
-            "error" in dips_to(arguments.paths, arguments.output, arguments.pipeline, **options)
-        )
+            check_output(arguments, TABLE_SUFFIXES, option)
+        options = reading(arguments) | own(arguments) | {"resume": arguments.resume}
+        return int("error" in dips_to(arguments.paths, arguments.output, **options))
 
     return run

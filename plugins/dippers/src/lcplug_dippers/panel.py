@@ -11,7 +11,7 @@ def events(prepared: Prepared, row: Mapping[str, Any], model: Model) -> Panel | 
     if not row["label"].endswith(("dipper", "burster")):
         return None
     # A network's segments may overlap, and would show an event twice.
-    uncut = dict.fromkeys(curve.meta.get("whole", curve) for curve in prepared.curves)
+    uncut = dict.fromkeys(curve.uncut for curve in prepared.curves)
     try:
         found = [event for curve in uncut for event in DipSummary().events(curve).found]
     except SkipCurve:

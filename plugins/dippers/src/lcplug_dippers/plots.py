@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from lcplug_core import MAG_PER_FRACTION, LightCurve, file_stem, replacing
+from lcplug_core import MAG_PER_FRACTION, LightCurve, replacing
 from lcplug_dippers.events import Events
+from lcplug_tables import file_stem
 
 COLOURS = {"dip": "#0072b2", "burst": "#e69f00"}
 SHADE = 0.3

@@ -12,15 +12,26 @@ from typing import Any
 
 import numpy as np
 
-import lcplug_core as lcplug
-from lcplug_core import Array, Catalogue, Run, Table, UsageError
+from lcplug_core import LEADING_COLUMNS, Array, Run, UsageError
 from lcplug_dippers import columns
+from lcplug_tables import (
+    TABLE_SUFFIXES,
+    Catalogue,
+    Table,
+    add_parameters,
+    add_table_output,
+    check_output,
+    deliver,
+)
 
 KINDS = ("dipper", "burster")
 UNKNOWN, EVERY_REGION = "unknown", "all members"
-STAR_COLUMNS = {
-    **dict.fromkeys((*lcplug.LEADING_COLUMNS, "label", "region", "disc"), str),
-    **dict.fromkeys(("alpha", "period_days", "inner_radius_au", "inner_temperature_k"), float),
+STAR_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys((*LEADING_COLUMNS, "label", "region", "disc"), str),
+    "alpha": float,
+    "period_days": "d",
+    "inner_radius_au": "AU",
+    "inner_temperature_k": "K",
     "note": str,
 }
 FRACTION_COLUMNS = {
@@ -32,7 +43,19 @@ log = logging.getLogger("lcplug")
 
 @dataclass(frozen=True)
 class Rules:
-    """The paper's radii and its least slope of a disc; and the binomial intervals' confidence."""
+    """How stars are counted. The defaults are the paper's.
+
+    Parameters
+    ----------
+    neighbour_arcsec : float, default 20
+        Leave out a star with a brighter one this near.
+    member_arcsec : float, default 1
+        A star this near a member's position is that member.
+    disc_alpha : float, default -1.6
+        A star has a disc if its slope is above this.
+    confidence : float, default 0.6827
+        The confidence of the fractions' intervals.
+    """
 
     neighbour_arcsec: float = 20.0
     member_arcsec: float = 1.0
@@ -56,9 +79,22 @@ def population(
     members: Mapping[str, Any] | None = None,
     rules: Rules | None = None,
 ) -> Population:
-    """Join a table of `classes` to a `catalogue` of the same stars, and count.
+    """Give dipper and burster fractions by region, and each dipper's inner disc.
 
-    `members` maps each region to a table of positions; a star in two belongs to the first.
+    Parameters
+    ----------
+    classes : path or table
+        What `candidates` or `classify` gave.
+    catalogue : path or table
+        A row for each star, with any of its position, region, magnitudes, mass and luminosity.
+    members : dict, optional
+        A table of positions for each region. A star in two belongs to the first.
+    rules : Rules, optional
+        By default, the paper's.
+
+    Returns
+    -------
+    Population
     """
     from lcplug_dippers import discs
 
@@ -190,28 +226,21 @@ def command(parser: ArgumentParser) -> Run:
         "--members", nargs=2, action="append", default=[], metavar=("REGION", "TABLE"),
         help="the positions of a region's members; may be repeated",
     )  # fmt: skip
-    lcplug.add_table_output(parser)
+    add_table_output(parser)
     parser.add_argument("--stars", metavar="OUT", help="also write each star's region and disc")
-    chosen = lcplug.add_fields(
-        parser,
-        "rules",
-        Rules,
-        neighbour_arcsec="leave out a star with a brighter one this near",
-        member_arcsec="a star this near a member's position is that member",
-        disc_alpha="a star has a disc if its slope is above this",
-        confidence="that of the fractions' intervals",
-    )
+    group = parser.add_argument_group("rules")
+    chosen = add_parameters(group, Rules, **dict.fromkeys(Rules.__annotations__, "N"))
 
     def run(arguments: Namespace) -> int:
         for option in ("output", "stars"):
-            lcplug.check_output(arguments, lcplug.TABLE_SUFFIXES, option)
+            check_output(arguments, TABLE_SUFFIXES, option)
         if len(members := dict(arguments.members)) < len(arguments.members):
             raise UsageError("--members names a region twice; join its lists in one table")
         found = population(
             arguments.classes, arguments.catalogue, members, Rules(**chosen(arguments))
         )
         if arguments.stars is not None:
-            lcplug.deliver(found.stars, arguments.stars)
-        return lcplug.deliver(found.fractions, arguments.output)
+            deliver(found.stars, arguments.stars)
+        return deliver(found.fractions, arguments.output)
 
     return run

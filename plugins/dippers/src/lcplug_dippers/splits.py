@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-import lcplug_core as lcplug
-from lcplug_core import Batch, Pipeline, Prepared
+from lcplug_core import Batch, Pipeline, Prepared, UsageError, progress
+from lcplug_training import answers_of, fitted_folds, match_labels, score
 
 SPLITS = 200
 FOLDS = 5
@@ -31,8 +31,8 @@ def repeated_splits(
     The splits are the folds of repeated deals, so every star is held out equally often.
     """
     if splits < FOLDS:
-        raise lcplug.UsageError(f"it takes {FOLDS} splits or more to hold out every star")
-    examples = lcplug.match_labels(field, labels)
+        raise UsageError(f"it takes {FOLDS} splits or more to hold out every star")
+    examples = match_labels(field, labels)
     classes = sorted({example.label for example in examples if not example.curve.problem})
     batch = Batch.of(pipeline, field)
     place = {curve: number for number, curve in enumerate(field)}
@@ -41,8 +41,8 @@ def repeated_splits(
     unlabelled[[place[example.curve] for example in examples if example.curve in place]] = False
     sums, votes = np.zeros((len(batch), len(classes))), np.zeros(len(batch))
     scored, answers = [], []
-    deals = chain.from_iterable(lcplug.fitted_folds(pipeline, examples, FOLDS, n) for n in count())
-    for model, held_out in lcplug.progress(islice(deals, splits), unit="splits", total=splits):
+    deals = chain.from_iterable(fitted_folds(pipeline, examples, FOLDS, n) for n in count())
+    for model, held_out in progress(islice(deals, splits), unit="splits", total=splits):
         unseen = unlabelled.copy()
         unseen[[place[example.curve] for example in held_out if example.curve in place]] = True
         rows = np.flatnonzero(unseen[batch.stars])
@@ -50,15 +50,15 @@ def repeated_splits(
         sums[cells] += pipeline.classifier.predict(model.state, batch.take(rows))
         votes[rows] += 1
         scored += held_out
-        answers += lcplug.answers_of(model, held_out)
+        answers += answers_of(model, held_out)
     judged = zip(batch.segments, sums, votes, strict=True)
     means = {segment: total / voters for segment, total, voters in judged if voters}
 
-    def shares(curve: Prepared) -> dict[str, float]:
+    def probabilities(curve: Prepared) -> dict[str, float]:
         if curve.problem or curve.usable[0] not in means:
             return {}
         return dict(zip(classes, curve.combine(means.__getitem__), strict=True))
 
     known = {example.curve: example.label for example in examples}
     given = [known.get(curve, "") for curve in field]
-    return Outcome(given, [shares(curve) for curve in field], lcplug.score(scored, answers))
+    return Outcome(given, [probabilities(curve) for curve in field], score(scored, answers))

@@ -1,6 +1,6 @@
 """Loaders for mission FITS files, survey tables, text and Parquet."""
 
-from lcplug_core import Component, hookimpl, require_api
+from lcplug_core import Command, Component, hookimpl, require_api
 
 require_api(1)
 
@@ -9,3 +9,8 @@ require_api(1)
 def lcplug_loaders() -> list[Component]:
     summary = "FITS, text, Parquet and other tables, in files or in memory"
     return [Component("tables", "lcplug_formats.loader:Tables", summary, ("rustfits",))]
+
+
+@hookimpl
+def lcplug_views() -> list[Command]:
+    return [Command("to_lightkurve", "lcplug_formats.export:to_lightkurve", "a lightkurve object")]

@@ -7,26 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from lcplug_core import Array, UnreadableError
+from lcplug_core import BLANKS, Array, UnreadableError
 
-NOTHING = frozenset(
-    (
-        "",
-        "nan",
-        "na",
-        "n/a",
-        "#n/a",
-        "<na>",
-        "nat",
-        "null",
-        "none",
-        "indef",
-        "-",
-        "--",
-        "---",
-        "...",
-    )
-)
 LIMIT_MARKS = ("<", ">")
 # Grouped digits count as a number here, so that their row is found and refused by name.
 NUMBER = re.compile(
@@ -112,7 +94,7 @@ def _number(cell: object, name: str, decimal_comma: bool) -> float:
     if isinstance(cell, float):
         return cell
     text = word(cell)
-    if text.lower() in NOTHING or text.startswith(LIMIT_MARKS):
+    if text.lower() in BLANKS or text.startswith(LIMIT_MARKS):
         return math.nan
     try:
         if ISO_DATE.match(text):

@@ -10,6 +10,7 @@ from lcplug_core import (
     MAG_PER_FRACTION,
     Array,
     LightCurve,
+    Origin,
     UnreadableError,
     ValueKind,
 )
@@ -71,13 +72,13 @@ class Star:
             survey=self.survey,
             dropped=self.dropped,
             notes=self.notes,
-            meta={
-                "product": product,
-                "time_column": first.time,
-                "value_column": f"{first.value} + {plan.trend}" if plan.trend else first.value,
-                "error_column": first.error or first.signal_to_noise,
-                **catalogue_mag(self.frame.keywords),
-            },
+            origin=Origin(
+                product,
+                first.time,
+                f"{first.value} + {plan.trend}" if plan.trend else first.value,
+                first.error or first.signal_to_noise,
+                catalogue_mag(self.frame.keywords),
+            ),
         )
         return _in_days(curve, first.time)
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+
 from lcplug_core import Array
 
 Columns = dict[str, Array]
@@ -43,3 +45,9 @@ class Frame:
 def numbered(count: int) -> tuple[str, ...]:
     """The names of columns that have none."""
     return tuple(f"column {number}" for number in range(1, count + 1))
+
+
+def concatenated(batches: Sequence[Columns]) -> Columns:
+    if len(batches) == 1:
+        return batches[0]
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

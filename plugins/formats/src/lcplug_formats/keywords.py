@@ -1,5 +1,7 @@
 """What a file's header says of its star and its mission."""
 
+import math
+
 from lcplug_formats.cells import word
 from lcplug_formats.frame import Keywords
 
@@ -24,10 +26,10 @@ def mission(keywords: Keywords) -> str:
     return "kepler" if keywords.get("KIC") and keywords.get("KOI") else ""
 
 
-def catalogue_mag(keywords: Keywords) -> dict[str, float]:
-    """The star's magnitude in the mission's band, under "mag", if the header gives it."""
+def catalogue_mag(keywords: Keywords) -> float:
+    """The star's magnitude in the mission's band, if the header gives it."""
     stated = (keywords.get(keyword) for keyword in ("KEPMAG", "TESSMAG"))
-    return next(({"mag": float(mag)} for mag in stated if isinstance(mag, int | float)), {})
+    return next((float(mag) for mag in stated if isinstance(mag, int | float)), math.nan)
 
 
 def star_name(keywords: Keywords, survey: str) -> str:

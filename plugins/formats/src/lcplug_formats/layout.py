@@ -1,13 +1,12 @@
 """Works out a text table's separator, header and decimal mark from its first lines."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lcplug_core import UnreadableError
-from lcplug_formats.cells import ISO_DATE, NOTHING, NUMBER
+from lcplug_core import BLANKS, UnreadableError, find_header, split_rows
+from lcplug_formats.cells import ISO_DATE, NUMBER
 from lcplug_formats.companions import refuse_companion_table
 from lcplug_formats.frame import numbered
 from lcplug_formats.names import BRACKETED, PER_DAY, has_column, is_familiar
@@ -46,31 +45,24 @@ def is_content(line: str) -> bool:
     return not stripped.startswith(COMMENT_MARKS) and bool(stripped.strip(FILLER))
 
 
-def split(lines: Sequence[str], separator: str) -> list[list[str]]:
-    """One row for each line, so that a stray quotation mark cannot swallow those after it."""
-    if separator == SPACES:
-        return [_spaced(line) if '"' in line or "#" in line else line.split() for line in lines]
-    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    return rows if len(rows) == len(lines) else [split([line], separator)[0] for line in lines]
-
-
-def _spaced(line: str) -> list[str]:
-    words = " ".join(line.split()).partition(" #")[0]
-    return next(csv.reader([words], delimiter=" "))
-
-
 def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     content = [number for number, line in enumerate(lines) if is_content(line)]
-    _refuse_companion([lines[number] for number in content[:TITLE_LINES]])
+    # Tables of words have too few numbers for their layout to be found, so their names go first.
+    top = [lines[number] for number in content[:TITLE_LINES]]
+    find_header(top, refuse_companion_table, ",;\t|")
     sample = [lines[number] for number in content[-SAMPLE_ROWS:]]
     separator = _separator(sample or lines[-1:])
-    rows = [row for row in split(sample, separator) if _is_data(row)]
+    rows = [row for row in split_rows(sample, separator) if _is_data(row)]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     rows = [row for row in rows if len(row) == width]
     numeric = [n for n in range(width) if 2 * sum(_is_number(row[n]) for row in rows) > len(rows)]
     filled = max((len(_trimmed(row)) for row in rows), default=0)
     start = next(
-        (n for n in content if numeric and _fits(split([lines[n]], separator)[0], numeric, width)),
+        (
+            n
+            for n in content
+            if numeric and _fits(split_rows([lines[n]], separator)[0], numeric, width)
+        ),
         len(lines),
     )
     above = [line.rstrip("\n") for line in lines[:start]]
@@ -103,21 +95,12 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     )
 
 
-def _refuse_companion(lines: Sequence[str]) -> None:
-    """Tables of words have too few numbers for their layout to be found."""
-    for separator in ",;\t|":
-        rows = split([line for line in lines if separator in line], separator)
-        for names, below in zip(rows, rows[1:] or rows, strict=False):
-            if len(names) == len(below):
-                refuse_companion_table(names)
-
-
 def _is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell.strip()) or ISO_DATE.match(cell.strip()))
 
 
 def _is_empty(cell: str) -> bool:
-    return cell.strip().lower() in NOTHING
+    return cell.strip().lower() in BLANKS
 
 
 def _is_data(row: Sequence[str]) -> bool:
@@ -144,7 +127,7 @@ def _trimmed(row: Sequence[str]) -> list[str]:
 def _separator(sample: Sequence[str]) -> str:
     def digits(separator: str) -> int:
         """How much of the sample becomes numbers, if most rows have some."""
-        rows = [row for row in split(sample, separator) if _is_data(row)]
+        rows = [row for row in split_rows(sample, separator) if _is_data(row)]
         found = sum(sum(map(str.isdigit, c)) for row in rows for c in row if _is_number(c))
         return found if 2 * len(rows) >= len(sample) else 0
 
@@ -189,7 +172,7 @@ class _Header:
     def _names(self, line: str) -> list[str]:
         text = line if is_content(line) else line.lstrip(" ").lstrip("#%!/")
         if self.separator != SPACES and self.separator in text:
-            return [name.strip("# ") for name in _trimmed(split([text], self.separator)[0])]
+            return [name.strip("# ") for name in _trimmed(split_rows([text], self.separator)[0])]
         if "," in text and not is_content(line):
             return _trimmed(text.split(","))
         return [name.strip('"') for name in SPACED_NAME.findall(text)]

@@ -1,7 +1,7 @@
 """The quick way through a mission's FITS files: thousands of small tables of plain numbers.
 
-rustfits parses each file's columns anew and converts cell by cell, which for a Kepler quarter
-is a tenth of the whole run. Here it describes a layout once, and NumPy views the rows.
+rustfits parses each file's columns anew and converts cell by cell. Here it describes a layout once,
+and NumPy views the rows. Without this, `classify` takes a seventh longer (benchmark `handwritten`).
 """
 
 import math

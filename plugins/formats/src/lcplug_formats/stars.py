@@ -7,7 +7,7 @@ import numpy as np
 
 from lcplug_core import MAX_POINTS, Array, UnreadableError
 from lcplug_formats import cells
-from lcplug_formats.frame import Columns, Frame
+from lcplug_formats.frame import Columns, Frame, concatenated
 from lcplug_formats.plan import Plan
 
 _STAR = "\0star"
@@ -86,7 +86,7 @@ def _grouped(
         waiting -= len(batch[id_column])
         if complete == done or (waiting > 0 and complete < len(ids)):
             continue
-        rows = _concatenated(held)
+        rows = concatenated(held)
         if (np.diff(rows[_STAR]) < 0).any():
             rows = _rows(rows, np.argsort(rows[_STAR], kind="stable"))
         edges = np.searchsorted(rows[_STAR], np.arange(done, complete + 1)).tolist()
@@ -104,13 +104,7 @@ def _joined(batches: Iterable[Columns]) -> Columns:
         rows += len(next(iter(batch.values())))
         if rows > MAX_POINTS:
             raise _too_long()
-    return _concatenated(held)
-
-
-def _concatenated(batches: Sequence[Columns]) -> Columns:
-    if len(batches) == 1:
-        return batches[0]
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    return concatenated(held)
 
 
 def _rows(columns: Columns, rows: slice | Array) -> Columns:

@@ -1,26 +1,34 @@
 """Streams the rows of a text table."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import pairwise
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
-from lcplug_core import MAX_POINTS, Array, UnreadableError
-from lcplug_formats.frame import MALFORMED, Columns, Frame, numbered
-from lcplug_formats.layout import SPACES, Layout, find_layout, is_content, split
+from lcplug_core import MAX_POINTS, Array, UnreadableError, split_rows
+from lcplug_formats.frame import MALFORMED, Columns, Frame, concatenated, numbered
+from lcplug_formats.layout import COMMENT_MARKS, FILLER, SPACES, Layout, find_layout, is_content
 
 HEAD_LINES = 10_000
 HEAD_ROWS = 200
 MAX_HEAD_LINE = 1_000_000
-# Larger batches keep the garbage collector busy.
-BATCH_LINES = 1000
+BATCH_CHARACTERS = 1_000_000
+# Irregular rows are judged this many at a time. More would keep the garbage collector busy.
+JUDGED_LINES = 1000
 MOST_MALFORMED = 0.1
 SHORTEST_ROW_BYTES = 4
+# The lines for which `is_content` is false, each with the line end before it.
+_NOT_CONTENT = re.compile(
+    r"\n(?!\d)[^\S\n]*(?:(?:{}).*|[{}]*)(?=\n)".format(
+        "|".join(map(re.escape, COMMENT_MARKS)), re.escape(FILLER.replace("\n", ""))
+    )
+)
 
 
 def open_text(path: Path) -> TextIO:
@@ -84,46 +92,79 @@ class _Batches:
     def __call__(self, names: Sequence[str]) -> Iterator[Columns]:
         places = {name: self.layout.names.index(name) for name in names}
         with open_text(self.path) as stream:
-            body = islice(stream, self.layout.start, None)
-            # Files that were joined end to end repeat their header.
-            content = filter(self.layout.header_line.__ne__, filter(is_content, body))
-            for lines in _chunks(content):
-                yield self._if_regular(lines, places) or self._cell_by_cell(lines, places)
+            for _ in range(self.layout.start):
+                stream.readline()
+            for block in map(self._content, _blocks(stream)):
+                yield self._if_regular(block, places) or self._cell_by_cell(block, places)
 
-    def _if_regular(self, lines: list[str], places: dict[str, int]) -> Columns | None:
-        """NumPy is five times quicker, where every row is whole and every number is plain."""
-        separator, text = self.layout.separator, "".join(lines)
-        # It would read these otherwise than `split` does.
-        marks = ('"', "#") if separator == SPACES else (' "',)
-        if not lines or any(mark in text for mark in marks):
+    def _content(self, block: str) -> str:
+        """Without comments, empty lines, or the header that files joined end to end repeat."""
+        block = _NOT_CONTENT.sub("", f"\n{block}\n")
+        if header := self.layout.header_line.rstrip("\n"):
+            block = re.sub(f"\n{re.escape(header)}(?=\n)", "", block)
+        return block[1:]
+
+    def _if_regular(self, block: str, places: dict[str, int]) -> Columns | None:
+        """Arrow reads a block in which every row is whole and every number is plain."""
+        import pyarrow as pa
+        from pyarrow import csv as arrow_csv
+
+        separator = self.layout.separator
+        # It would read these otherwise than `split_rows` does.
+        if not block or any(mark in block for mark in ('"#' if separator == SPACES else [' "'])):
             return None
-        kinds = {place: "f8" if name in self.numbers else "O" for name, place in places.items()}
-        row = np.dtype([(str(n), kinds.get(n, "U1")) for n in range(len(self.layout.names))])
-        delimiter = None if separator == SPACES else separator
+        if separator == SPACES:
+            block = "\n".join(map(" ".join, map(str.split, block.split("\n"))))
+        words = pa.dictionary(pa.int32(), pa.string())
+        types = {
+            str(n): pa.float64() if name in self.numbers else words for name, n in places.items()
+        }
+        names = list(map(str, range(len(self.layout.names))))
         try:
-            rows = np.loadtxt(lines, row, None, delimiter, ndmin=1, quotechar='"')
-        except ValueError:
+            table = arrow_csv.read_csv(
+                pa.py_buffer(content := block.encode()),
+                arrow_csv.ReadOptions(
+                    column_names=names, use_threads=False, block_size=len(content) + 1
+                ),
+                arrow_csv.ParseOptions(delimiter=separator),
+                arrow_csv.ConvertOptions(
+                    column_types=types, include_columns=[*types], null_values=[]
+                ),
+            )
+        except pa.ArrowInvalid:
             return None
         # A stray quotation mark swallows the lines after it.
-        if len(rows) != len(lines):
+        if '"' in block and len(table) != block.count("\n"):
             return None
-        batch = {name: rows[str(place)] for name, place in places.items()}
-        return batch | {MALFORMED: np.zeros(len(rows), bool)}
+        batch = {name: _array(table[str(place)].chunk(0)) for name, place in places.items()}
+        return batch | {MALFORMED: np.zeros(len(table), bool)}
 
-    def _cell_by_cell(self, lines: list[str], places: dict[str, int]) -> Columns:
-        rows = split(lines, self.layout.separator)
-        malformed = _mend(rows, lines, self.layout)
-        batch = {name: np.array([row[n] for row in rows], object) for name, n in places.items()}
-        return batch | {MALFORMED: malformed}
+    def _cell_by_cell(self, block: str, places: dict[str, int]) -> Columns:
+        batches, lines = [], block.split("\n")[:-1]
+        # A short end joins the lines before it, so that a footer is not judged alone.
+        starts = range(0, max(len(lines) - JUDGED_LINES + 1, 1), JUDGED_LINES)
+        for start, stop in pairwise([*starts, len(lines)]):
+            rows = split_rows(some := lines[start:stop], self.layout.separator)
+            malformed = _mend(rows, some, self.layout)
+            batch = {name: np.array([row[n] for row in rows], object) for name, n in places.items()}
+            batches.append(batch | {MALFORMED: malformed})
+        return concatenated(batches)
 
 
-def _chunks(lines: Iterator[str]) -> Iterator[list[str]]:
-    """At least one chunk. A short end joins the one before, so a footer is not judged alone."""
-    chunk = list(islice(lines, BATCH_LINES))
-    while len(following := list(islice(lines, BATCH_LINES))) == BATCH_LINES:
-        yield chunk
-        chunk = following
-    yield chunk + following
+def _array(column: Any) -> Array:
+    """Arrow's own `to_numpy` would import pandas, which takes longer than a small run."""
+    is_numeric = column.type == "double"
+    numbers: Array = np.from_dlpack(column if is_numeric else column.indices)
+    return numbers if is_numeric else np.array(column.dictionary.to_pylist(), object)[numbers]
+
+
+def _blocks(stream: TextIO) -> Iterator[str]:
+    """At least one block of whole lines. A short end joins the one before."""
+    block = stream.read(BATCH_CHARACTERS) + stream.readline()
+    while len(following := stream.read(BATCH_CHARACTERS) + stream.readline()) >= BATCH_CHARACTERS:
+        yield block
+        block = following
+    yield block + following
 
 
 def _mend(rows: list[list[str]], lines: Sequence[str], layout: Layout) -> Array:

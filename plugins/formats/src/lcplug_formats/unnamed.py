@@ -6,6 +6,7 @@ import numpy as np
 
 from lcplug_core import Array, ReadOptions, UnreadableError, ValueKind
 from lcplug_core.numerics.robust import median
+from lcplug_core.numerics.sampling import is_continuous
 from lcplug_formats import cells
 from lcplug_formats.frame import Frame
 from lcplug_formats.plan import Plan
@@ -39,25 +40,14 @@ def kind_by_level(time: Array, value: Array, comments: str) -> ValueKind:
     if value.min() > 0 and level < PHYSICAL_FLUX_BELOW:
         return "flux"
     is_like_magnitudes = MAGNITUDES[0] <= level <= MAGNITUDES[1] and value.min() > 0
-    if is_like_magnitudes and (says_mag or not says_flux) and not _is_from_space(time):
+    # Spacecraft give flux, and only they observe on through the day.
+    is_from_space = np.ptp(time) > 1 and is_continuous(np.unique(time))
+    if is_like_magnitudes and (says_mag or not says_flux) and not is_from_space:
         return "mag"
     raise UnreadableError(
         f"values about {level:.4g} may be flux or magnitudes; settle it with "
         "--value-kind (value_kind= in Python): flux, mag, relative, percent, ppt, ppm or difference"
     )
-
-
-def _is_from_space(time: Array) -> bool:
-    """Whether an even cadence anywhere runs on through the day, as only a spacecraft's does.
-
-    The core's `is_continuous` asks less of the cadence, and asks it of most of the points.
-    """
-    time = np.unique(time)
-    steps = np.diff(time)
-    breaks = np.flatnonzero(steps > 3.5 * median(steps))
-    stretches = np.r_[time[breaks], time[-1]] - np.r_[time[0], time[breaks + 1]]
-    on_cadence = np.mean(np.abs(steps / median(steps) - 1) < 0.05) if len(steps) else 0
-    return bool(median(steps) < 0.1 and on_cadence > 0.5 and stretches.max() > 1)
 
 
 def check_order(frame: Frame, plan: Plan, options: ReadOptions) -> None:

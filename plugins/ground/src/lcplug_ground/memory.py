@@ -22,9 +22,9 @@ def _memory(time: Array, values: Array, weight: Array, days: float) -> float:
         while time[taken] < time[point] - NIGHT_DAYS:
             share = weight[taken] * math.exp((time[taken] - time[point]) / days)
             total, mass, taken = total + share * values[taken], mass + share, taken + 1
-        # A point with no recent past has little to say.
-        say, past = weight[point] * mass / (mass + 1), total / (mass + TINY)
-        products += say * past * values[point]
-        own += say * values[point] ** 2
-        others += say * past**2
+        # A point with no recent past counts for little.
+        influence, past = weight[point] * mass / (mass + 1), total / (mass + TINY)
+        products += influence * past * values[point]
+        own += influence * values[point] ** 2
+        others += influence * past**2
     return products / (math.sqrt(own * others) + TINY)

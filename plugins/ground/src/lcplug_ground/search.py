@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array
+from lcplug_core.numerics.nonuniform import power_spectrum
 from lcplug_ground.fits import HIGHEST_ORDER, Fit, climb, log_odds
 from lcplug_ground.fourier import window
 from lcplug_ground.points import Points, tamed
-from lcplug_ground.spectrum import add_harmonics, highest_peaks, power_spectrum
+from lcplug_ground.spectrum import add_harmonics, highest_peaks
 
 FASTEST_PER_DAY = 72.0
 OVERSAMPLING = 3

@@ -25,7 +25,8 @@ def lcplug_imagers() -> list[Component]:
 @hookimpl
 def lcplug_commands() -> list[Command]:
     summary = "save each segment's wavelet, Gramian and recurrence images"
-    return [Command("images", "lcplug_imaging.command:images", summary)]
+    module, needs = "lcplug_imaging.command", ("lcplug_tables", "lcplug_running")
+    return [Command("images", f"{module}:command", summary, needs, f"{module}:save_images")]
 
 
 @hookimpl

@@ -61,9 +61,9 @@ def _points_of_columns(size: int, pixels: int) -> Array:
 
 @once_per_curve
 def _scaled(curve: LightCurve) -> Array:
-    step, size = curve.meta.get("grid") or (curve.cadence_days, len(curve))
+    step, size = curve.grid or (curve.cadence_days, len(curve))
     flux = curve.relative_flux
-    if "grid" not in curve.meta and not np.allclose(np.diff(curve.time), step, rtol=0.01):
+    if curve.grid is None and not np.allclose(np.diff(curve.time), step, rtol=0.01):
         raise UsageError(ADVICE)
     if len(flux) < size:
         flux = np.zeros(size)

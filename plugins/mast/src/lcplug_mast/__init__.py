@@ -14,4 +14,5 @@ def lcplug_loaders() -> list[Component]:
 @hookimpl
 def lcplug_commands() -> list[Command]:
     summary = "fetch the Kepler, K2 and TESS light curves of named stars from MAST"
-    return [Command("download", "lcplug_mast.command:download", summary)]
+    target, function = "lcplug_mast.command:download", "lcplug_mast.downloads:download"
+    return [Command("download", target, summary, ("lcplug_tables",), function)]

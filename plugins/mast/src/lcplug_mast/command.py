@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 
-from lcplug_core import TABLE_SUFFIXES, Catalogue, Registry, Run, UsageError, deliver
+from lcplug_core import Registry, Run, UsageError
 from lcplug_mast import downloads
-from lcplug_mast.loader import Mast
+from lcplug_mast.settings import Settings
 from lcplug_mast.stars import CATALOGUES, MISSIONS
+from lcplug_tables import TABLE_SUFFIXES, Catalogue, deliver
 
 
 def download(parser: ArgumentParser) -> Run:
@@ -38,8 +39,7 @@ def download(parser: ArgumentParser) -> Run:
             raise UsageError("name a star, or give --ids a file that does")
         if Path(arguments.folder or "").suffix.lower() in TABLE_SUFFIXES:
             raise UsageError("-o takes a folder for the files; the table goes to standard output")
-        given = {field.name: getattr(arguments, field.name, None) for field in fields(Mast)}
-        settings = {name: value for name, value in given.items() if value is not None}
+        settings = {field.name: vars(arguments).get(field.name) for field in fields(Settings)}
         registry = Registry(arguments.registry, arguments.set)
         return deliver(downloads.download(names, registry=registry, **settings), None)
 

@@ -16,25 +16,23 @@ from lcplug_core import (
     LEADING_COLUMNS,
     LcplugError,
     Registry,
-    Table,
     UsageError,
-    cache_folder,
     progress,
-    unknown_name,
 )
 from lcplug_mast.archive import DOWNLOAD, list_products
 from lcplug_mast.connection import Connection
-from lcplug_mast.loader import Mast
 from lcplug_mast.products import Product, choose, describe
+from lcplug_mast.settings import Settings
 from lcplug_mast.stars import MISSIONS, Star
 from lcplug_mast.store import StarFolder
+from lcplug_tables import Table, cache_folder
 
 log = logging.getLogger("lcplug")
 Row = dict[str, Any]
 
 MAST = "https://mast.stsci.edu"
-COLUMNS: dict[str, type] = dict.fromkeys((*LEADING_COLUMNS, "mission"), str)
-COLUMNS |= {"window": float, "product": str, "cadence_seconds": float, "note": str}
+COLUMNS: dict[str, Any] = dict.fromkeys((*LEADING_COLUMNS, "mission"), str)
+COLUMNS |= {"window": float, "product": str, "cadence_seconds": "s", "note": str}
 
 # The core asks for one name at a time; these share their sockets and what they have learnt.
 connection_to = cache(Connection)
@@ -43,16 +41,55 @@ connection_to = cache(Connection)
 def download(
     names: str | Iterable[str | int],
     *,
+    mission: str | None = None,
+    quarter: int | Iterable[int] | None = None,
+    campaign: int | Iterable[int] | None = None,
+    sector: int | Iterable[int] | None = None,
+    product: str | Iterable[str] | None = None,
+    cadence: str | float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    offline: bool | None = None,
+    refresh_days: float | None = None,
+    address: str | None = None,
+    connections: int | None = None,
+    retries: int | None = None,
+    timeout_seconds: float | None = None,
     registry: Registry | str | os.PathLike[str] | None = None,
-    **settings: Any,
 ) -> Table:
-    """Fetch the light curves of stars such as `"KIC 1026032"`, and give a row for each file.
+    """Fetch the Kepler, K2 and TESS light curves of named stars from MAST.
 
-    `settings` are the fields of `Mast`, laid over the registry's: `sector=range(1, 14)`,
-    `product="QLP"`, `folder="curves"`. A star or file that fails costs one `error` row.
+    Parameters
+    ----------
+    names : str or list of str
+        Stars such as 'KIC 1026032'.
+    mission : {'Kepler', 'K2', 'TESS'}, optional
+        Only this mission; bare numbers are then taken as its ids.
+    quarter, campaign, sector : int or list of int, optional
+        Only these.
+    product : str or list of str, optional
+        Who made the curves, best first, such as 'SPOC' or 'QLP'.
+    cadence : {'fast', 'short', 'long'} or float, optional
+        Only this cadence; a number is in seconds.
+    folder : path, optional
+        Gets a folder for each star; by default, the cache.
+    offline : bool, optional
+        Use only what is already downloaded.
+    refresh_days : float, optional
+        How long a star's list of files is trusted.
+    address, connections, retries, timeout_seconds : optional
+        The server, the requests under way at once, further tries, and the longest silence.
+    registry : path or Registry, optional
+        Its settings under `loaders: mast:` stand for any that are left out here.
+
+    Returns
+    -------
+    Table
+        A row for each file, with its path in `source`, and for each star or file that failed.
     """
+    given = {name: value for name, value in locals().items() if value is not None}
+    settings = {name: given[name] for name in given.keys() - {"names", "registry"}}
     loaders = Registry.of(registry).loaders()
-    usual = next((step.component for step in loaders if step.name == "mast"), Mast())
+    usual = next((step.component for step in loaders if step.name == "mast"), Settings())
     try:
         wanted = replace(usual, **{name: _typed(name, value) for name, value in settings.items()})
     except (TypeError, ValueError) as error:
@@ -66,11 +103,7 @@ def _several(given: Any) -> Iterable[Any]:
 
 def _typed(name: str, value: Any) -> Any:
     """One sector may stand for a list of them, and a number or a path for text."""
-    defaults = {field.name: field.default for field in fields(Mast)}
-    if name not in defaults:
-        raise UsageError(unknown_name("setting", name, defaults))
-    if value is None:
-        return defaults[name]
+    defaults = {field.name: field.default for field in fields(Settings)}
     if isinstance(defaults[name], tuple):
         return tuple(map(str if name == "product" else int, _several(value)))
     return str(value) if isinstance(defaults[name], str) else value
@@ -83,7 +116,7 @@ class _File:
 
 
 class Downloader:
-    def __init__(self, wanted: Mast) -> None:
+    def __init__(self, wanted: Settings) -> None:
         self.wanted, self.registry = wanted, Registry()
         if all(step.name == "mast" for step in self.registry.loaders()):
             raise UsageError("checking downloads needs a loader: pip install ./plugins/formats")

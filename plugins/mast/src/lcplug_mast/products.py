@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lcplug_mast.loader import CADENCES_SECONDS, Mast
+from lcplug_mast.settings import CADENCES_SECONDS, Settings
 from lcplug_mast.stars import Mission
 
 # Light curves end in `lc.fits`, unlike pixel files and reports. No such name can leave a folder.
@@ -30,7 +30,7 @@ class Product:
             raise ValueError(f"{self.file!r} is not the name of a light-curve file")
 
 
-def choose(products: Sequence[Product], mission: Mission, wanted: Mast) -> list[Product]:
+def choose(products: Sequence[Product], mission: Mission, wanted: Settings) -> list[Product]:
     """For each window, the best provenance at its longest cadence, in its latest version."""
     ranking = [name.lower() for name in wanted.product or mission.products]
     windows = getattr(wanted, mission.window)

@@ -13,12 +13,14 @@ SMOOTHING = (0.3, 0.8)
 REACH = 3
 
 
-def augmented(batch: Batch, targets: Array, odds: Array, seed: int) -> tuple[Batch, Array, Array]:
+def augmented(
+    batch: Batch, targets: Array, weights: Array, seed: int
+) -> tuple[Batch, Array, Array]:
     """Bring each class up to the size of the second largest, with copies after the given rows.
 
-    Only rows with odds are copied, and each class keeps the odds that it had in all.
+    Only rows with a weight are copied, and each class keeps its total weight.
     """
-    random, training = np.random.default_rng(seed), odds > 0
+    random, training = np.random.default_rng(seed), weights > 0
     counts = np.bincount(targets[training])
     wanted = np.sort(counts)[-2 if len(counts) > 2 else -1]
     copied = [
@@ -30,16 +32,16 @@ def augmented(batch: Batch, targets: Array, odds: Array, seed: int) -> tuple[Bat
     ]
     originals = batch.take(np.array(copied, int))
     copies = [
-        replace(segment, curve=spoilt(curve, random), results={})
+        replace(segment, curve=degraded(curve, random), results={})
         for segment, curve in zip(originals.segments, originals.curves, strict=True)
     ]
     rows = np.array([*range(len(batch)), *copied])
-    dilution = np.bincount(targets, odds) / np.bincount(targets[rows], odds[rows])
+    dilution = np.bincount(targets, weights) / np.bincount(targets[rows], weights[rows])
     grown = Batch(batch.pipeline, [*batch.segments, *copies], batch.stars[rows])
-    return grown, targets[rows], odds[rows] * dilution[targets[rows]]
+    return grown, targets[rows], weights[rows] * dilution[targets[rows]]
 
 
-def spoilt(curve: LightCurve, random: np.random.Generator) -> LightCurve:
+def degraded(curve: LightCurve, random: np.random.Generator) -> LightCurve:
     flux = curve.relative_flux
     if random.random() < NOISY_SHARE:
         noise = random.normal(0, random.uniform(*NOISE) * np.ptp(flux), len(flux))

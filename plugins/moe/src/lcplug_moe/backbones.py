@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from lcplug_core import Array, LightCurve, UsageError, unknown_name
+from lcplug_moe.protocols import DeviceImager
 
 SMALL_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 WEIGHTS_FILE = "model.safetensors"
@@ -107,7 +108,7 @@ class Canvas(nn.Module):
 
 def sources(imagers: Sequence[Any], curves: Sequence[LightCurve]) -> Array:
     """What a `Canvas` takes: the series if the imagers can draw from them, else their images."""
-    if all(hasattr(imager, "transform") for imager in imagers):
+    if all(isinstance(imager, DeviceImager) for imager in imagers):
         return np.asarray(imagers[0].series(curves))
     drawn = [imager.images(curves) for imager in imagers]
     _require_one_size(drawn)

@@ -37,7 +37,7 @@ def sent(array: Array, device: torch.device) -> Tensor:
 
 
 @dataclass
-class Shrinking:
+class BatchSize:
     """A batch size that halves, and stays so, whenever the device's memory runs out."""
 
     size: int

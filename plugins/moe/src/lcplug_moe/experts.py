@@ -21,6 +21,7 @@ from lcplug_moe.backbones import (
     require_plain_name,
     sources,
 )
+from lcplug_moe.protocols import BackboneHost
 
 MASKED_STRETCHES = 3
 MOST_BANDS = 32
@@ -49,11 +50,11 @@ class Frozen(nn.Module):
 
 
 @lru_cache(maxsize=8)
-def _frozen(device: torch.device, *choice: Any) -> tuple[Frozen, devices.Shrinking]:
+def _frozen(device: torch.device, *choice: Any) -> tuple[Frozen, devices.BatchSize]:
     """Experts with the same backbone share one copy of it."""
     frozen = Frozen(*choice).eval().requires_grad_(False)
     frozen.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return frozen, devices.Shrinking(devices.SEGMENTS_AT_ONCE.get(device.type, 1))
+    return frozen, devices.BatchSize(devices.SEGMENTS_AT_ONCE.get(device.type, 1))
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,10 @@ class Cwt:
     def checksum(self, batch: Batch) -> int:
         return self._opened(batch)[1].checksum
 
-    def _opened(self, batch: Batch) -> tuple[torch.device, Frozen, devices.Shrinking]:
-        classifier = batch.pipeline.classifier
-        device = devices.choose(getattr(classifier, "device", "auto"))
-        folder = getattr(classifier, "backbone_dir", None)
+    def _opened(self, batch: Batch) -> tuple[torch.device, Frozen, devices.BatchSize]:
+        host = batch.pipeline.classifier
+        device = devices.choose(host.device if isinstance(host, BackboneHost) else "auto")
+        folder = host.backbone_dir if isinstance(host, BackboneHost) else None
         return device, *_frozen(device, self.backbone, self.pretrained, folder, self.bands > 0)
 
     def _embed(self, batch: Batch, curves: Sequence[LightCurve]) -> Array:

@@ -12,6 +12,7 @@ from lcplug_core import Array, Batch, Pipeline, State, UsageError, require_posit
 from lcplug_moe.devices import sent
 from lcplug_moe.gates import MixtureNetwork, best, summary
 from lcplug_moe.neural import Neural, Restored, require_same_backbone
+from lcplug_moe.protocols import FrozenExpert, MaskingExpert
 from lcplug_moe.training import Network
 
 MOST_WIDTH = 2048
@@ -55,7 +56,7 @@ class Mixture(Neural):
         self._allowed(batch.pipeline)
         yield _summaries(batch)
         for step in batch.pipeline.steps["experts"]:
-            if getattr(step.component, "masked_share", 0):
+            if isinstance(step.component, MaskingExpert) and step.component.masked_share:
                 yield batch.kept(("masked", step.name), step.component.embed_masked)
             else:
                 yield _embeddings(batch, step.name)
@@ -129,4 +130,4 @@ def _embeddings(batch: Batch, expert: str) -> Array:
 
 
 def _checksum(expert: object, batch: Batch) -> int:
-    return int(expert.checksum(batch)) if hasattr(expert, "checksum") else 0
+    return int(expert.checksum(batch)) if isinstance(expert, FrozenExpert) else 0

@@ -13,7 +13,7 @@ from lcplug_moe import devices
 from lcplug_moe.augmentation import augmented
 from lcplug_moe.checkpoints import arrays_of, restore, under
 from lcplug_moe.scaling import Scaler
-from lcplug_moe.training import Lessons, Network, Training, seeded
+from lcplug_moe.training import Network, Training, TrainingData, seeded
 
 CPU = torch.device("cpu")
 
@@ -37,7 +37,7 @@ class Restored:
     network: Any
     scalers: Any
     device: torch.device
-    batches: devices.Shrinking
+    batches: devices.BatchSize
     key: object = field(default_factory=object)
 
 
@@ -79,21 +79,25 @@ class Neural(Training):
     def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
         device, classes = devices.choose(self.device), int(targets.max()) + 1
         validating = validation_rows(batch.stars, targets, self.validation_share, self.seed)
-        grown, odds = batch, _balanced(targets, weights, ~validating)
-        say = _balanced(targets, weights, validating)
+        grown, sample_weight = batch, _balanced(targets, weights, ~validating)
+        validation_weight = _balanced(targets, weights, validating)
         if self.augment:
-            grown, targets, odds = augmented(batch, targets, odds, self.seed)
-            say = np.pad(say, (0, len(grown) - len(batch)))
+            grown, targets, sample_weight = augmented(batch, targets, sample_weight, self.seed)
+            validation_weight = np.pad(validation_weight, (0, len(grown) - len(batch)))
         inputs, scalers = [], []
         with seeded(device, self.seed, 0):
             for values in self.inputs(grown):
                 inputs.append(values.astype(np.float32, copy=False))
                 if self.scaled:
                     scalers.append(Scaler(values.shape[1]))
-                    scalers[-1].learn(inputs[-1], odds, self.seed)
+                    scalers[-1].learn(inputs[-1], sample_weight, self.seed)
                     inputs[-1] = scalers[-1](torch.from_numpy(inputs[-1])).numpy()
             network = self.network(batch.pipeline, classes, [s.size for s in scalers], new=True)
-        self.train(network, Lessons(inputs, targets.astype(np.int64), odds, say), device)
+        self.train(
+            network,
+            TrainingData(inputs, targets.astype(np.int64), sample_weight, validation_weight),
+            device,
+        )
         whole = nn.ModuleDict({"network": network, "scalers": nn.ModuleList(scalers)})
         state = {f"weights.{name}": array for name, array in arrays_of(whole).items()}
         state |= {"classes": np.array(classes), "checksums": np.array(self.checksums(batch), int)}
@@ -139,7 +143,7 @@ class Neural(Training):
             except (IndexError, KeyError, RuntimeError, TypeError) as error:
                 raise UsageError("the model's weights do not fit its recipe") from error
             whole.eval().requires_grad_(False).to(device)
-            batches = devices.Shrinking(devices.SEGMENTS_AT_ONCE[device.type])
+            batches = devices.BatchSize(devices.SEGMENTS_AT_ONCE[device.type])
             _latest.clear()
             ready = _latest[key] = Restored(state, network, scalers, device, batches)
         return ready

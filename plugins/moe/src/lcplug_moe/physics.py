@@ -21,7 +21,7 @@ class Physics:
         if not own.feature_names:
             raise UsageError(f"pipeline '{own.name}' has no features for its physics expert")
         uncut = Pipeline(own.name, own.steps | {"detrenders": []}, own.only)
-        wholes = [curve.meta.get("whole", curve) for curve in batch.curves]
+        wholes = [curve.uncut for curve in batch.curves]
         measured = {whole: _measured(uncut, whole) for whole in dict.fromkeys(wholes)}
         return np.array([measured[whole] for whole in wholes])
 

@@ -32,9 +32,9 @@ class Scaler(nn.Module):
         scaled = self._scaled(values)
         return scaled if self.basis is None else scaled @ self.basis
 
-    def learn(self, values: Array, odds: Array, seed: int) -> None:
-        """Fit to a sample of the rows, drawn by their odds. Those with none are never seen."""
-        sample = values[np.random.default_rng(seed).choice(len(values), SAMPLE, p=odds)]
+    def learn(self, values: Array, weights: Array, seed: int) -> None:
+        """Fit to a sample of the rows, drawn by their weights. Those with none are never seen."""
+        sample = values[np.random.default_rng(seed).choice(len(values), SAMPLE, p=weights)]
         sample[np.isinf(sample)] = np.nan
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # A feature may be NaN throughout.
@@ -46,7 +46,7 @@ class Scaler(nn.Module):
         self.spread[:] = torch.from_numpy(np.where(spread > 1e-6, spread, 1))
         if self.basis is not None:
             _, strengths, axes = torch.pca_lowrank(self._scaled(torch.tensor(sample)), COMPONENTS)
-            # Half whitened: fine detail gets a say, yet less than the main differences.
+            # Half whitened: fine detail counts, yet less than the main differences.
             gains = (strengths + 1e-3 * strengths[0] + 1e-12) ** -0.5
             size = (gains * strengths).square().mean().sqrt().clamp(min=1e-12) / SAMPLE**0.5
             self.basis[:] = axes * gains / size

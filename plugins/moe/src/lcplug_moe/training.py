@@ -33,13 +33,13 @@ class Network(nn.Module):
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
-    """Rows of `inputs` are drawn for training by their `odds`, and judged by their `say`."""
+class TrainingData:
+    """Rows are drawn for training by `sample_weight`, and scored by `validation_weight`."""
 
     inputs: Sequence[Array]
     targets: Array
-    odds: Array
-    say: Array
+    sample_weight: Array
+    validation_weight: Array
 
     def losses(self, network: Network, rows: Array, device: torch.device) -> Tensor:
         with devices.mixed_precision(device):
@@ -86,16 +86,16 @@ class Training:
         if self.seed < 0:
             raise ValueError(f"seed must be at least 0, not {self.seed}")
 
-    def train(self, network: Network, lessons: Lessons, device: torch.device) -> None:
+    def train(self, network: Network, data: TrainingData, device: torch.device) -> None:
         """Train the network in place, and leave it with its best weights."""
-        checkpoint = self._checkpoint(network, lessons)
+        checkpoint = self._checkpoint(network, data)
         progress = Progress(network.to(device), self._optimiser(network))
         if checkpoint and checkpoint.exists():
             progress.load(checkpoint)
             logging.getLogger("lcplug").info("resuming after epoch %d", len(progress.losses))
         scaler = torch.amp.GradScaler("cuda", enabled=device.type == "cuda")
-        batches = devices.Shrinking(self.batch_size)
-        steps = max(math.ceil(np.count_nonzero(lessons.odds) / self.batch_size), FEWEST_STEPS)
+        batches = devices.BatchSize(self.batch_size)
+        steps = max(math.ceil(np.count_nonzero(data.sample_weight) / self.batch_size), FEWEST_STEPS)
         done, losses = len(progress.losses), progress.losses
         with lcplug.progress(total=self.epochs * steps, initial=done * steps, unit="steps") as bar:
             for epoch in range(done, self.epochs):
@@ -103,18 +103,20 @@ class Training:
                     break
                 # Each epoch has its own seed, so a checkpoint needs no random state.
                 random = np.random.default_rng([self.seed, epoch])
-                drawn = random.choice(len(lessons.odds), (steps, self.batch_size), p=lessons.odds)
+                drawn = random.choice(
+                    len(data.sample_weight), (steps, self.batch_size), p=data.sample_weight
+                )
                 rate = self.learning_rate * self.decay ** (epoch // self.decay_epochs)
                 progress.optimiser.param_groups[0]["lr"] = rate
                 network.train()
                 with seeded(device, self.seed, epoch + 1):
                     for rows in drawn:
-                        batches.run(partial(_gradients, network, lessons, rows, device, scaler))
+                        batches.run(partial(_gradients, network, data, rows, device, scaler))
                         _step(progress, scaler)
                         bar.update()
                 network.eval()
-                if lessons.say.any():
-                    losses.append(_validation_loss(network, lessons, device, batches))
+                if data.validation_weight.any():
+                    losses.append(_validation_loss(network, data, device, batches))
                     bar.set_postfix(epoch=epoch + 1, validation_loss=losses[-1], refresh=False)
                 else:  # With nothing to judge by, the latest epoch counts as the best.
                     losses.append(-epoch)
@@ -133,14 +135,14 @@ class Training:
             return torch.optim.SGD(network.parameters(), momentum=MOMENTUM)
         return torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
 
-    def _checkpoint(self, network: Network, lessons: Lessons) -> Path | None:
+    def _checkpoint(self, network: Network, data: TrainingData) -> Path | None:
         """Named by the settings and the data, so that no other run or fold resumes from it."""
         if self.checkpoint_dir is None:
             return None
         free = ("epochs", "patience", *self.local)
         settings = {name: value for name, value in asdict(self).items() if name not in free}
         digest = hashlib.sha256(f"{type(self).__name__}{settings}{network}".encode())
-        for array in (*lessons.inputs, lessons.targets, lessons.odds, lessons.say):
+        for array in (*data.inputs, data.targets, data.sample_weight, data.validation_weight):
             digest.update(np.ascontiguousarray(array).data)
         (folder := Path(self.checkpoint_dir).expanduser()).mkdir(parents=True, exist_ok=True)
         return folder / f"checkpoint-{digest.hexdigest()[:16]}.npz"
@@ -148,7 +150,7 @@ class Training:
 
 def _gradients(
     network: Network,
-    lessons: Lessons,
+    data: TrainingData,
     rows: Array,
     device: torch.device,
     scaler: torch.amp.GradScaler,
@@ -157,7 +159,7 @@ def _gradients(
     """Add up the batch's gradient from parts of `size`, so that little memory changes no step."""
     network.zero_grad()
     for part in np.array_split(rows, math.ceil(len(rows) / size)):
-        loss = lessons.losses(network, part, device).sum() / len(rows)
+        loss = data.losses(network, part, device).sum() / len(rows)
         torch.autograd.backward(scaler.scale(loss))
 
 
@@ -169,9 +171,9 @@ def _step(progress: Progress, scaler: torch.amp.GradScaler) -> None:
 
 
 def _validation_loss(
-    network: Network, lessons: Lessons, device: torch.device, batches: devices.Shrinking
+    network: Network, data: TrainingData, device: torch.device, batches: devices.BatchSize
 ) -> float:
-    rows = np.flatnonzero(lessons.say)
-    losses = batches.map(lambda part: lessons.losses(network, rows[part], device), len(rows))
-    loss = float(np.average(losses, weights=lessons.say[rows]))
+    rows = np.flatnonzero(data.validation_weight)
+    losses = batches.map(lambda part: data.losses(network, rows[part], device), len(rows))
+    loss = float(np.average(losses, weights=data.validation_weight[rows]))
     return loss if math.isfinite(loss) else math.inf

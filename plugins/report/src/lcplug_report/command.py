@@ -8,51 +8,67 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from lcplug_core import (
-    PAGE_SUFFIXES,
     RESULT_COLUMNS,
-    SOURCE_SEPARATOR,
     Model,
     Reading,
     Run,
-    Table,
-    add_inputs,
-    add_model,
     check_destination,
-    check_output,
-    chosen_model,
-    chosen_priors,
     map_curves,
-    panel_views,
-    reading,
     router,
-    tally,
+    takes_reading,
 )
 from lcplug_report.packing import number, script_json
 from lcplug_report.pages import write_page
 from lcplug_report.selection import WAYS, Row, Selection, group_of
-from lcplug_report.star import StarPages
+from lcplug_report.star import StarPages, panel_views
+from lcplug_running import add_inputs, add_model, chosen_model, chosen_priors, reading
+from lcplug_tables import (
+    PAGE_SUFFIXES,
+    SOURCE_SEPARATOR,
+    Table,
+    add_parameters,
+    check_output,
+    tally,
+)
 
-LIMIT = 1000
-SELECT = "uncertain"
 LISTED_NUMBERS = ("probability", "novelty", "period_days", "amplitude_mag")
 
 
+@takes_reading
 def report(
     inputs: Any,
     path: str | PathLike[str],
     model: Model | str | PathLike[str] | None = None,
     *,
     priors: Mapping[str, float] | None = None,
-    limit: int = LIMIT,
-    select: str = SELECT,
+    limit: int = 1000,
+    select: Literal["uncertain", "novel", "random"] = "uncertain",
     **options: Unpack[Reading],
 ) -> Table:
-    """Write the page for looking at, and vetting, classified curves. Returns `classify`'s table.
+    """Write a page on which to look at classified stars, and vet them.
 
-    Of more than `limit` curves, it shows from each class those that `select` asks for.
+    Parameters
+    ----------
+    inputs : path, LightCurve, tuple of arrays, table, or a list of these
+        Files, folders, stars' names, or curves in memory.
+    path : path
+        The `.html` file to write.
+    model : str, path or Model, optional
+        A bundled model's name, a model file or a model; by default, one for each survey.
+    priors : dict, optional
+        The share of each class that is expected among these stars.
+    limit : int, default 1000
+        The most curves to show.
+    select : {'uncertain', 'novel', 'random'}, default 'uncertain'
+        Which of each class to show, if there are more.
+
+    Returns
+    -------
+    Table
+        What `classify` gives.
     """
     check_destination(Path(path), PAGE_SUFFIXES)
     job = StarPages(router(model, priors, **options), panel_views(), Selection(limit, select))
@@ -96,17 +112,14 @@ def _index(table: Table, shown: Selection) -> dict[str, Any]:
 
 
 def command(parser: ArgumentParser) -> Run:
-    add = parser.add_argument
     add_model(parser)
-    add("-o", "--output", required=True, metavar="PAGE", help="e.g. report.html")
-    add("--limit", type=int, default=LIMIT, metavar="N", help=f"curves shown (default: {LIMIT})")
-    what = f"which of each class to show, if there are more (default: {SELECT})"
-    add("--select", choices=WAYS, default=SELECT, help=what)
+    parser.add_argument("-o", "--output", required=True, metavar="PAGE", help="e.g. report.html")
+    own = add_parameters(parser, report, limit="N", select="")
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:
         check_output(arguments, PAGE_SUFFIXES)
-        options = reading(arguments) | {"limit": arguments.limit, "select": arguments.select}
+        options = reading(arguments) | own(arguments)
         model, priors = chosen_model(arguments), chosen_priors(arguments)
         table = report(arguments.paths, arguments.output, model, priors=priors, **options)
         statuses = Counter(table["status"])

@@ -6,7 +6,7 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve
 from lcplug_core.numerics.robust import median
-from lcplug_report.spectrum import is_closely_sampled
+from lcplug_core.numerics.sampling import is_continuous
 
 VALUE_LABELS = {"mag": "magnitude", "flux": "relative flux", "difference": "flux (no known scale)"}
 # Of the points that are kept, one in this many is the brightest of a bin, and one the faintest.
@@ -22,7 +22,7 @@ def shown_values(curve: LightCurve) -> tuple[Array, Array | None]:
         values, errors = 1 + curve.relative_flux, curve.relative_error
     else:
         values, errors = curve.value, curve.error
-    return values, None if is_closely_sampled(curve) else errors
+    return values, None if is_continuous(curve.time) else errors
 
 
 def thinned(time: Array, values: Array, most: int, period_days: float = math.nan) -> Array:
@@ -46,7 +46,7 @@ def thinned(time: Array, values: Array, most: int, period_days: float = math.nan
 
 def slow_trend(curve: LightCurve, values: Array, period_days: float) -> tuple[Array, Array] | None:
     """Times and levels of a drift that would smear the fold: medians over whole cycles."""
-    if not period_days > 0 or not is_closely_sampled(curve) or curve.band is not None:
+    if not period_days > 0 or not is_continuous(curve.time) or curve.band is not None:
         return None
     covered = len(curve) * curve.cadence_days
     least_days = max(TREND_CYCLES * period_days, covered / TREND_KNOTS, 1.0)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from lcplug_core import Evaluation, LightCurve
+from lcplug_core import LightCurve
 from lcplug_report.packing import data_address
 from lcplug_report.pages import write_page
 from lcplug_report.plots import curve_plot, png
 from lcplug_report.spectrum import spectrum_of
+from lcplug_training import Evaluation
 
 CALIBRATION_BINS = 10
 SHOWN_FEATURES = 20

@@ -9,8 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lcplug_core import LightCurve, Table, UsageError
+from lcplug_core import LightCurve, UsageError
 from lcplug_report.display import VALUE_LABELS, shown_values, thinned
+from lcplug_tables import Table
 
 MOST_POINTS = 20_000
 CURVE_INCHES = (9, 3)

@@ -3,16 +3,27 @@
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from lcplug_core import LightCurve, Model, Panel, Prepared, Unread
+from lcplug_core import (
+    LightCurve,
+    Model,
+    NotInstalledError,
+    Panel,
+    Prepared,
+    Unread,
+    offered,
+    provided,
+)
 from lcplug_report.display import VALUE_LABELS, shown_values, slow_trend, thinned
 from lcplug_report.packing import TIME_STEPS, image_address, number, packed, script_json
 from lcplug_report.selection import Row, Selection
 from lcplug_report.spectrum import spectrum_of
+from lcplug_training import reasons_for
 
 # A Kepler quarter is drawn whole.
 MOST_POINTS = 5000
@@ -44,7 +55,7 @@ class StarPages:
     def _explained(self, prepared: Prepared, row: Row, model: Model) -> dict[str, Any]:
         reasons = [
             {k: v if isinstance(v, str) else number(v) for k, v in asdict(reason).items()}
-            for reason in model.reasons(prepared, row["label"], REASONS)
+            for reason in reasons_for(model, prepared, row["label"])[:REASONS]
         ]
         panels = []
         for name, view in self.panels.items():
@@ -54,8 +65,8 @@ class StarPages:
             except Exception as error:
                 logging.getLogger("lcplug").debug("panel %s failed", name, exc_info=error)
                 panels.append({"title": name, "failure": f"{type(error).__name__}: {error}"})
-        shares = sorted(((c, row[f"p_{c}"]) for c in model.classes), key=lambda pair: -pair[1])
-        return {"probabilities": shares[:LIKELIEST], "reasons": reasons, "panels": panels}
+        likeliest = sorted(((c, row[f"p_{c}"]) for c in model.classes), key=lambda pair: -pair[1])
+        return {"probabilities": likeliest[:LIKELIEST], "reasons": reasons, "panels": panels}
 
 
 def _plotted(curve: LightCurve | Unread, period_days: float) -> dict[str, Any]:
@@ -96,3 +107,12 @@ def _described(panel: Panel) -> dict[str, Any]:
     images = [[str(caption), image_address(image)] for caption, image in panel.images.items()]
     script_json([spans, bars])  # A NaN must fail here, where it costs only this panel.
     return {"title": str(panel.title), "spans": spans, "bars": bars, "images": images}
+
+
+def panel_views() -> dict[str, Any]:
+    """The functions that give panels, by name, from the plugins that can be used here."""
+    found = {}
+    for name in offered("panels"):
+        with suppress(NotInstalledError):
+            found[name] = provided("panels", name)
+    return found

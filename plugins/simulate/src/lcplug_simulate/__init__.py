@@ -8,4 +8,5 @@ require_api(1)
 @hookimpl
 def lcplug_commands() -> list[Command]:
     summary = "write simulated light curves, with their classes and periods"
-    return [Command("simulate", "lcplug_simulate.command:simulate", summary)]
+    module, needs = "lcplug_simulate.command", ("lcplug_tables",)
+    return [Command("simulate", f"{module}:command", summary, needs, f"{module}:simulate")]

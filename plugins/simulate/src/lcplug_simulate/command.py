@@ -1,68 +1,94 @@
-"""`lcplug simulate`."""
+"""`lcplug simulate`, and the function behind it."""
 
 import logging
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from lcplug_core import LightCurve, Run, Table, UsageError, progress, replacing, unknown_name
+from lcplug_core import (
+    LightCurve,
+    Run,
+    UsageError,
+    progress,
+    replacing,
+    unknown_name,
+)
 from lcplug_simulate import ground_observing, ground_stars, observing
 from lcplug_simulate.ground_surveys import SURVEYS
 from lcplug_simulate.missions import MISSIONS
+from lcplug_tables import Table, add_parameters
 
-LABEL_COLUMNS = {"id": str, "label": str, "period_days": float, "mission": str}
+LABEL_COLUMNS: dict[str, type | str] = {"id": str, "label": str, "period_days": "d", "mission": str}
 
 
-def simulate(parser: ArgumentParser) -> Run:
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="FOLDER", help="gets the curves and labels.csv"
+def simulate(
+    output: str | PathLike[str],
+    *,
+    classes: Sequence[str] | None = None,
+    count: int = 1,
+    mission: str = "kepler",
+    seed: int = 0,
+) -> Table:
+    """Write simulated light curves, with their classes and periods in `labels.csv`.
+
+    Parameters
+    ----------
+    output : path
+        A new or empty folder.
+    classes : list of str, optional
+        By default, every class of the model for that mission.
+    count : int, default 1
+        The number of stars of each class.
+    mission : str, default 'kepler'
+        A space mission or a ground survey.
+    seed : int, default 0
+        The same seed gives the same stars.
+
+    Returns
+    -------
+    Table
+        The rows of `labels.csv`.
+    """
+    if count < 1 or seed < 0:
+        raise UsageError("the count must be at least 1, and the seed at least 0")
+    if mission not in MISSIONS | SURVEYS:
+        raise UsageError(unknown_name("mission", mission, MISSIONS | SURVEYS))
+    known = list(observing.CLASSES if mission in MISSIONS else ground_stars.CLASSES)
+    observe = observing.simulate if mission in MISSIONS else ground_observing.simulate
+    chosen = dict.fromkeys([classes] if isinstance(classes, str) else classes or known)
+    if unknown := [label for label in chosen if label not in known]:
+        raise UsageError(f"for {mission}: {unknown_name('class', unknown[0], known)}")
+    if (folder := Path(output)).exists() and any(folder.iterdir()):
+        raise UsageError(f"{folder} is not empty; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for label, number in progress([(c, n) for c in chosen for n in range(count)], unit="stars"):
+        curve = observe(label, mission, (seed, known.index(label), number))
+        name = f"simulated_{label}_{seed}_{number:0{len(str(count - 1))}}"
+        period = curve.meta["period_days"]
+        truth = label if np.isnan(period) else f"{label}, period {period:.6g} d"
+        _write(curve, folder / f"{name}.csv", f"Simulated by lcplug, not a real star: {truth}")
+        rows.append(dict(zip(LABEL_COLUMNS, (name, label, period, mission), strict=True)))
+    (labels := Table(LABEL_COLUMNS, rows)).write(folder / "labels.csv")
+    return labels
+
+
+def command(parser: ArgumentParser) -> Run:
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="FOLDER", help="gets the curves and labels.csv")
+    add("-n", "--count", type=int, default=1, help="stars of each class (default: 1)")
+    own = add_parameters(parser, simulate, classes="CLASS", mission="NAME", seed="N")
+    parser.epilog = (
+        f"Space missions ({', '.join(MISSIONS)}) have the classes {', '.join(observing.CLASSES)}. "
+        f"Ground surveys ({', '.join(SURVEYS)}) have {', '.join(ground_stars.CLASSES)}."
     )
-    parser.add_argument(
-        "--classes", nargs="+", metavar="CLASS",
-        help=f"default: all. From space: {', '.join(observing.CLASSES)}. "
-        f"From the ground: {', '.join(ground_stars.CLASSES)}",
-    )  # fmt: skip
-    parser.add_argument(
-        "-n", "--count", type=int, default=1, help="stars of each class (default 1)"
-    )
-    parser.add_argument(
-        "--mission",
-        choices=[*MISSIONS, *SURVEYS],
-        default="kepler",
-        help="a space mission or a ground survey (default kepler)",
-    )
-    parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same stars")
 
     def run(arguments: Namespace) -> int:
-        if arguments.count < 1 or arguments.seed < 0:
-            raise UsageError("--count must be at least 1, and --seed at least 0")
-        in_space = arguments.mission in MISSIONS
-        classes = list(observing.CLASSES if in_space else ground_stars.CLASSES)
-        observe = observing.simulate if in_space else ground_observing.simulate
-        chosen = dict.fromkeys(arguments.classes or classes)
-        if unknown := [label for label in chosen if label not in classes]:
-            raise UsageError(
-                f"for {arguments.mission}: {unknown_name('class', unknown[0], classes)}"
-            )
-        folder = Path(arguments.output)
-        if folder.exists() and any(folder.iterdir()):
-            raise UsageError(f"{folder} is not empty; name a new folder")
-        folder.mkdir(parents=True, exist_ok=True)
-        stars = [(c, n) for c in chosen for n in range(arguments.count)]
-        rows = []
-        for label, number in progress(stars, unit="stars"):
-            seed = (arguments.seed, classes.index(label), number)
-            curve = observe(label, arguments.mission, seed)
-            name = f"simulated_{label}_{arguments.seed}_{number:0{len(str(arguments.count - 1))}}"
-            period = curve.meta["period_days"]
-            truth = label if np.isnan(period) else f"{label}, period {period:.6g} d"
-            _write(curve, folder / f"{name}.csv", f"Simulated by lcplug, not a real star: {truth}")
-            rows.append(
-                dict(zip(LABEL_COLUMNS, (name, label, period, arguments.mission), strict=True))
-            )
-        Table(LABEL_COLUMNS, rows).write(folder / "labels.csv")
-        logging.getLogger("lcplug").info("wrote %d curves and labels.csv to %s", len(rows), folder)
+        count = len(simulate(folder := arguments.output, count=arguments.count, **own(arguments)))
+        logging.getLogger("lcplug").info("wrote %d curves and labels.csv to %s", count, folder)
         return 0
 
     return run

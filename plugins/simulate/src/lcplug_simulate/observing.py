@@ -74,17 +74,17 @@ def simulate(
         drift = noise * sky.log_between(0.03, 0.7)
         if label != "non_variable" and sky.chance(0.4):
             drift = max(drift, min(signal.noise_ceiling, 0.01) * sky.log_between(0.01, 0.35))
-        spoilt = white_noise(sky, noise) + systematics(sky, telescope, drift)
+        disturbance = white_noise(sky, noise) + systematics(sky, telescope, drift)
         if sky.chance(0.6 if telescope.survey == "k2" else 0.25):
-            spoilt += rough_pipeline(sky, telescope, noise)
+            disturbance += rough_pipeline(sky, telescope, noise)
     else:
         own = robust_sigma(np.diff(grid.flux)) * math.sqrt(grid.step_days / HALF_HOUR_DAYS / 2)
-        spoilt = grid.spread(grid.flux * noise / own)
+        disturbance = grid.spread(grid.flux * noise / own)
     if label == "non_variable" and sky.chance(0.12):
-        spoilt += spots.transits(sky, min(noise * sky.log_between(1, 8), 2e-3))
+        disturbance += spots.transits(sky, min(noise * sky.log_between(1, 8), 2e-3))
     return LightCurve(
         sky.time[seen],
-        (1 + signal.flux + spoilt)[seen],
+        (1 + signal.flux + disturbance)[seen],
         kind="flux",
         id=f"simulated_{label}",
         survey=telescope.survey if host is None else host.survey,
@@ -117,12 +117,12 @@ def reobserve(curve: LightCurve, mission: str, seed: int | Sequence[int] = 0) ->
     flux = flux * sky.log_between(0.5, 1.15 if grid.flux.min() > -0.6 else 1)
     binned = even_grid(curve, HALF_HOUR_DAYS).flux
     scatter = min(float(binned.std()), float(np.nanstd(flux)))
-    spoilt = white_noise(sky, min(scatter * sky.log_between(0.02, 0.6), telescope.noise[1]))
-    spoilt += systematics(sky, telescope, min(scatter * sky.log_between(0.01, 0.25), 0.01))
+    disturbance = white_noise(sky, min(scatter * sky.log_between(0.02, 0.6), telescope.noise[1]))
+    disturbance += systematics(sky, telescope, min(scatter * sky.log_between(0.01, 0.25), 0.01))
     return replace(
         curve,
         time=time[seen],
-        value=(flux + spoilt)[seen],
+        value=(flux + disturbance)[seen],
         error=None,
         band=None,
         kind="difference" if curve.kind == "difference" else "relative",

@@ -28,4 +28,5 @@ def lcplug_experts() -> list[Component]:
 @hookimpl
 def lcplug_commands() -> list[Command]:
     summary = "rank a pipeline's features by extra trees, and prune the correlated"
-    return [Command("rank", "lcplug_trees.ranking:command", summary)]
+    module, needs = "lcplug_trees.command", ("lcplug_tables", "lcplug_running", "lcplug_training")
+    return [Command("rank", f"{module}:command", summary, needs, f"{module}:rank")]

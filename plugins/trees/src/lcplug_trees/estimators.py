@@ -1,4 +1,4 @@
-"""Any scikit-learn estimator as a classifier. `lcplug_core.register` makes these."""
+"""Any scikit-learn estimator as a classifier. `lcplug.register` makes these."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -47,7 +47,7 @@ class ScikitLearn:
         from sklearn.utils.validation import has_fit_parameter
 
         if self.estimator is None:
-            raise UsageError("scikit_learn needs an estimator: give one to lcplug_core.register")
+            raise UsageError("scikit_learn needs an estimator: give one to lcplug.register")
         imputer = SimpleImputer(strategy="median", keep_empty_features=True)
         features, estimator = imputer.fit_transform(inputs_of(batch)), clone(self.estimator)
         unseeded = [

@@ -1,24 +1,14 @@
 """Ranks features by extra trees, and prunes those that repeat a better one."""
 
-from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
-from typing import Any, Unpack
 
 import numpy as np
 
-import lcplug_core as lcplug
-from lcplug_core import Array, Batch, Reading, Run, State, Table
+from lcplug_core import Array, Batch, State, require_positive
 from lcplug_trees.classifiers import ExtraTrees, RandomForest, require_share
 
 MOST_CORRELATION = 0.9
 FOREST = RandomForest(feature_share=0.2)
-COLUMNS = {
-    "feature": str,
-    "importance": float,
-    "repeats": str,
-    "correlation": float,
-    "meaning": str,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +56,7 @@ class PrunedForest:
     features_only = True
 
     def __post_init__(self) -> None:
-        lcplug.require_positive(self, "features")
+        require_positive(self, "features")
         require_share("most_correlation", self.most_correlation)
 
     def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
@@ -77,53 +67,3 @@ class PrunedForest:
 
     def predict(self, state: State, batch: Batch) -> Array:
         return self.forest.predict(state, batch, state["names"].tolist())
-
-
-def rank(
-    inputs: Any,
-    labels: Any,
-    pipeline: str,
-    most_correlation: float = MOST_CORRELATION,
-    **reading: Unpack[Reading],
-) -> Table:
-    """A pipeline's features, the most important first. Those with no `repeats` are kept."""
-    if not 0 < most_correlation <= 1:
-        raise lcplug.UsageError("the highest correlation must be above 0 and at most 1")
-    built = lcplug.pipeline_named(pipeline, **reading)
-    rows = lcplug.TrainingRows.of(built, lcplug.examples(inputs, labels, built, **reading))
-    ranking = rank_features(rows.batch, rows.targets, rows.weights, most_correlation)
-    names = [*built.feature_names, ""]
-    return Table(
-        COLUMNS,
-        (
-            dict(
-                zip(
-                    COLUMNS,
-                    (names[own], share, names[other], alike, built.meanings[names[own]]),
-                    strict=True,
-                )
-            )
-            for own, share, other, alike in zip(*vars(ranking).values(), strict=True)
-        ),
-    )
-
-
-def command(parser: ArgumentParser) -> Run:
-    lcplug.add_labels(parser)
-    parser.add_argument("--pipeline", required=True, metavar="NAME", help="whose features to rank")
-    parser.add_argument(
-        "--most-correlation",
-        type=float,
-        default=MOST_CORRELATION,
-        metavar="R",
-        help="prune a feature more correlated than this with a better one (default: %(default)s)",
-    )
-    lcplug.add_table_output(parser)
-    lcplug.add_inputs(parser)
-
-    def run(arguments: Namespace) -> int:
-        lcplug.check_output(arguments, lcplug.TABLE_SUFFIXES)
-        given = (arguments.paths, arguments.labels, arguments.pipeline, arguments.most_correlation)
-        return lcplug.deliver(rank(*given, **lcplug.reading(arguments)), arguments.output)
-
-    return run

@@ -9,7 +9,8 @@ from lcplug_core import Array, LightCurve, once_per_curve
 from lcplug_core.numerics.fold import fold
 from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.numerics.ranks import fast_sigma, window_medians
+from lcplug_core.numerics.robust import robust_sigma
+from lcplug_core.numerics.smooth import window_medians
 from lcplug_core.numerics.spectrum import amplitude_spectrum
 from lcplug_variability.highpass import gather, highpass
 from lcplug_variability.prewhitening import decompose
@@ -114,14 +115,14 @@ def _without_trend(grid: EvenGrid) -> tuple[Array, float]:
     half = grid.cells(TREND_WINDOW_DAYS / 2)
     last = b""
     for _ in range(2):
-        sigma = fast_sigma(flux[::3]) + TINY
+        sigma = robust_sigma(flux[::3]) + TINY
         bridged = bridge_dips(grid.time, grid.cell, grid.series, flux, sigma)
         if (now := bridged.tobytes()) == last:
             break
         # Smoothing what the first pass left restores the curvature that it flattened.
         rest = highpass(grid, highpass(grid, bridged, half), half)
         flux, last = gather(rest + (grid.series - bridged), grid.cell), now
-    return flux, fast_sigma(flux) + TINY
+    return flux, robust_sigma(flux) + TINY
 
 
 @kernel

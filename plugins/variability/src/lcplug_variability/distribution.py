@@ -4,15 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from lcplug_core import LightCurve
-from lcplug_core.numerics.ranks import fast_quantiles
+from lcplug_core.numerics.robust import quantiles
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import COARSE_DAYS, TINY, coarse_grid, log_ratio, log_size, moments
 
 TAILS = {"25": 0.25, "5": 0.05, "1": 0.01, "02": 0.002}
-_SHARES = np.sort([0.5, *TAILS.values(), *(1 - share for share in TAILS.values())])
+_SHARES = sorted([0.5, *TAILS.values(), *(1 - share for share in TAILS.values())])
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Distribution:
         flux = coarse_grid(curve).series
         scatter, skewness, kurtosis = moments(flux)
         noise = math.sqrt(decompose(curve).continuum.white / (2 * COARSE_DAYS))
-        ends, count = fast_quantiles(flux, _SHARES).tolist(), len(TAILS)
+        ends, count = quantiles(flux, _SHARES), len(TAILS)
         below = {name: ends[count] - ends[count - step] for step, name in enumerate(TAILS, 1)}
         above = {name: ends[count + step] - ends[count] for step, name in enumerate(TAILS, 1)}
         width = {name: below[name] + above[name] + TINY for name in TAILS}

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from lcplug_core import LightCurve
-from lcplug_core.numerics.ranks import fast_quantiles
+from lcplug_core.numerics.robust import quantiles
 from lcplug_variability.dips import dip_spacing, find_dips
 from lcplug_variability.orbit import eclipsing
 from lcplug_variability.prewhitening import decompose
@@ -15,7 +15,6 @@ from lcplug_variability.series import TINY, log_ratio, log_size, moments
 
 # Most stars have no dips, and are spared the search for their period.
 DIPPING_SKEWNESS = -0.2
-_EXTREMES = np.array([0.002, 0.998])
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Eclipses:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         parts, dips = decompose(curve), find_dips(curve)
-        lowest, highest = fast_quantiles(dips.flux, _EXTREMES).tolist()
+        lowest, highest = quantiles(dips.flux, (0.002, 0.998))
         depth, scatter, points = max(-lowest, 0), moments(dips.flux)[0], len(dips.flux)
         found = dict.fromkeys(self.meanings, math.nan) | {
             "dip_depth": log_size(curve, depth),

@@ -4,10 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from lcplug_core import LightCurve, Summary
-from lcplug_core.numerics.ranks import fast_quantiles
+from lcplug_core.numerics.robust import quantiles
 from lcplug_variability.dips import dip_spacing, find_dips
 from lcplug_variability.orbit import contact_period, detached_period, eclipsing
 from lcplug_variability.prewhitening import LEAST_CYCLES, decompose
@@ -82,7 +80,7 @@ def _amplitude_mag(curve: LightCurve, eclipses: bool) -> float:
         return math.nan
     parts = decompose(curve)
     faintest = 1 / len(parts.grid.flux) if eclipses else 0.005
-    low, high = fast_quantiles(parts.grid.series, np.array([faintest, 0.995])).tolist()
+    low, high = quantiles(parts.grid.series, (faintest, 0.995))
     signal = math.sqrt(max((high - low) ** 2 - (NOISE_RANGE * parts.white_scatter) ** 2, 0))
     middle = 1 + (high + low) / 2
     if middle <= signal / 2:

@@ -4,17 +4,15 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from lcplug_core import Array, LightCurve
 from lcplug_core.numerics.jit import kernel
-from lcplug_core.numerics.ranks import fast_quantiles
+from lcplug_core.numerics.robust import quantiles
 from lcplug_variability.highpass import gather, minus_means, running_totals
 from lcplug_variability.series import TINY, coarse_grid, log_ratio, log_size, moments
 
 WINDOWS_DAYS = {"3h": 0.125, "12h": 0.5, "2d": 2.0, "8d": 8.0}
 LAGS_DAYS = {"30m": 0.02, "2h": 0.083, "8h": 0.33, "32h": 1.33}
-_SHARES = np.array([0.01, 0.05, 0.5, 0.95, 0.99])
+_SHARES = (0.01, 0.05, 0.5, 0.95, 0.99)
 _OF_WINDOW = {
     "log_scatter": "log10 of the scatter about a running mean of {}",
     "share": "log10 of the scatter about a running mean of {}, over the whole scatter",
@@ -50,7 +48,7 @@ class Timescales:
             quick = minus_means(grid.series, totals, grid.filled_before, grid.cells(days / 2))
             scatter, skewness, kurtosis = moments(quick)
             sample = gather(quick, every_other) if days > 1 else quick
-            faintest, faint, middle, bright, brightest = fast_quantiles(sample, _SHARES).tolist()
+            faintest, faint, middle, bright, brightest = quantiles(sample, _SHARES)
             found += (
                 log_size(curve, scatter),
                 log_ratio(scatter, whole),

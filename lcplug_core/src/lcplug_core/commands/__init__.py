@@ -1,1 +1,0 @@
-"""The core's subcommands, written as a plugin would write its own."""

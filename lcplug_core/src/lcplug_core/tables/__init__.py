@@ -1,1 +1,0 @@
-"""The tables that users give, and those that they get."""

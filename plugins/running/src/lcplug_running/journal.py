@@ -1,0 +1,107 @@
+"""The rows of an unfinished run, in a file that a kill or a full disk leaves readable.
+
+It is JSON, one object a line. The first says which run this is. Each later one holds some rows of
+each table, by column, and the place reached. A line that is cut off ends the journal.
+"""
+
+import json
+import time
+from base64 import b64decode, b64encode
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+import numpy as np
+
+from lcplug_core import UsageError
+from lcplug_running.runner import START, Position
+from lcplug_tables.writers import Columns, Kinds, joined
+
+FORMAT_VERSION = 1
+OPENING = b'{"lcplug_run":'
+
+
+def packed(columns: Columns) -> dict[str, Any]:
+    """Text as a list, and numbers as their bytes, which is exact and quick."""
+    return {
+        name: column.tolist()
+        if column.dtype == object
+        else b64encode(column.astype("<f8").data).decode()
+        for name, column in columns.items()
+    }
+
+
+def _unpacked(block: Mapping[str, Any]) -> Columns:
+    return {
+        name: np.frombuffer(b64decode(cells), "<f8")
+        if isinstance(cells, str)
+        else np.array(cells, object)
+        for name, cells in block.items()
+    }
+
+
+class Journal:
+    """`kinds` grows to hold every column that was seen, and `statuses` counts each table's rows."""
+
+    def __init__(self, file: IO[bytes], name: str, kinds: Sequence[Kinds]) -> None:
+        self._file, self._name = file, name
+        self.kinds = [dict(table) for table in kinds]
+        self.statuses = [Counter[str]() for _ in kinds]
+        self.position, self.curves = START, 0
+
+    def heading(self) -> dict[str, Any] | None:
+        """The first line, unless the run was killed before it was written."""
+        self._file.seek(0)
+        line = self._file.readline(1 << 16).rstrip(b"\0")
+        if not line.endswith(b"\n") and line[: len(OPENING)] == OPENING[: len(line)]:
+            return None
+        with suppress(ValueError, TypeError, KeyError):
+            if (version := (heading := json.loads(line))["lcplug_run"]) != FORMAT_VERSION:
+                raise UsageError(f"{self._name} has format {version}; upgrade lcplug to resume it")
+            return {name: heading[name] for name in ("began", "identity", "inputs")}
+        raise UsageError(f"{self._name} is in the way: it is damaged, or no run of lcplug")
+
+    def begin(self, identity: Mapping[str, str], inputs: tuple[int, str]) -> None:
+        self._file.seek(0)
+        self._file.truncate()
+        heading = {"lcplug_run": FORMAT_VERSION, "began": time.time()}
+        self._write(heading | {"identity": identity, "inputs": inputs})
+
+    def resume(self) -> None:
+        """Go on from the last whole line."""
+        self._file.seek(0)
+        end = len(self._file.readline())
+        with suppress(ValueError):
+            while (line := self._file.readline()).endswith(b"\n"):
+                self._note(json.loads(line))
+                end += len(line)
+        self._file.seek(end)
+        self._file.truncate()
+
+    def add(
+        self, position: Position, curves: int, blocks: Sequence[Sequence[Mapping[str, Any]]]
+    ) -> None:
+        """Each of `blocks` has packed columns for every table."""
+        self._write(entry := {"place": position, "curves": curves, "blocks": blocks})
+        self._note(entry)
+
+    def _write(self, entry: Mapping[str, Any]) -> None:
+        self._file.write(json.dumps(entry, separators=(",", ":")).encode() + b"\n")
+        self._file.flush()
+
+    def _note(self, entry: Mapping[str, Any]) -> None:
+        for tables in entry["blocks"]:
+            for block, kinds, statuses in zip(tables, self.kinds, self.statuses, strict=True):
+                if not block.keys() <= kinds.keys():
+                    kinds.update({name: float for name in block if name not in kinds})
+                statuses.update(block["status"])
+        self.position, self.curves = Position(*entry["place"]), self.curves + entry["curves"]
+
+    def blocks(self, table: int) -> Iterator[Columns]:
+        """One table's rows, some at a time, each time with all its columns."""
+        self._file.seek(0)
+        self._file.readline()
+        while (line := self._file.readline()).endswith(b"\n"):
+            blocks = [_unpacked(tables[table]) for tables in json.loads(line)["blocks"]]
+            yield joined(self.kinds[table], blocks)

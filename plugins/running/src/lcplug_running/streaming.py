@@ -1,0 +1,140 @@
+"""Runs that write their tables, keeping the rows on disk so that they can be resumed."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from lcplug_core.errors import LcplugError, UsageError, explain
+from lcplug_core.inputs import JOURNAL_SUFFIX
+from lcplug_running.identity import change_in, outline
+from lcplug_running.journal import Journal
+from lcplug_running.pools import RunOptions
+from lcplug_running.runner import run
+from lcplug_running.task import Task
+from lcplug_tables import tally
+from lcplug_tables.writers import Kinds, print_table, write_table
+
+log = logging.getLogger("lcplug")
+
+SPOOLED_BYTES = 8_000_000
+# Forgetting `--resume` may cost this much work, and no more.
+DISPENSABLE_SECONDS = 600
+
+
+def stream(
+    task: Task,
+    sources: list[Any],
+    running: RunOptions,
+    journal: Journal,
+    outputs: Sequence[Path | None],
+) -> list[Counter[str]]:
+    """Finish the journal's run and write its tables. The first is printed if it has no output."""
+    try:
+        with closing(run(task, sources, running, journal.position)) as work:
+            for position, done in work:
+                curves = sum(part.curves for part in done)
+                journal.add(position, curves, [part.rows for part in done])
+    except KeyboardInterrupt:
+        if outputs[0] is None:
+            print_table(journal.kinds[0], journal.blocks(0))
+        raise
+    for number, output in reversed(list(enumerate(outputs))):
+        if output is not None:
+            write_table(output, journal.kinds[number], partial(journal.blocks, number), "draft")
+            log.info("wrote %s: %s", output, tally(journal.statuses[number]))
+    if outputs[0] is None:
+        print_table(journal.kinds[0], journal.blocks(0))
+    return journal.statuses
+
+
+@contextmanager
+def temporary_journal(kinds: Sequence[Kinds]) -> Iterator[Journal]:
+    """For printing, which must wait until every column is known."""
+    with SpooledTemporaryFile(SPOOLED_BYTES) as file:
+        journal = Journal(file, "", kinds)
+        journal.begin({}, outline([]))
+        yield journal
+
+
+@contextmanager
+def journal_beside(
+    output: Path,
+    kinds: Sequence[Kinds],
+    identity: Mapping[str, str],
+    sources: list[Any],
+    resume: bool,
+) -> Iterator[Journal]:
+    """The journal of a run, which is deleted once the run has ended well."""
+    path = output.with_name(output.name + JOURNAL_SUFFIX)
+    with _locked(path) as file:
+        journal = Journal(file, str(path), kinds)
+        heading = journal.heading()
+        if heading and resume:
+            _require_same_run(path, heading, identity, sources)
+            journal.resume()
+            log.info("resuming after %s curves", f"{journal.curves:,}")
+        elif heading and path.stat().st_mtime - heading["began"] > DISPENSABLE_SECONDS:
+            raise UsageError(
+                f"{path} holds a long unfinished run; add --resume, or delete it to start again"
+            )
+        elif heading or resume:
+            log.info("starting afresh: %s", "no --resume" if heading else f"there is no {path}")
+        ended_well = False
+        try:
+            if not (heading and resume):
+                journal.begin(identity, outline(sources))
+            yield journal
+            ended_well = True
+        except OSError as error:
+            raise LcplugError(f"cannot finish {output}: {explain(error)}") from error
+        finally:
+            if ended_well or not journal.curves:
+                _delete(path, file)
+            else:
+                kept = f"{journal.curves:,} curves are kept in {path}"
+                log.warning("%s; the same command with --resume goes on from there", kept)
+
+
+def _require_same_run(
+    path: Path, heading: Mapping[str, Any], identity: Mapping[str, str], sources: list[Any]
+) -> None:
+    if changed := [what for what, was in heading["identity"].items() if identity.get(what) != was]:
+        how = change_in(sources, heading["inputs"], heading["began"]) if "inputs" in changed else ""
+        raise UsageError(
+            f"cannot resume: the {' and the '.join(changed)} changed since the run began"
+            f"{how and f' ({how})'}; "
+            f"undo that, or delete {path} to start again"
+        )
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[IO[bytes]]:
+    """The file, made if need be, and kept from other runs wherever the system has locks."""
+    file = open(path, "a+b")  # noqa: SIM115
+    try:
+        try:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"another run is writing {path}") from None
+        except (ImportError, OSError):  # Windows, and some file systems of clusters.
+            pass
+        yield file
+    finally:
+        # After a failed write, closing would fail in the same way.
+        with suppress(OSError):
+            file.close()
+
+
+def _delete(path: Path, file: IO[bytes]) -> None:
+    if os.name == "nt":  # It cannot delete an open file. Elsewhere the lock is held to the end.
+        with suppress(OSError):
+            file.close()
+    path.unlink(missing_ok=True)

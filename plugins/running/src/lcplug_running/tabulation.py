@@ -1,0 +1,149 @@
+"""A job that gives tables, and its two forms: in memory, or written as it runs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial, wraps
+from inspect import Parameter, signature
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, Unpack
+
+from lcplug_core import Reading, UsageError, map_curves, takes_reading
+from lcplug_core.inputs import list_sources
+from lcplug_core.run import Curves, Inputs, registry_of
+from lcplug_core.signatures import PARAMETERS, redeclare
+from lcplug_running import identity, streaming
+from lcplug_running.journal import packed
+from lcplug_running.pools import RunOptions
+from lcplug_running.runner import task_for
+from lcplug_tables import Table
+from lcplug_tables.destinations import other_than, other_than_own_streams
+from lcplug_tables.writers import Kinds, check_table_destination
+
+Output = str | PathLike[str] | None
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+
+WRITING = """Write the rows of `{name}` as they come, in bounded memory, and count each status.
+
+{parameters}
+
+Returns
+-------
+collections.Counter
+    The number of curves of each status."""
+OUTPUTS = """
+output : path or None
+    A `.csv`, `.parquet`, `.ecsv` or `.fits` file, or None to print the rows.
+resume : bool, default False
+    Finish the interrupted run of this output."""
+
+
+@dataclass(frozen=True)
+class Tabulation(Generic[Result]):
+    """A job that gives rows for each of some tables, which all have a `status` column.
+
+    `described` gives all that the rows depend on, so that only the same run is resumed.
+    `result` makes what the caller gets of the tables.
+    """
+
+    kinds: Sequence[Kinds]
+    job: Callable[[Curves], Sequence[Iterable[Mapping[str, Any]]]]
+    described: Callable[[], object]
+    result: Callable[..., Result] = lambda first, *others: first
+
+    def tables(self, inputs: Any, **reading: Unpack[Reading]) -> list[Table]:
+        """Run it, with the rows in memory."""
+        parts = list(map_curves(inputs, partial(_tables, self.kinds, self.job), **reading))
+        count = len(self.kinds)
+        return [Table.joining(self.kinds[n], parts[n::count]) for n in range(count)]
+
+    def write(
+        self, inputs: Any, outputs: Sequence[Output], resume: bool, **reading: Unpack[Reading]
+    ) -> list[Counter[str]]:
+        """Run it in bounded memory, and count each table's statuses.
+
+        The first table is printed if its output is `None`, and any other left out.
+        """
+        paths = [None if output is None else Path(output).expanduser() for output in outputs]
+        if resume and paths[0] is None:
+            raise UsageError("--resume needs -o: a run is kept beside its output")
+        running, run = RunOptions.of(reading, guarded=True), Inputs.of(inputs, reading)
+        task, catalogue = task_for(run, partial(_packed_tables, self.kinds, self.job))
+        sources = other_than_own_streams(run.sources)
+        for path, kinds in zip(paths, self.kinds, strict=True):
+            if path is not None:
+                check_table_destination(path, kinds)
+                if isinstance(file := reading.get("catalogue"), str | PathLike):
+                    other_than(path, list_sources(file))
+                sources = other_than(path, sources)
+        if paths[0] is None:
+            kept = streaming.temporary_journal(self.kinds)
+        else:
+            loaders = [(s.name, s.revision, s.stored_parameters()) for s in run.reader.loaders]
+            known = {
+                "model or pipeline": identity.digest(
+                    [self.described(), identity.of_plugin_files()]
+                ),
+                "inputs": identity.of_sources(sources),
+                "options": identity.digest([vars(run.reader.options), running.stitch, loaders]),
+                "catalogue": identity.digest(catalogue and catalogue.rows),
+            }
+            kept = streaming.journal_beside(paths[0], self.kinds, known, sources, resume)
+        with kept as journal:
+            return streaming.stream(task, sources, running, journal, paths)
+
+
+def _tables(kinds: Sequence[Kinds], job: Callable[..., Any], curves: Curves) -> list[Table]:
+    return [Table(*pair) for pair in zip(kinds, job(curves), strict=True)]
+
+
+def _packed_tables(kinds: Sequence[Kinds], job: Callable[..., Any], curves: Curves) -> list[Any]:
+    return [packed(table.to_dict()) for table in _tables(kinds, job, curves)]
+
+
+def _planned(plan: Any, inputs: Any, arguments: Any, keywords: Any) -> tuple[Any, Any]:
+    """The `Tabulation` that a call asks for, and its reading options with the registry parsed."""
+    own = signature(plan).parameters
+    reading: Any = {name: value for name, value in keywords.items() if name not in own}
+    reading["registry"] = registry_of(reading)
+    return plan(inputs, *arguments, **keywords | reading), reading
+
+
+def in_memory(plan: Callable[Given, Tabulation[Result]]) -> Callable[Given, Result]:
+    """Make a function that plans a `Tabulation` for its `inputs` run it, and return the result."""
+
+    @wraps(plan)
+    def run(inputs: Any, *arguments: Any, **keywords: Any) -> Any:
+        work, reading = _planned(plan, inputs, arguments, keywords)
+        return work.result(*work.tables(inputs, **reading))
+
+    [result] = (planned := signature(plan)).return_annotation.__args__
+    vars(run)["__signature__"] = planned.replace(return_annotation=result)
+    return takes_reading(run)  # type: ignore[return-value]
+
+
+def writing(function: Any, **more_outputs: str) -> Callable[..., Counter[str]]:
+    """The form of an `in_memory` function that writes its first table to `output`.
+
+    `more_outputs` name and describe the parameters that take the other tables.
+    """
+
+    def write(
+        inputs: Any, output: Output, *arguments: Any, resume: bool = False, **keywords: Any
+    ) -> Counter[str]:
+        outputs = [output, *(keywords.pop(name, None) for name in more_outputs)]
+        work, reading = _planned(function.__wrapped__, inputs, arguments, keywords)
+        return work.write(inputs, outputs, resume, **reading)[-1]
+
+    inputs, output, _, resume, _ = signature(write).parameters.values()
+    _, *others = signature(function).parameters.values()
+    more = [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in more_outputs]
+    listed = PARAMETERS.search(function.__doc__)
+    write.__doc__ = WRITING.format(name=function.__name__, parameters=listed and listed[0])
+    write.__name__ = write.__qualname__ = f"{function.__name__}_to"
+    write.__module__ = function.__module__
+    described = (f"\n{name} : path, optional\n    {text}" for name, text in more_outputs.items())
+    redeclare(write, [inputs, output, *others, *more, resume], OUTPUTS + "".join(described))
+    return write

@@ -1,0 +1,84 @@
+"""What a worker is asked to do: read some units of input, and do a job on their curves.
+
+A unit is a `File`, a `Star`, a `LightCurve` or an `Unread`.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from lcplug_core import LightCurve, Unread, UnreadableError
+from lcplug_core.inputs import File, Reader, stem
+from lcplug_core.run import Job, chunked, points_of
+from lcplug_running.stitching import stitch
+
+BYTES_PER_POINT = 100
+
+
+class Chunk(NamedTuple):
+    """What a job gave for a number of curves."""
+
+    curves: int
+    rows: list[Any]
+
+
+@dataclass(frozen=True)
+class Star:
+    """The units to be stitched into one curve."""
+
+    id: str
+    members: list[Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A worker is sent this once. A call may name another job, such as `list` just to read."""
+
+    reader: Reader
+    job: Job[Any]
+
+    def __call__(self, units: Sequence[Any], job: Job[Any] | None = None) -> Iterator[Chunk]:
+        for curves in chunked(curve for unit in units for curve in self._read(unit)):
+            yield Chunk(len(curves), (job or self.job)(curves))
+
+    def _read(self, unit: Any) -> Iterable[LightCurve | Unread]:
+        if not isinstance(unit, Star):
+            return self.reader.read(unit)
+        parts = [part for member in unit.members for part in self.reader.read(member)]
+        curves = [part for part in parts if isinstance(part, LightCurve)]
+        unread = [part for part in parts if isinstance(part, Unread)]
+        if len(curves) > 1 and _only_share_a_file_name(curves):
+            note = "not stitched: files of this name overlap in time, as different stars would"
+            return [*(replace(curve, notes=(*curve.notes, note)) for curve in curves), *unread]
+        try:
+            return [stitch(curves), *unread] if len(curves) > 1 else parts
+        except UnreadableError as error:
+            return [Unread(curves[0].id, str(error), curves[0].source)]
+
+
+def _only_share_a_file_name(curves: list[LightCurve]) -> bool:
+    """`a/lc.csv` and `b/lc.csv` may be two sectors, but not if they cover the same days."""
+    spans = sorted((c.time[0], c.time[-1]) for c in curves if len(c) and c.band is None)
+    overlap = any(later[0] < earlier[1] for earlier, later in pairwise(spans))
+    return overlap and all(curve.id == stem(curve.source) for curve in curves)
+
+
+def as_unread(unit: Any, reason: str) -> Unread:
+    """The `Unread` for a unit that crashed or hung its worker."""
+    if isinstance(unit, Star):
+        return replace(as_unread(unit.members[0], reason), id=unit.id)
+    if isinstance(unit, File):
+        return Unread(stem(unit.path), reason, unit.path)
+    return Unread(unit.id, reason, unit.source)
+
+
+def points_in(unit: Any) -> int:
+    if isinstance(unit, Star):
+        return sum(map(points_in, unit.members))
+    if isinstance(unit, File):
+        with suppress(OSError):  # Reading it will give the error its row.
+            return os.path.getsize(unit.path) // BYTES_PER_POINT
+    return points_of(unit)

@@ -1,0 +1,15 @@
+from .catalogue import SOURCE_SEPARATOR as SOURCE_SEPARATOR
+from .catalogue import Catalogue as Catalogue
+from .catalogue import TableSource as TableSource
+from .catalogue import star_key as star_key
+from .destinations import PAGE_SUFFIXES as PAGE_SUFFIXES
+from .destinations import TABLE_SUFFIXES as TABLE_SUFFIXES
+from .destinations import cache_folder as cache_folder
+from .destinations import file_stem as file_stem
+from .options import add_table_output as add_table_output
+from .options import as_json as as_json
+from .options import check_output as check_output
+from .options import deliver as deliver
+from .options import tally as tally
+from .parameters import add_parameters as add_parameters
+from .table import Table as Table
