@@ -78,12 +78,12 @@ class Router:
 
     def predict(self, state, batch):
         route = batch.features(["skew"])[:, 0] > -1
-        shares = np.zeros((len(batch), 2))
+        probabilities = np.zeros((len(batch), 2))
         for choice, name in enumerate(self.experts):
             if (chosen := route == choice).any():
                 offsets = batch.take(chosen).embeddings(name)[:, None] - state[name]
-                shares[chosen] = np.eye(2)[(offsets**2).sum(axis=2).argmin(axis=1)]
-        return shares
+                probabilities[chosen] = np.eye(2)[(offsets**2).sum(axis=2).argmin(axis=1)]
+        return probabilities
 
 
 def described(*classes, revision=1):

@@ -39,9 +39,9 @@ def test_order_statistics_match_numpy_through_ties_tails_and_gaps(seed, size, de
     expected = [np.sort(window)[len(window) // 2] for window in windows]
     assert window_medians(values, starts, stops, 40).tolist() == expected
     values[1:][random.random(size - 1) < 0.2] = np.nan
-    shares = np.sort([0, 0.5, 0.5, 1, *random.random(5)])
-    expected = np.nanquantile(values.astype(float), shares)
-    assert quantiles(values, shares) == pytest.approx(expected)
+    levels = np.sort([0, 0.5, 0.5, 1, *random.random(5)])
+    expected = np.nanquantile(values.astype(float), levels)
+    assert quantiles(values, levels) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("length", sorted({fast_length(1.1**power) for power in range(0, 125, 3)}))

@@ -21,7 +21,8 @@ WRONG_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     debug = "--debug" in words
-    # Python would spend a tenth of a second collecting numba's objects as it exits.
+    # Python would spend a tenth of a second on numba's objects as they load, and again as it exits.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     atexit.register(gc.freeze)
     handler = logging.StreamHandler()
     # Libraries log tracebacks too, such as that of a lost connection.

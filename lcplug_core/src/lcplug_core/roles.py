@@ -80,7 +80,7 @@ class Panel:
     """A plugin's part of a star's page. It holds no markup, so any page can draw it safely.
 
     `spans` shade the light curve: a start and an end in its own days, and a word for the legend.
-    `images` are two-dimensional arrays by caption, and `bars` are shares from 0 to 1 by name.
+    `images` are two-dimensional arrays by caption, and `bars` are fractions from 0 to 1 by name.
     """
 
     title: str

@@ -81,9 +81,9 @@ def test_a_class_of_fewer_stars_than_features_is_still_recognised(classifier, fe
     table, targets = stars_in_classes([100, 100, 100], 20, apart=2)
     training = np.arange(300) < 200 + few
     state = classifier.fit(batch_of(table[training]), targets[training], np.ones(200 + few))
-    shares = classifier.predict(state, batch_of(table[~training]))
-    np.testing.assert_allclose(shares.sum(axis=1), 1)
-    assert np.mean(shares.argmax(axis=1) == 2) > (0.9 if few == 11 else 0.4)
+    probabilities = classifier.predict(state, batch_of(table[~training]))
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert np.mean(probabilities.argmax(axis=1) == 2) > (0.9 if few == 11 else 0.4)
 
 
 def test_copies_of_a_star_count_as_that_star():

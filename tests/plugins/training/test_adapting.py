@@ -21,15 +21,17 @@ def stars(shape, name, numbers):
 
 def test_the_fit_is_the_optimum_that_scipy_finds():
     random = np.random.default_rng(0)
-    shares, places, targets = (
+    probabilities, places, targets = (
         random.dirichlet([1, 1], 12),
         random.normal(size=(12, 3)),
         np.arange(12) % 3,
     )
-    state = adapting.fit_adaptation({"shares": shares, "places": places, "targets": targets}, 3)
+    state = adapting.fit_adaptation(
+        {"shares": probabilities, "places": places, "targets": targets}, 3
+    )
     root, start = (
-        np.linalg.cholesky(adaptation.covariance(state, shares, places)),
-        adaptation.logits(state, shares, 3),
+        np.linalg.cholesky(adaptation.covariance(state, probabilities, places)),
+        adaptation.logits(state, probabilities, 3),
     )
 
     def logs(white):
@@ -38,7 +40,7 @@ def test_the_fit_is_the_optimum_that_scipy_finds():
     best = minimize(
         lambda white: white @ white / 2 - logs(white)[np.arange(12), targets].sum(), np.zeros(36)
     )
-    assert adaptation.adapted(state, shares, places) == pytest.approx(
+    assert adaptation.adapted(state, probabilities, places) == pytest.approx(
         np.exp(logs(best.x)), abs=1e-3
     )
 

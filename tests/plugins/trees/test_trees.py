@@ -67,9 +67,9 @@ def test_each_classifier_learns_and_gives_probabilities(kind, curves):
     pipeline = SimpleNamespace(steps={"experts": []}, feature_names=list("abcd"))
     batch = SimpleNamespace(features=lambda names: table, pipeline=pipeline)
     state = kind().fit(batch, targets, np.ones(curves))
-    shares = kind().predict(state, batch)
-    assert shares.sum(axis=1) == pytest.approx(1)
-    assert np.mean(shares.argmax(axis=1) == targets) > 0.95
+    probabilities = kind().predict(state, batch)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert np.mean(probabilities.argmax(axis=1) == targets) > 0.95
     assert ("boosting.roots" in state) == (kind is Blend and curves == 400)
 
 

@@ -28,7 +28,7 @@ def power_spectrum(time: Array, strengths: Array, step: float, count: int) -> Ar
     usable, blocks = len(gains), -(-count // len(gains))
     place = (time * step) % 1 * cells
     first = np.ceil(place - WIDTH / 2)
-    shares = _bell((first - place)[:, None] + np.arange(WIDTH)).astype(np.float32)
+    weights = _bell((first - place)[:, None] + np.arange(WIDTH)).astype(np.float32)
     first_cell = (first % cells).astype(np.uint32)
     half_turn = np.exp(1j * math.pi * usable * step * time)
     shifted, turn = strengths * half_turn, half_turn**2
@@ -36,7 +36,7 @@ def power_spectrum(time: Array, strengths: Array, step: float, count: int) -> Ar
     grid = np.empty((max(CELLS_AT_ONCE // cells, 1), cells), np.complex64)
     for start in range(0, blocks, len(grid)):
         rows = grid[: blocks - start]
-        _spread(shifted, turn, first_cell, shares, rows.view(np.float32))
+        _spread(shifted, turn, first_cell, weights, rows.view(np.float32))
         # NumPy keeps to single precision only where it has to normalise, as the inverse does.
         np.fft.ifft(rows, out=rows)
         _square(rows.view(np.float32), gains, power[start : start + len(rows)])
@@ -59,7 +59,7 @@ def _gains(cells: int) -> Array:
 
 
 @kernel
-def _spread(shifted: Array, turn: Array, first_cell: Array, shares: Array, grid: Array) -> None:
+def _spread(shifted: Array, turn: Array, first_cell: Array, weights: Array, grid: Array) -> None:
     """Fill a row of (real, imaginary) pairs for each block, moving `shifted` on as it goes."""
     last = np.uint32(grid.shape[1] // 2 - 1)
     for block in range(len(grid)):
@@ -71,8 +71,8 @@ def _spread(shifted: Array, turn: Array, first_cell: Array, shares: Array, grid:
             shifted[point] *= turn[point]
             for offset in range(WIDTH):
                 at = 2 * ((first_cell[point] + offset) & last)
-                row[at] += real * shares[point, offset]
-                row[at + 1] += imaginary * shares[point, offset]
+                row[at] += real * weights[point, offset]
+                row[at + 1] += imaginary * weights[point, offset]
 
 
 @kernel

@@ -21,22 +21,22 @@ def median(values: NDArray[np.floating]) -> float:
     )
 
 
-def quantiles(values: NDArray[np.floating], shares: Sequence[float]) -> list[float]:
+def quantiles(values: NDArray[np.floating], levels: Sequence[float]) -> list[float]:
     """Linearly interpolated quantiles of the values that are not NaN, of which there are some."""
     ordered = values.copy()
     ordered.sort()
-    return sorted_quantiles(ordered, shares)
+    return sorted_quantiles(ordered, levels)
 
 
-def sorted_quantiles(ordered: NDArray[np.floating], shares: Sequence[float]) -> list[float]:
+def sorted_quantiles(ordered: NDArray[np.floating], levels: Sequence[float]) -> list[float]:
     last = len(ordered) - 1
     if math.isnan(ordered.item(last)):
         last = int(ordered.searchsorted(ordered[last])) - 1
     found = []
-    for share in shares:
-        below = int(share * last)
+    for level in levels:
+        below = int(level * last)
         low, high = ordered.item(below), ordered.item(min(below + 1, last))
-        found.append(low + (high - low) * (share * last - below))
+        found.append(low + (high - low) * (level * last - below))
     return found
 
 

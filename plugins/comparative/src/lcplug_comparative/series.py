@@ -50,8 +50,8 @@ class Series:
     def ordered(self) -> Array:
         return np.sort(self.values)
 
-    def quantiles(self, shares: Array) -> Array:
-        return np.array(sorted_quantiles(self.ordered, shares.tolist()))
+    def quantiles(self, levels: Array) -> Array:
+        return np.array(sorted_quantiles(self.ordered, levels.tolist()))
 
     @cached_property
     def octiles(self) -> Array:

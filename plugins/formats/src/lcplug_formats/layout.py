@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from lcplug_core import BLANKS, UnreadableError, find_header, split_rows
 from lcplug_formats.cells import ISO_DATE, NUMBER
@@ -95,6 +96,8 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     )
 
 
+# Each separator that is tried asks about the same cells.
+@lru_cache(1024)
 def _is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell.strip()) or ISO_DATE.match(cell.strip()))
 
@@ -112,9 +115,9 @@ def _fits(row: Sequence[str], numeric: Sequence[int], width: int) -> bool:
     found = [cell for cell in measured if _is_number(cell)]
     if len(measured) < len(numeric) or not found:
         return False
-    # A row with one spoilt cell is data to be refused, not a title to be passed over.
-    is_spoilt = len(row) == width and len(found) >= len(measured) - 1 and "." in "".join(found)
-    return is_spoilt or all(_is_number(cell) or _is_empty(cell) for cell in measured)
+    # A row with one damaged cell is data to be refused, not a title to be passed over.
+    is_damaged = len(row) == width and len(found) >= len(measured) - 1 and "." in "".join(found)
+    return is_damaged or all(_is_number(cell) or _is_empty(cell) for cell in measured)
 
 
 def _trimmed(row: Sequence[str]) -> list[str]:

@@ -45,8 +45,8 @@ class Scatter:
     def extract(self, curve: LightCurve) -> dict[str, float]:
         points = points_of(curve)
         mag = points.centred(tamed(points.mag))
-        shares = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98)
-        marks = np.array(quantiles(points.mag, shares))
+        levels = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98)
+        marks = np.array(quantiles(points.mag, levels))
         bright, faint = marks[4] - marks[:4] + TINY, marks[:4:-1] - marks[4] + TINY
         widths, lopsided = bright + faint, (faint - bright) / (faint + bright)
         scatter = math.sqrt(points.mean(mag**2)) + TINY

@@ -8,6 +8,7 @@ time-out fails the work of every worker in it.
 """
 
 import ctypes
+import gc
 import logging
 import os
 import pickle
@@ -128,6 +129,8 @@ def serve() -> NoReturn:
     (calls, answers), lock = _private_pipes(), Lock()
     if sys.platform == "linux":  # `listen` cannot run while a hung library holds Python's lock.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    # Python would spend a tenth of a second on numba's objects as they load.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     waiting: SimpleQueue[bytes] = SimpleQueue()
 
     def listen() -> None:

@@ -107,10 +107,10 @@ def photometry(sky: SparseSky, mag: Array, band: Array, noise_mag: float) -> tup
     if sky.chance(0.4):
         added += min(noise_mag, 0.04) * sky.log_between(0.1, 1.5) * _systematic(sky)
     if sky.chance(0.7):  # Clouds and blends more often dim a star than brighten it.
-        spoilt = np.flatnonzero(random.random(sky.size) < sky.log_between(0.002, 0.03))
-        signs = np.where(random.random(len(spoilt)) < sky.between(0.3, 0.9), 1, -1)
-        added[spoilt] += signs * np.minimum(
-            sigma[spoilt] * random.lognormal(1.7, 0.6, len(spoilt)), 3
+        outliers = np.flatnonzero(random.random(sky.size) < sky.log_between(0.002, 0.03))
+        signs = np.where(random.random(len(outliers)) < sky.between(0.3, 0.9), 1, -1)
+        added[outliers] += signs * np.minimum(
+            sigma[outliers] * random.lognormal(1.7, 0.6, len(outliers)), 3
         )
     return added, sigma
 

@@ -21,8 +21,8 @@ LEVELS = (2, 4, 7)
 
 
 def _entropy(counts: Array) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return -float(shares @ np.log(shares))
+    probabilities = counts[counts > 0] / counts.sum()
+    return -float(probabilities @ np.log(probabilities))
 
 
 @kernel
@@ -51,10 +51,10 @@ def ordinal_patterns(series: Series) -> ArrayLike:
     for delay in DELAYS:
         counts = _order_counts(series.values, delay)
         # The axes say whether c < d, a < c, b < c and a < b.
-        shares = counts.reshape(4, 2, 2, 2, 2).sum(axis=0) / counts.sum()
-        three = shares.sum(axis=0)
+        probabilities = counts.reshape(4, 2, 2, 2, 2).sum(axis=0) / counts.sum()
+        three = probabilities.sum(axis=0)
         rising, falling = three[1, 1, 1], three[0, 0, 0]
-        zigzag = shares[1, :, 0, 1].sum() + shares[0, :, 1, 0].sum()
+        zigzag = probabilities[1, :, 0, 1].sum() + probabilities[0, :, 1, 0].sum()
         overshoot = three[1, 0, 1] - three[0, 1, 0]
         found.append([_entropy(counts), 1 - rising - falling, rising - falling, zigzag, overshoot])
     return found

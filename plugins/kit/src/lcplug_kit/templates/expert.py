@@ -18,6 +18,6 @@ class Template:
 
     def embed(self, batch: Batch) -> Array:
         # `batch.images(name)` and `batch.features()` give the pipeline's other work.
-        shares = np.linspace(0.01, 0.99, self.size)
-        rows = np.array([np.quantile(curve.relative_flux, shares) for curve in batch.curves])
+        levels = np.linspace(0.01, 0.99, self.size)
+        rows = np.array([np.quantile(curve.relative_flux, levels) for curve in batch.curves])
         return rows / (np.ptp(rows, axis=1, keepdims=True) + 1e-12)
