@@ -5,6 +5,7 @@ import re
 import runpy
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -47,6 +48,28 @@ def test_commands_and_code(page, cli, tmp_path, monkeypatch):
                 if line.startswith("lcplug ") and "my_folder" not in line:
                     outcome = cli(*shlex.split(line, comments=True)[1:])
                     assert outcome.status == 0, (line, outcome.err, outcome.out)
+
+
+def test_the_architecture_follows_a_file_to_its_row(cli, tmp_path):
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    steps = [f"lcplug_{a}.{b}" for a, b in re.findall(r"\| `(\w+)` \| `([\w.]+)` \|", page)]
+    star = ROOT / "examples/simulated_rr_lyrae.csv"
+    trace = f"""
+import sys
+from lcplug_core.cli import main
+called = {{}}
+def note(frame, event, _):
+    called.setdefault(f"{{frame.f_globals.get('__name__')}}.{{frame.f_code.co_qualname}}")
+sys.settrace(note)
+main(["classify", {str(star)!r}, "--survey", "kepler", "-o", "classes.csv"])
+sys.settrace(None)
+print(*called)
+"""
+    # Compiling under the tracer would be slow.
+    cli("classify", star)
+    called = subprocess.check_output([sys.executable, "-c", trace], cwd=tmp_path, text=True).split()
+    assert len(steps) > 10
+    assert [name for name in called if name in steps] == steps
 
 
 def test_the_reference_is_that_of_the_code():
