@@ -1,6 +1,7 @@
 """Each fast kernel beside an established library, and the 25 features beside their definitions."""
 
 from dataclasses import replace
+from inspect import signature
 
 import numpy as np
 import pytest
@@ -87,6 +88,7 @@ def test_the_periodogram_is_lomb_scargles(days):
     )
 
 
+@pytest.mark.skipif("precision" not in signature(pywt.cwt).parameters, reason="an older PyWavelets")
 def test_the_wavelet_transform_is_pywavelets_morlet():
     series = half_hourly(observe(lambda t: spotted(t, 2.3), sampling(60), noise=1e-3))
     scalogram = Scalogram(series)

@@ -32,8 +32,8 @@ class Reader:
     def __init__(self, page):
         self.page, self.faults = page, []
         page.on("console", lambda m: m.type in ("error", "warning") and self.faults.append(m.text))
-        page.on("pageerror", self.faults.append)
-        page.on("dialog", self.faults.append)
+        page.on("pageerror", lambda error: self.faults.append(error))
+        page.on("dialog", lambda dialog: self.faults.append(dialog))
         page.on("request", self._requested)
 
     def _requested(self, request):
