@@ -13,7 +13,8 @@ from typing import Any
 import lcplug_core
 
 # The stub lists the names for editors. Whatever else a plugin exports can be asked for too.
-__all__ = re.findall(r" as (\w+)", Path(__file__).with_suffix(".pyi").read_text("utf-8"))
+_STUB = Path(__file__).with_suffix(".pyi").read_text("utf-8")
+__all__ = re.findall(r"(?m)(?: as |^(?=\w+ =))(\w+)", _STUB)
 
 
 def __getattr__(name: str) -> Any:

@@ -13,7 +13,7 @@ from lcplug_core import save_model as save_model
 from lcplug_dippers.candidates import candidates as candidates
 from lcplug_dippers.dips import dips as dips
 from lcplug_dippers.population import population as population
-from lcplug_imaging.command import save_images as images  # noqa: F401
+from lcplug_imaging.command import save_images
 from lcplug_kit import check_plugin as check_plugin
 from lcplug_kit import load_plugin as load_plugin
 from lcplug_kit import new_plugin as new_plugin
@@ -34,5 +34,7 @@ from lcplug_training import describe_scores as describe_scores
 from lcplug_training import evaluate as evaluate
 from lcplug_training import train as train
 from lcplug_trees.command import rank as rank
+
+images = save_images
 
 def __getattr__(name: str) -> Any: ...
