@@ -15,6 +15,9 @@ ON_REQUEST = ("pandas", "lightkurve")
 DISTRIBUTION_OF = {
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
+    "erfa": "pyerfa",
+    "dateutil": "python-dateutil",
+    "python_calamine": "python-calamine",
     "pywt": "pywavelets",
     "lazy_loader": "lazy-loader",
     "PIL": "pillow",

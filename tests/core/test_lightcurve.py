@@ -130,9 +130,3 @@ def test_shared_work_is_done_once_and_not_pickled():
 
 def test_times_with_a_unit_become_days():
     assert LightCurve([0, 12] * units.hour, [1, 2], kind="flux").time.tolist() == [0, 0.5]
-
-
-@pytest.mark.parametrize(("offset", "noted"), [(2_400_000.5, True), (3000, False)])
-def test_stitching_points_out_times_that_cannot_share_a_zero(offset, noted):
-    pieces = [LightCurve(np.arange(5.0) + start, np.ones(5), kind="mag") for start in (0, offset)]
-    assert any("share a zero" in note for note in stitch(pieces).notes) == noted

@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from pkgutil import resolve_name
 
 import lcplug_core
@@ -21,6 +22,8 @@ WRONG_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     debug = "--debug" in words
+    for stream in (s for s in (sys.stdout, sys.stderr) if isinstance(s, TextIOWrapper)):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Python would spend a tenth of a second on numba's objects as they load, and again as it exits.
     gc.set_threshold(*gc.get_threshold()[:2], 100)
     atexit.register(gc.freeze)

@@ -1,10 +1,7 @@
 """Cells and headers of delimited text, for tables of photometry and tables of stars alike."""
 
 import csv
-import math
 from collections.abc import Callable, Sequence
-
-from lcplug_core.errors import UsageError
 
 # Spaces come last, so that a title which speaks of "id" and "label" is no header.
 SEPARATORS = ",;\t| "
@@ -13,15 +10,6 @@ BLANKS = frozenset(
     {"", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "indef"}
     | {"-", "--", "---", "..."}
 )
-_TYPED = str.maketrans(",\N{MINUS SIGN}", ".-")
-
-
-def as_number(text: str, what: str) -> float:
-    """A cell as a number; NaN if it is blank."""
-    try:
-        return math.nan if text.lower() in BLANKS else float(text.translate(_TYPED))
-    except ValueError:
-        raise UsageError(f"{what} must be a number, not '{text}'") from None
 
 
 def split_rows(lines: Sequence[str], separator: str) -> list[list[str]]:

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from glob import glob
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,8 @@ log = logging.getLogger("lcplug")
 JOURNAL_SUFFIX = ".partial"
 # In a folder everything else is tried, since survey files have all manner of extensions.
 NOT_DATA = frozenset(
-    {".md", ".rst", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".html", ".log", ".json", ".yaml"}
-    | {".yml", ".toml", ".py", ".pyc", ".ipynb", ".sh", ".lcmodel", JOURNAL_SUFFIX}
+    {".md", ".rst", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".html", ".log", ".yaml", ".yml"}
+    | {".toml", ".py", ".pyc", ".ipynb", ".sh", ".lcmodel", JOURNAL_SUFFIX}
 )
 
 
@@ -36,12 +37,25 @@ NOT_DATA = frozenset(
 class File:
     """A file to read. One that the user did not name may turn out to be a companion file.
 
-    `part` is one of those into which its loader divided it.
+    `size` is its bytes when the run began, and `part` one of those into which its loader cut it.
     """
 
     path: str
     named: bool
+    size: int
     part: Any = None
+
+    @classmethod
+    def at(cls, path: str, named: bool) -> "File":
+        try:
+            return cls(path, named, os.stat(path).st_size)
+        except (OSError, ValueError):  # Reading it will give the error its row.
+            return cls(path, named, 0)
+
+
+def _require_unchanged(file: File | None) -> None:
+    if file and (size := File.at(file.path, file.named).size) != file.size:
+        raise UnreadableError(f"it went from {file.size:,} to {size:,} bytes during the run")
 
 
 def list_sources(inputs: Any) -> list[Any]:
@@ -52,7 +66,10 @@ def list_sources(inputs: Any) -> list[Any]:
             if files := list(_files_under(path)):
                 return files
             raise UsageError(f"no light curves in the folder {path}")
-        return [File(path, named=True)]
+        # Windows' shells leave wildcards as they are, and any shell does in quotation marks.
+        matches = [] if os.path.lexists(path) else sorted(glob(path, recursive=True))
+        files = list_sources(matches) if matches else [File.at(path, named=True)]
+        return list({getattr(file, "path", file): file for file in files}.values())
     # A tuple or list of columns is one star; lightkurve's collections hold many.
     if isinstance(inputs, list | tuple) and inputs and _is_numeric(inputs[0]):
         return [inputs if isinstance(inputs, tuple) else tuple(inputs)]
@@ -83,7 +100,7 @@ def _files_under(folder: str) -> Iterator[File | Unread]:
         )
         for name in sorted(names):
             if not name.startswith(".") and os.path.splitext(name)[1].lower() not in NOT_DATA:
-                yield File(os.path.join(parent, name), named=False)
+                yield File.at(os.path.join(parent, name), named=False)
     for error in closed:
         yield Unread(stem(error.filename), explain(error), error.filename)
 
@@ -124,7 +141,7 @@ class Reader:
                 yield source
                 continue
             for found in loader.component.locate(source.path):
-                yield found if isinstance(found, Unread) else File(str(found), named=True)
+                yield found if isinstance(found, Unread) else File.at(str(found), named=True)
 
     def read(self, source: Any) -> Iterator[LightCurve | Unread]:
         """The curves of one source. A failure is yielded, never raised."""
@@ -137,7 +154,7 @@ class Reader:
         name = source.path if isinstance(source, File) else ""
         has_others = bool(name) and source.part is not None
         try:
-            for curve in self._load(Path(name), source.part) if name else self._load(source):
+            for curve in self._load(source):
                 yield self._labelled(curve, name)
                 has_others = True
         except Exception as error:
@@ -166,16 +183,20 @@ class Reader:
             raise UnreadableError(f"no installed loader reads {what}")
         return loader
 
-    def _load(self, source: Any, part: Any = None) -> Iterator[LightCurve | Unread]:
-        loader, curve, parts = self.loader_for(source), None, [] if part is None else [part]
+    def _load(self, source: Any) -> Iterator[LightCurve | Unread]:
+        file, curve = source if isinstance(source, File) else None, None
+        parts = [] if file is None or file.part is None else [file.part]
+        loader = self.loader_for(source := Path(file.path) if file else source)
         try:
             for curve in loader.component.read(source, self.options, *parts):
                 if not isinstance(curve, LightCurve | Unread):
                     raise TypeError(f"it gave a {type(curve).__name__}, not a LightCurve")
+                _require_unchanged(file)
                 yield curve
-        except (LcplugError, OSError):
-            raise
         except Exception as error:
+            _require_unchanged(file)  # A file that has changed explains any fault.
+            if isinstance(error, LcplugError | OSError):
+                raise
             raise UnreadableError(loader.failure(error)) from error
         if curve is None:
             raise UnreadableError("it holds no light curve")

@@ -14,29 +14,39 @@ from numpy.typing import ArrayLike, NDArray
 
 from lcplug_core.discovery import provided
 from lcplug_core.errors import NotInstalledError, UnreadableError, unknown_name
-from lcplug_core.numerics.robust import median, quantiles
+from lcplug_core.numerics.brightness import about_zero, has_level
+from lcplug_core.numerics.robust import median
 
 ValueKind = Literal["flux", "mag", "relative", "percent", "ppt", "ppm", "difference"]
 Floats = NDArray[np.float64]
 
 VALUE_KINDS = get_args(ValueKind)
 MAX_POINTS = 20_000_000
-MAG_PER_FRACTION = 2.5 / np.log(10)
 FRACTION_PER_UNIT = {"relative": 1.0, "percent": 1e-2, "ppt": 1e-3, "ppm": 1e-6}
-# The scatter given to flux with no known level, so that it is still a small number about zero.
-NOMINAL_SCATTER = 0.01
 CLASH_NOTE = "many points share a time and were averaged; for several stars, give --id-column"
 NO_LEVEL_NOTE = "flux has no positive level, so the amplitude is unknown"
 
 
 class Origin(NamedTuple):
-    """What a loader read: the product, its columns, and the magnitude that its header states."""
+    """What a loader read, and what the file says of its star. NaN or empty where it is silent.
+
+    `time_zero` is the Julian date at time 0, and `time_system` is such as `BJD_TDB` or `HJD`.
+    `crowding` is the star's share of the light, and `sectors` may be quarters or campaigns.
+    """
 
     product: str = ""
     time_column: str = ""
     value_column: str = ""
     error_column: str = ""
     mag: float = math.nan
+    time_zero: float = math.nan
+    time_system: str = ""
+    ra_deg: float = math.nan
+    dec_deg: float = math.nan
+    teff_k: float = math.nan
+    logg: float = math.nan
+    crowding: float = math.nan
+    sectors: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -100,7 +110,7 @@ class LightCurve:
             if "error" in points:
                 points["error"] *= FRACTION_PER_UNIT[kind]
             kind = "flux"
-        if kind == "flux" and not _has_level(points["value"]):
+        if kind == "flux" and not has_level(points["value"]):
             kind = "difference"
         if kind == "difference":
             notes.append(NO_LEVEL_NOTE)
@@ -159,12 +169,12 @@ class LightCurve:
     @cached_property
     def _levelled(self) -> tuple[Floats, Floats | None]:
         if self.band is None:
-            flux, scale = _about_zero(self.value, self.kind)
+            flux, scale = about_zero(self.value, self.kind)
         else:
             flux, scale = np.empty(len(self)), np.empty(len(self))
             for name in np.unique(self.band):
                 chosen = self.band == name
-                flux[chosen], scale[chosen] = _about_zero(self.value[chosen], self.kind)
+                flux[chosen], scale[chosen] = about_zero(self.value[chosen], self.kind)
         return flux, None if self.error is None else self.error * scale
 
     def with_relative_flux(self, relative_flux: Floats) -> LightCurve:
@@ -205,15 +215,6 @@ class LightCurve:
         twin = object.__new__(LightCurve)
         vars(twin).update(self.__getstate__(), **changes)
         return twin
-
-
-def magnitudes(relative_flux: Floats) -> Floats:
-    """Relative flux in magnitudes: zero is usual, and up is fainter.
-
-    If any flux is not positive, none is taken to be under a hundredth of the usual.
-    """
-    positive = (relative_flux > -1).all()
-    return -MAG_PER_FRACTION * np.log1p(np.maximum(relative_flux, -1 if positive else -0.99))
 
 
 def _columns(
@@ -295,24 +296,3 @@ def _refuse_single_precision(time: Floats) -> None:
             f"times were stored in single precision, which rounds them to {resolution:.2g} d and "
             "makes them collide; save them again in double precision or with an offset removed"
         )
-
-
-def _has_level(flux: Floats) -> bool:
-    if not _failures(flux > 0):
-        return True
-    faintest, level = quantiles(flux, (0.002, 0.5))
-    return bool(level > 0 and faintest > -level)
-
-
-def _about_zero(value: Floats, kind: ValueKind) -> tuple[Floats, Any]:
-    """Relative flux, and the factor that brings errors to the same scale."""
-    if kind == "mag":
-        flux = np.exp((median(value) - value) / MAG_PER_FRACTION)
-        flux /= median(flux)
-        return flux - 1, flux / MAG_PER_FRACTION
-    level = unit = median(value)
-    if kind == "difference" or level <= 0:
-        unit = (float(value.std()) or 1.0) / NOMINAL_SCATTER if len(value) else 1.0
-    flux = value - level
-    flux /= unit
-    return flux, 1 / unit

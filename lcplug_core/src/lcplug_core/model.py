@@ -163,7 +163,7 @@ class Model:
 def status_row(curve: Prepared, *remarks: str) -> dict[str, Any]:
     """The `id`, `source`, `status` and `note` of a curve's row."""
     problem = curve.problem
-    notes = [problem.reason] if problem else [*remarks, *curve.notes]
+    notes = [problem.reason, *curve.notes] if problem else [*remarks, *curve.notes]
     return {
         "id": curve.id,
         "source": curve.source,

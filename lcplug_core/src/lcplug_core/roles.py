@@ -31,6 +31,8 @@ class Traits:
     stored_as: str = ""
     #: A loader that is asked after all the others.
     fallback: bool = False
+    #: The surveys that a loader can report, by which a mistyped one is known.
+    surveys: Sequence[str] = ()
     #: An extractor's cost for each feature, so that selection can prefer the cheap.
     costs_ms: Mapping[str, float] = field(default_factory=dict)
     #: A classifier that needs no curve once its features and embeddings are known.

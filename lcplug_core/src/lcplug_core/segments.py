@@ -56,6 +56,7 @@ class Prepared:
     segments: list[Segment] = field(default_factory=list)
     refusal: Problem | None = None
     conditions: Conditions = field(default_factory=dict)
+    digest: bytes = b""  # Of its values, in training, so that copies are known.
 
     @property
     def usable(self) -> list[Segment]:

@@ -56,7 +56,7 @@ def gather(drafts: Iterator[Draft], pipeline: Pipeline) -> list[Member]:
             [d[0] for d in chunk], [d[1] for d in chunk], pipeline, cache="off"
         )
         for example, (_, row, origin) in zip(examples, chunk, strict=True):
-            members.append(Member(example, origin, row["mission"]))
+            members.append(Member(replace(example, star=row["star"]), origin, row["mission"]))
         print(f"prepared {len(members):,} curves", flush=True)
     return [
         member for member in members if member.origin == "real" or not member.example.curve.problem

@@ -14,6 +14,7 @@ from lcplug_core import Table as Results
 from lcplug_formats import files, stars
 
 SAMPLES = Path(__file__).parents[4] / "shared" / "data" / "formats"
+MORE = SAMPLES.with_name("formats_more")
 CURVE = {"TIME": np.arange(2000.0), "FLUX": 100 + np.arange(2000.0) % 7}
 
 
@@ -154,3 +155,16 @@ def test_real_files_agree_with_their_index(sample):
     time = np.concatenate([curve.time for curve in curves])
     assert np.ptp(time) == pytest.approx(float(sample["span_days"]), rel=0.005)
     assert 0.85 <= len(time) / int(sample["usable_rows"]) <= 1
+
+
+@pytest.mark.skipif(not MORE.is_dir(), reason="needs the brokers' files")
+def test_brokers_files_need_no_option():
+    with open(MORE / "index.csv") as stream:
+        for sample in csv.DictReader(stream):
+            curves = read(MORE / sample["file"])
+            rows = sum(len(curve) + curve.dropped.get("repeated_time", 0) for curve in curves)
+            assert 0.75 <= rows / float(sample["usable_rows"] or rows) <= 1, sample["file"]
+    ten = MORE / "alerce_detections_ten.parquet"
+    for own, asked in zip(read(ten), read(ten, value_column="magpsf_corr"), strict=True):
+        assert own.value.tolist() == asked.value.tolist()
+        assert own.error.tolist() == asked.error.tolist()

@@ -1,4 +1,6 @@
+import tracemalloc
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lcplug_core import ReadOptions, inspect, read
-from lcplug_formats import fits, parquet, text
+from lcplug_formats import fits, parquet, stars, text
 from lcplug_formats.memory import frame_of
 from lcplug_formats.plan import make_plan
 from lcplug_formats.stars import each_star
@@ -32,9 +34,14 @@ def in_batches(ids, size, served):
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from("abcdef"), min_size=7, max_size=60), st.integers(1, 12))
-def test_each_star_gets_its_own_rows_in_order_of_first_appearance(ids, size):
-    found = [(star, rows["time"].tolist()) for star, rows in in_batches(ids, size, [])]
+@given(
+    st.lists(st.sampled_from("abcdef"), min_size=7, max_size=60),
+    st.integers(1, 12),
+    st.integers(0, 900),
+)
+def test_each_star_gets_its_own_rows_in_order_of_first_appearance(ids, size, room):
+    with patch.multiple(stars, MOST_HELD_BYTES=room, BATCH_POINTS=15):
+        found = [(star, rows["time"].tolist()) for star, rows in in_batches(ids, size, [])]
     rows_of = {star: [row for row, owner in enumerate(ids) if owner == star] for star in ids}
     assert found == list(rows_of.items())
 
@@ -51,7 +58,7 @@ def test_contiguous_stars_come_out_as_the_table_is_read():
 def test_stars_cross_batches_and_row_groups(tmp_path, write_fits, monkeypatch, container, shuffled):
     monkeypatch.setattr(parquet, "BATCH_POINTS", 8)
     monkeypatch.setattr(fits, "BATCH_POINTS", 8)
-    monkeypatch.setattr(text, "BATCH_CHARACTERS", 100)
+    monkeypatch.setattr(text, "BATCH_BYTES", 100)
     number = np.repeat(np.arange(9), 5)
     table = pd.DataFrame({"id": [f"00{n}" for n in number], "mjd": range(45), "mag": number + 0.5})
     table = table.sample(frac=1, random_state=0) if shuffled else table
@@ -92,7 +99,7 @@ def test_rows_of_lists_are_stars_unless_an_id_joins_them():
 
 
 def test_one_bad_star_costs_one_row(write):
-    path = write("id,time,flux\na,1,5\na,2,6\nb,1,oops\nb,2,6\n,3,7\nc,1,5\n")
+    path = write("id,time,flux\na,1,5\na,2,6\nb,1,oops\nb,2,oops\n,3,7\nc,1,5\n")
     assert [row["status"] for row in inspect(path)] == ["ok", "error", "error", "ok"]
     uneven = pa.table({"id": ["a", "b"], "time": [[1, 2], [1, 2]], "flux": [[5], [5, 6]]})
     bad, good = inspect(uneven)
@@ -102,3 +109,15 @@ def test_one_bad_star_costs_one_row(write):
 def test_an_id_that_counts_rows_names_no_star(write):
     (curve,) = read(write("id,time,flux\n1,1.5,5\n2,2.5,6\n3,3.5,7\n"))
     assert (curve.id, len(curve)) == ("star", 3)
+
+
+def test_a_table_sorted_by_time_waits_on_disk(monkeypatch):
+    monkeypatch.setattr(stars, "MOST_HELD_BYTES", 100_000)
+    monkeypatch.setattr(stars, "BATCH_POINTS", 5000)
+    found = in_batches(np.tile(np.arange(500), 1000), 5000, [])
+    tracemalloc.start()
+    sizes = [len(rows["time"]) for _, rows in found]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sizes == [1000] * 500
+    assert peak < 500_000 * 24 / 5

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import subprocess
 import sys
 from unittest.mock import patch
@@ -144,11 +146,10 @@ def test_a_header_alone_is_an_empty_curve(write):
         ("time,raw_flux,cor_flux\n1,5,6\n", "raw_flux, cor_flux.*--value-column"),
         ("# time and flux\n" + BODY, "--value-kind"),
         ("# differential magnitudes of a star\n1 1.0\n2 1.1\n", "--value-kind"),
-        ("x" + BODY, "'x58000.25' in 'column 1'"),
         ("when,flux\n1,5\n2,6\n", "columns are when, flux.*--time-column"),
         ("phase,mag\n0.1,5\n0.2,6\n", "folded"),
         ("time,flux,flux\n1,5,6\n", "2 columns are called 'flux'"),
-        ("time,flux\n1,5x\n2,6\n3,7\n", "'5x' in 'flux'"),
+        ("time,flux\n1,5x\n2,6x\n3,7\n", "'5x' in 'flux'"),
         ("time\tflux\n1.5\t987\n2.5\t1,012\n", "'1,012' in 'flux'"),
         ("time,flux\n1,5,7,25\n2,5,8,25\n3,5,8,5\n", "has 4 cells"),
         ("1,5,7,25\n2,5,8,25\n", "both separator and decimal mark"),
@@ -172,6 +173,7 @@ def test_what_is_ambiguous_is_refused_with_its_remedy(write, text, message):
         (NIGHTS, 14, "mag"),
         (CADENCES[:20], 14, "mag"),
         (CADENCES, 1, "flux"),
+        (CADENCES + 2457000, 14, "mag"),
         (NIGHTS, 5000, "flux"),
         (NIGHTS, 1e-14, "flux"),
     ],
@@ -245,3 +247,89 @@ def test_a_regular_table_is_read_by_arrow_without_importing_pandas(write):
     )
     printed = subprocess.check_output([sys.executable, "-c", code, path], text=True)
     assert printed == "['000', '001'] False\n"
+
+
+def test_magnitudes_near_one_on_scattered_nights_are_not_taken_for_flux(write):
+    values = 1.03 + 0.4 * np.sin(NIGHTS)
+    with pytest.raises(UnreadableError, match="--value-kind"):
+        read(write(headerless(NIGHTS, values)))
+    assert read(write(headerless(NIGHTS, values / np.median(values))))[0].kind == "flux"
+
+
+@pytest.mark.parametrize("cell", ["#NUM!", "#DIV/0!", "untrusted", "14.x5", "***"])
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("row", [0, 30])
+def test_one_bad_cell_costs_one_point(write, cell, place, row):
+    rows = [[str(time), "14.5"] for time in NIGHTS]
+    rows[row][place] = cell
+    (curve,) = read(write("mjd,mag\n" + "\n".join(map(",".join, rows))))
+    assert (len(curve), sum(curve.dropped.values()), len(curve.notes)) == (59, 1, 1)
+
+
+def test_numbers_as_observers_and_spreadsheets_write_them(write):
+    text = "jd;mag\n1.5;13.7:\n2.5;(14.1\n3.5;[14.2\n2,458.5;13.9\n"
+    (curve,) = read(write(text))
+    assert (curve.time.tolist(), curve.value.tolist()) == ([1.5, 2458.5], [13.7, 13.9])
+    assert curve.dropped == {"limit": 2}
+
+
+@settings(
+    derandomize=True,
+    max_examples=150,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    remarks=st.lists(st.text('a ,;|"\t\n', max_size=6), min_size=8, max_size=8),
+    separator=st.sampled_from(",;\t"),
+    batch_bytes=st.sampled_from([40, 10_000]),
+    place=st.integers(1, 2),
+)
+def test_any_remark_that_rfc_4180_allows(write, remarks, separator, batch_bytes, place):
+    rows = [["time", "flux"], *([n + 0.5, n + 100.25] for n in range(8))]
+    for row, remark in zip(rows, ["a\nremark", *remarks], strict=True):
+        row.insert(place, remark)
+    csv.writer(text := io.StringIO(), delimiter=separator, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        rows
+    )
+    with patch.object(text_tables, "BATCH_BYTES", batch_bytes):
+        (curve,) = read(write(text.getvalue()))
+    assert (curve.value.tolist(), curve.dropped) == ([n + 100.25 for n in range(8)], {})
+
+
+def test_ditto_marks_swallow_no_row(write):
+    (curve,) = read(write('time,flux,remark\n1,5,hazy\n2,6,"\n3,7,"\n4,8,\n'))
+    assert curve.value.tolist() == [5, 6, 7, 8]
+
+
+def test_rows_that_start_with_a_hash_are_counted_for_their_star(write):
+    first, second = read(write("id,time,flux\na,1,5\n#a,2,6\n# cloud\na,3,5\nb,1,7\nb,2,8\n"))
+    assert (first.dropped, len(first), second.dropped) == ({"commented_out": 1}, 2, {})
+
+
+@pytest.mark.parametrize("row", ["{} {} {} XX Yyy", "{} {} {} XX\xa0Yyy"])
+def test_a_name_may_hold_spaces(write, row):
+    (curve,) = read(write("mjd mag err name\n" + "\n".join(row.format(*r) for r in ROWS)))
+    assert (curve.id, points(curve)) == ("XX Yyy", ROWS)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(
+    st.permutations(["mjd", "mag", "remark", "err"]),
+    st.lists(
+        st.lists(st.sampled_from(["1.5", "7", "", "x", "-2e3"]), min_size=3, max_size=3),
+        min_size=2,
+        max_size=5,
+    ),
+)
+def test_the_quick_way_to_a_layout_agrees_with_the_general_one(names, rows):
+    for row in rows:
+        row.insert(names.index("mjd"), "58000.5")
+    lines = [",".join(row) + "\n" for row in (names, *rows)]
+    quick, general = layout.plain_layout(lines), layout.find_layout(lines, [])
+    assert (quick.names, quick.start, quick.shortest) == (
+        general.names,
+        general.start,
+        general.shortest,
+    )

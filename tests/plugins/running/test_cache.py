@@ -1,5 +1,7 @@
+import sqlite3
 import sys
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -113,3 +115,12 @@ def test_an_edit_is_seen_in_a_folder_that_is_no_package(run, tmp_path):
     (tmp_path / "loose/part.py").write_text("FACTOR = 4")
     del sys.modules["loose"], sys.modules["loose.part"]
     assert run()[0] == 4
+
+
+def test_a_damaged_entry_is_computed_again(run, tmp_path):
+    assert run() == (1, ["old"])
+    with closing(sqlite3.connect(tmp_path / "cache" / "features.sqlite")) as store, store:
+        [[numbers]] = store.execute("SELECT numbers FROM features")
+        store.execute("UPDATE features SET numbers = ?", [numbers[:6] + b"x" + numbers[7:]])
+    assert run() == (1, ["old"])
+    assert run() == (1, [])

@@ -72,6 +72,20 @@ def test_twenty_kills_change_no_byte(cli):
     assert [path.name for path in Path().glob("*.csv*") if path.name != "whole.csv"] == ["out.csv"]
 
 
+def test_no_changed_character_of_a_journal_reaches_the_output(cli, interrupted):
+    command = ["features", write_stars(8), *FEATURES]
+    cli(*command, "-o", "whole.csv")
+    interrupted(*command, "-o", "out.csv")
+    sound = JOURNAL.read_bytes()
+    for place in range(0, len(sound), 23):
+        JOURNAL.write_bytes(sound[:place] + bytes([sound[place] ^ 1]) + sound[place + 1 :])
+        outcome = cli(*command, "-o", "out.csv", "--resume")
+        if place < sound.index(b"\n"):
+            assert outcome.status == 2
+        else:
+            assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
 def test_a_journal_cut_at_any_byte_resumes(cli, interrupted):
     command = ["features", write_stars(7), *FEATURES, "-o", "out.csv", "--resume"]
     cli(*command)
@@ -186,7 +200,7 @@ def test_wrong_calls_lose_nothing(cli):
     for text, says in (
         ("my notes", "is in the way"),
         ('{"lcplug_run":1}\n', "damaged"),
-        ('{"lcplug_run":2}\n', "upgrade lcplug"),
+        ('{"lcplug_run":3}\n', "upgrade lcplug"),
     ):
         JOURNAL.write_text(text)
         assert says in cli(*command, "-o", "out.csv").err

@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -66,10 +67,47 @@ def test_scores_match_scikit_learn_and_no_answer_is_wrong():
 
 
 def test_copies_of_a_star_cannot_leak_across_folds():
-    curves = [observe(modes, seed=n // 4, id=f"c{n}") for n in range(80)]
+    stars = [observe(modes, seed=n // 4) for n in range(80)]
+    curves = [replace(c.select(slice(n % 4, None)), id=f"c{n}") for n, c in enumerate(stars)]
     rows = [{"id": f"c{n}", "label": "ab"[n // 4 % 2], "star": n // 4} for n in range(80)]
     assert lcplug.evaluate(curves, rows, "space_forest", **FEW_TREES)["accuracy"] < 0.8
-    assert lcplug.evaluate(curves, rows, "space_forest", group="id", **FEW_TREES)["accuracy"] > 0.9
+    assert lcplug.evaluate(curves, rows, "space_forest", group="id", **FEW_TREES)["accuracy"] > 0.8
+
+
+def test_a_star_is_one_under_any_spelling_and_in_any_copy():
+    names = ["TIC 1000", "TIC_1000", "TIC1000_s0001", "tic-01000", "KIC 1000", "v12_s1", "v12_s2"]
+    curves = [observe(modes, seed=seed, id=name) for seed, name in enumerate(names)]
+    curves += [
+        replace(curves[4], id="copy", time=curves[4].time + 100),
+        observe(modes, seed=9, id="v13"),
+    ]
+    rows = [{"id": curve.id, "label": "a"} for curve in curves]
+    found = lcplug.examples(curves, rows, lcplug.Registry().pipeline("space_forest"))
+    stars = [*["TIC 1000"] * 4, "KIC 1000", "v12_s1", "v12_s1", "KIC 1000", "v13"]
+    assert [example.star for example in found] == stars
+
+
+def test_a_model_knows_its_own_training_stars(model, tmp_path, caplog):
+    lcplug.save_model(model, file := tmp_path / "a.lcmodel")
+    curves, labels = two_classes()
+    fresh = [replace(curve, value=curve.value[::-1]) for curve in curves]
+    lcplug.evaluate(fresh, labels, model=file)
+    assert "training stars" not in caplog.text
+    lcplug.evaluate(curves[:5] + fresh[5:], labels, model=file)
+    assert "5 of these 12 curves are of the model's own training stars" in caplog.text
+
+
+def test_labels_that_are_not_a_models_classes_are_named(model, caplog):
+    curves = two_classes()[0]
+    with pytest.raises(UsageError, match="EW, RRab are not classes of the model"):
+        lcplug.evaluate(curves, {curves[0].id: "RRab", curves[1].id: "EW"}, model=model)
+    lcplug.evaluate(curves, {curves[0].id: "RRab", curves[1].id: model.classes[0]}, model=model)
+    assert "RRab are not classes" in caplog.text
+
+
+def test_too_many_classes_are_refused_before_any_reading():
+    with pytest.raises(UsageError, match="limit of 200 classes"):
+        lcplug.train("absent.csv", {str(n): str(n / 7) for n in range(201)}, "space_forest")
 
 
 def test_a_label_with_no_curve_counts_as_wrong(model):

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
-from difflib import get_close_matches
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -62,14 +61,8 @@ class Registry:
         for name, parameters in self._loaders.items():
             with suppress(NotInstalledError):
                 build_step("loaders", name, parameters)
-        for survey in self._sections["surveys"].keys() - built_in()["surveys"].keys():
-            for near in get_close_matches(survey, built_in()["surveys"], cutoff=0.8):
-                logging.getLogger("lcplug").warning(
-                    located(survey, f"is the survey '{survey}' meant for '{near}'?")
-                )
-        self.survey_models = {
-            survey.lower(): self._model_of(survey) for survey in self._sections["surveys"]
-        }
+        self.surveys: list[Any] = list(self._sections["surveys"])
+        self.survey_models = {survey.lower(): self._model_of(survey) for survey in self.surveys}
 
     @classmethod
     def of(cls, given: "Registry | str | PathLike[str] | None") -> "Registry":

@@ -7,9 +7,9 @@ class, trade one class for another, or change the answer near the labelled stars
 import numpy as np
 
 from lcplug_core.numerics import Array
+from lcplug_core.numerics.distances import squared_distances
 from lcplug_core.numerics.odds import softmax
 from lcplug_core.roles import State
-from lcplug_core.trust.novelty import squared_distances
 
 
 def adapted(state: State, probabilities: Array, coordinates: Array) -> Array:

@@ -7,6 +7,7 @@ since some classes are spread far wider than others, and if no one class is clea
 import numpy as np
 
 from lcplug_core.numerics import Array
+from lcplug_core.numerics.distances import squared_distances
 from lcplug_core.roles import State
 
 TINY = 1e-6
@@ -25,13 +26,6 @@ def projected(state: State, features: Array) -> Array:
     """Coordinates in the space in which distances between curves are measured."""
     points = scaled(state, features) * state["emphasis"]
     return np.ascontiguousarray(points[:, state["kept"]], np.float32)
-
-
-def squared_distances(points: Array, others: Array) -> Array:
-    # Commands that only read curves must not wait for numba to import.
-    from lcplug_core.numerics import neighbours
-
-    return neighbours.squared_distances(*(np.ascontiguousarray(p, "f4") for p in (points, others)))
 
 
 def nearest_neighbours(state: State, squares: Array) -> tuple[Array, Array]:

@@ -4,7 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from lcplug_core import LightCurve, UsageError, as_number, unknown_name
+import lcplug_core as lcplug
+from lcplug_core import LightCurve, UsageError, unknown_name
 
 # Catalogues mark a missing value with the likes of -99, -999.0 and 99.99.
 MISSING = re.compile(r"-99+([.,][09]*)?|99+[.,]99+0*")
@@ -37,4 +38,4 @@ class CatalogueColumns:
 
 
 def _number(cell: str, column: str) -> float:
-    return math.nan if MISSING.fullmatch(cell) else as_number(cell, column)
+    return math.nan if MISSING.fullmatch(cell) else lcplug.as_number(cell, column)

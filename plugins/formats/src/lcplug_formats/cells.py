@@ -3,27 +3,28 @@
 import math
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from lcplug_core import BLANKS, Array, UnreadableError
 
-LIMIT_MARKS = ("<", ">")
+# Visual observers write `(13.7` or `[13.7` for "fainter than".
+LIMIT = re.compile(r"[<>\u2264\u2265]|[(\[\]][^)\]]*$")
 # Grouped digits count as a number here, so that their row is found and refused by name.
 NUMBER = re.compile(
-    r"(?i)[<>]?\s*[-+\u2212]?(inf|nan|\d{1,3}([.,\xa0]\d{3})+[.,]\d+|"
-    r"(\d*[.,]?\d+|\d+\.)([ed][-+]?\d+)?)"
+    r"(?i)[<>]?\s*[-+\u2212]?(inf|nan|\d{1,3}([.,' \xa0\u202f]\d{3})+[.,]\d+|"
+    r"(\d*[.,]?\d+|\d+\.)([ed][-+]?\d+)?)[:?]{0,2}"
 )
-ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:|$)")
 BINARY = re.compile("[01]{0,32}")
-MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
+MOST_UNREADABLE = 0.1
 _SPELLINGS = {"\u2212": "-", "d": "e", "D": "e"}
 _AS_PYTHON = {
     False: str.maketrans(_SPELLINGS),
     # A point becomes a comma, so that `1.234` among decimal commas is refused.
     True: str.maketrans(_SPELLINGS | {",": ".", ".": ","}),
 }
+# With a decimal mark after them, the marks between thousands are not in doubt.
+_GROUPED = re.compile(r"[-+]?\d{1,3}([,' ]\d{3})+\.\d+")
 
 
 def compact(column: Array, decimal_comma: bool) -> Array:
@@ -38,25 +39,56 @@ def is_nested(column: Array) -> bool:
     """Whether each cell holds a list."""
     if column.dtype != object:
         return column.ndim > 1
-    return np.ndim(next((cell for cell in column if cell is not None), 0)) > 0
+    first = next((cell for cell in column if cell is not None), None)
+    return isinstance(first, list | tuple) or getattr(first, "ndim", 0) > 0
 
 
-def numbers(column: Array, name: str, decimal_comma: bool) -> Array:
-    """NaN stands for an empty cell or a limit, and a calendar date becomes its MJD."""
-    if column.dtype.kind in "fiub":
+def is_text(column: Array) -> bool:
+    return column.dtype.kind in "OUS"
+
+
+def numbers(column: Array, decimal_comma: bool) -> Array:
+    """NaN stands for any cell that holds no number."""
+    if not is_text(column):
         return column
-    if column.dtype.kind == "M":
-        return (column - np.datetime64(MJD_ZERO.date())) / np.timedelta64(1, "D")
-    if column.dtype.kind == "m":
-        return column / np.timedelta64(1, "D")
-    return np.array([_number(cell, name, decimal_comma) for cell in column.tolist()], np.float64)
+    return np.array([number(cell, decimal_comma) for cell in column.tolist()], np.float64)
 
 
-def limits(column: Array) -> Array | None:
-    """Which cells are limits, as `>13.7` is; `None` for a column that is not text."""
-    if column.dtype.kind not in "OUS":
-        return None
-    return np.array([word(cell).startswith(LIMIT_MARKS) for cell in column.tolist()], bool)
+def number(cell: object, decimal_comma: bool) -> float:
+    """A colon after a number marks it as uncertain."""
+    if isinstance(cell, float):
+        return cell
+    text = word(cell).rstrip(":?").translate(_AS_PYTHON[decimal_comma])
+    try:
+        return float(text)
+    except ValueError:
+        return float(re.sub("[,' ]", "", text)) if _GROUPED.fullmatch(text) else math.nan
+
+
+def without_numbers(column: Array, parsed: Array, name: str) -> tuple[Array, Array]:
+    """Which of the cells that gave NaN are limits, as `>13.7` is, and which are unreadable.
+
+    A column that is in some other notation is refused, since the rest would be no fair sample.
+    """
+    is_limit, is_unreadable = np.zeros((2, len(column)), bool)
+    doubtful = []
+    for row in np.flatnonzero(np.isnan(parsed)).tolist() if is_text(column) else ():
+        text = word(column[row])
+        is_limit[row] = bool(LIMIT.match(text))
+        is_unreadable[row] = not is_limit[row] and text.lower() not in BLANKS
+        if is_unreadable[row] and NUMBER.fullmatch(text):
+            raise UnreadableError(
+                f"'{text}' in '{name}' may have a decimal mark or a mark for thousands, unlike the "
+                "other cells; save the numbers in one form"
+            )
+        # `#DIV/0!` and `untrusted` say that nothing was measured.
+        if is_unreadable[row] and not text.startswith("#") and any(map(str.isdigit, text)):
+            doubtful.append(text)
+    is_all_words = is_unreadable.any() and np.isnan(parsed).all() and not is_limit.any()
+    if is_all_words or len(doubtful) > max(MOST_UNREADABLE * len(column), 1):
+        example = doubtful[0] if doubtful else word(column[is_unreadable][0])
+        raise UnreadableError(f"'{example[:40]}' in '{name}', like many there, cannot be read")
+    return is_limit, is_unreadable
 
 
 def word(cell: object) -> str:
@@ -65,44 +97,41 @@ def word(cell: object) -> str:
         return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
     if isinstance(cell, bytes):
         cell = cell.decode(errors="backslashreplace")
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else " ".join(str(cell).replace("\u200b", "").split())
 
 
-def mission_flags(column: Array, name: str, decimal_comma: bool) -> Array:
+def coded(column: Array) -> tuple[list[str], Array]:
+    """The distinct words in order of first appearance, and each cell's number among them."""
+    starts = np.flatnonzero(np.r_[True, column[1:] != column[:-1]][: len(column)])
+    heads = column[starts].tolist()
+    words: dict[str, int] = {}
+    code_of = {cell: words.setdefault(word(cell), len(words)) for cell in dict.fromkeys(heads)}
+    codes = np.fromiter(map(code_of.__getitem__, heads), np.intp, len(heads))
+    return list(words), np.repeat(codes, np.diff(starts, append=len(column)))
+
+
+def among(column: Array, words: frozenset[str] | set[str]) -> Array:
+    """Which cells are one of these words, which `plain_word` has been through."""
+    own, codes = coded(column)
+    return np.array([plain_word(text) in words for text in own], bool)[codes]
+
+
+def plain_word(flag: str) -> str:
+    """Flags compare without their case, and `0.0` is `0`."""
+    return flag.lower().removesuffix(".0").removesuffix(",0")
+
+
+def mission_flags(column: Array, decimal_comma: bool) -> Array:
     """Kepler's or TESS's flags as numbers. lightkurve's `to_csv` writes them in binary digits."""
     if column.dtype.kind in "iu" and not BINARY.fullmatch(str(column.max(initial=0))):
         return column
-    words, lengths = runs(column)
+    words, codes = coded(column)
     if all(map(BINARY.fullmatch, words)):
-        return np.repeat(np.array([int(digits or "0", 2) for digits in words], np.int64), lengths)
-    return numbers(column, name, decimal_comma)
+        return np.array([int(digits or "0", 2) for digits in words], np.int64)[codes]
+    return numbers(np.array(words, object), decimal_comma)[codes]
 
 
 def has_bits(flags: Array, bits: int) -> Array:
     """Whether any of the bits is set. An empty cell has none."""
     whole = np.nan_to_num(flags, posinf=0, neginf=0) if flags.dtype.kind == "f" else flags
     return whole.astype(np.int64) & bits != 0
-
-
-def runs(column: Array) -> tuple[list[str], Array]:
-    """The word and the length of each run of equal cells, which spares converting them all."""
-    starts = np.flatnonzero(np.r_[True, column[1:] != column[:-1]][: len(column)])
-    return list(map(word, column[starts].tolist())), np.diff(starts, append=len(column))
-
-
-def _number(cell: object, name: str, decimal_comma: bool) -> float:
-    if isinstance(cell, float):
-        return cell
-    text = word(cell)
-    if text.lower() in BLANKS or text.startswith(LIMIT_MARKS):
-        return math.nan
-    try:
-        if ISO_DATE.match(text):
-            moment = datetime.fromisoformat(text)
-            return (moment.replace(tzinfo=moment.tzinfo or UTC) - MJD_ZERO) / timedelta(days=1)
-        return float(text.translate(_AS_PYTHON[decimal_comma]))
-    except ValueError:
-        mark = "comma" if decimal_comma else "point"
-        raise UnreadableError(
-            f"'{text[:40]}' in '{name}' is neither a number with a decimal {mark} nor an ISO date"
-        ) from None

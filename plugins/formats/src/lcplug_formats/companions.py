@@ -3,10 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from lcplug_core import LEADING_COLUMNS, CompanionFileError
+from lcplug_core import LEADING_COLUMNS, CompanionFileError, UnreadableError
 from lcplug_formats.names import key, time_columns
 
 PAPERWORK = re.compile(r"(?i)(read_?me|index|manifest|licen[cs]e|md5sums?|checksums?)(\.\w+)?")
+
+
+class NoTimesError(UnreadableError):
+    """A file in which nothing looks like a time series."""
 
 
 def refuse_companion_table(names: Sequence[str]) -> None:
@@ -19,7 +23,9 @@ def refuse_companion_table(names: Sequence[str]) -> None:
         raise CompanionFileError("it is a table of labels or files, with no time series")
 
 
-def refuse_paperwork(file_name: str) -> None:
+def refuse_paperwork(file_name: str, error: UnreadableError) -> None:
     """For a file that could not be read as a light curve."""
     if PAPERWORK.fullmatch(file_name):
         raise CompanionFileError("it is a README or an index, with no time series")
+    if file_name.lower().endswith(".json") and isinstance(error, NoTimesError):
+        raise CompanionFileError(f"it is JSON with no time series: {error}")

@@ -1,7 +1,8 @@
 """Makes a light curve of one star's rows."""
 
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,191 +16,208 @@ from lcplug_core import (
     ValueKind,
 )
 from lcplug_core.numerics.robust import median
-from lcplug_formats import cells
-from lcplug_formats.frame import MALFORMED, Columns, Frame
-from lcplug_formats.keywords import catalogue_mag
-from lcplug_formats.names import per_day
-from lcplug_formats.plan import Plan
+from lcplug_formats import cells, dates, differences, fillers, keywords, splits
+from lcplug_formats.frame import FAULT, FAULTS, Columns, taken
 from lcplug_formats.products import Flag, Series
+from lcplug_formats.rows import Rows
 from lcplug_formats.surveys import MISSION_BITS
+from lcplug_formats.times import JULIAN_DATES, Times, refuse_rounded, times_of
 from lcplug_formats.unnamed import kind_by_level
 
-# Archives write 99.99, -99 and the like for a magnitude that was not measured.
-NO_MAGNITUDE_BEYOND = 90
-NO_FLUX = (-99.0, -999.0, -9999.0, -99999.0)
-LARGEST_JD = 3e6
 LONGEST_SPAN_DAYS = 200_000
 # Clocks at the Earth and at the barycentre drift apart by up to 17 minutes.
 CLOCKS_AGREE_DAYS = 0.02
+FAULT_NOTES = {
+    "malformed": "rows with the wrong number of cells were dropped",
+    "commented_out": "rows that start with # were dropped",
+}
 
 
-@dataclass
-class Star:
-    """One star's rows, with what is dropped and assumed in reading them."""
+def curve_of(rows: Rows, series: Mapping[str, Series], star_id: str, product: str) -> LightCurve:
+    """`series` are the star's, by band."""
+    plan = rows.plan
+    _check_rival_columns(rows)
+    pieces = [_points(rows, label, one) for label, one in series.items()]
+    points, kind, origin = pieces[0]
+    if len(pieces) > 1:
+        names = {name for piece, *_ in pieces for name in piece}
+        points = {name: np.concatenate([_of(p, name) for p, *_ in pieces]) for name in names}
+    # lightkurve's `normalize(unit="ppm")` leaves values about a million, not about zero.
+    if kind in FRACTION_PER_UNIT and _level(points["value"]) * FRACTION_PER_UNIT[kind] > 0.5:
+        kind = "flux"
+    rows.notes += [note for fault, note in FAULT_NOTES.items() if rows.dropped[fault]]
+    if plan.product.note and kind == "flux":
+        rows.notes.append(plan.product.note)
+    curve = LightCurve(
+        points["time"],
+        points["value"],
+        points.get("error"),
+        band=points.get("band"),
+        kind=kind,
+        id=star_id,
+        survey=rows.survey,
+        dropped=rows.dropped,
+        notes=rows.notes,
+        origin=origin._replace(product=product, **_of_the_star(rows)),
+    )
+    return _in_days(curve, origin.time_column)
 
-    rows: Columns
-    frame: Frame
-    plan: Plan
-    survey: str
-    notes: list[str]
-    dropped: Counter[str] = field(default_factory=Counter)
 
-    def curve(self, star_id: str, product: str) -> LightCurve:
-        plan, first = self.plan, self.plan.first
-        if cells.is_nested(self.rows[first.value]):
-            self.rows = _flattened(self.rows, first.time)
-        self._check_rival_columns()
-        kind = plan.kind or self._kind_by_level()
-        pieces = [self._points(label, series, kind) for label, series in plan.series.items()]
-        points = pieces[0]
-        if len(pieces) > 1:
-            points = {name: np.concatenate([_of(p, name) for p in pieces]) for name in _all(pieces)}
-        # lightkurve's `normalize(unit="ppm")` leaves values about a million, not about zero.
-        if kind in FRACTION_PER_UNIT and _level(points["value"]) * FRACTION_PER_UNIT[kind] > 0.5:
-            kind = "flux"
-        if self.dropped["malformed"]:
-            self.notes.append("rows with the wrong number of cells were dropped")
-        if plan.product.note and kind == "flux":
-            self.notes.append(plan.product.note)
-        star_id = self._commonest_name() or star_id
-        curve = LightCurve(
-            points["time"],
-            points["value"],
-            points.get("error"),
-            band=points.get("band"),
-            kind=kind,
-            id=star_id,
-            survey=self.survey,
-            dropped=self.dropped,
-            notes=self.notes,
-            origin=Origin(
-                product,
-                first.time,
-                f"{first.value} + {plan.trend}" if plan.trend else first.value,
-                first.error or first.signal_to_noise,
-                catalogue_mag(self.frame.keywords),
-            ),
-        )
-        return _in_days(curve, first.time)
+def _of_the_star(rows: Rows) -> dict[str, Any]:
+    """What the header says of the star, and before that what its rows do."""
+    found = keywords.of_the_star(rows.frame.keywords)
+    for field, name in rows.plan.star_columns.items():
+        column = rows[name] if field == "sectors" else rows[name][:: len(rows) // 16 + 1]
+        if field == "sectors":
+            found[field] = tuple(sorted(int(n) for n in cells.coded(column)[0] if n.isdecimal()))
+        elif np.isfinite(level := _level(cells.numbers(column, rows.frame.decimal_comma))):
+            found[field] = level
+    if not (0 <= found["ra_deg"] <= 360 and abs(found["dec_deg"]) <= 90):
+        found |= {"ra_deg": np.nan, "dec_deg": np.nan}
+    return found
 
-    def _commonest_name(self) -> str:
-        if not self.plan.name:
-            return ""
-        names = Counter(filter(None, map(cells.word, self.rows[self.plan.name].tolist())))
-        if len({"".join(name.lower().split()) for name in names}) > 1:
-            self.notes.append(f"the names in '{self.plan.name}' were taken for one star's")
-        return max(names, key=names.__getitem__, default="")
 
-    def _numbers(self, name: str) -> Array:
-        return cells.numbers(self.rows[name], name, self.frame.decimal_comma)
+def _check_rival_columns(rows: Rows) -> None:
+    for other in rows.plan.other_ids:
+        if 1 < len(cells.coded(rows[other])[0]) <= len(rows) / 2:
+            raise UnreadableError(
+                f"'{other}' may name stars; settle it with --id-column (a name, or none)"
+            )
+    name, aside = rows.plan.first.time, replace(rows, notes=[], faults=[])
+    for other in rows.plan.other_times:
+        if dates.are_clocks(rows[other]):
+            continue
+        lag = times_of(aside, other).days - times_of(aside, name).days
+        lag = lag[np.isfinite(lag)]
+        if len(lag) and np.ptp(lag) > CLOCKS_AGREE_DAYS:
+            raise UnreadableError(
+                f"'{name}' and '{other}' may each be the time, and they disagree; "
+                "settle it with --time-column"
+            )
 
-    def _days(self, name: str) -> Array:
-        time = self._numbers(name)
-        if time.ndim == 2:  # astropy stores a time in FITS as whole days and a fraction.
-            time = time.sum(axis=1)
-        unit = self.plan.product.time_unit or self.plan.units[name]
-        unit = unit or cells.word(self.frame.keywords.get("TIMEUNIT"))
-        scale = 1 if self.rows[name].dtype.kind in "mM" else per_day(unit)
-        return time if scale == 1 else time.astype(np.float64) / scale
 
-    def _brightness(self, name: str) -> Array:
-        value = self._numbers(name)
-        return value / 1000 if self.plan.units[name].lower() == "mmag" else value
+def _points(rows: Rows, label: str, series: Series) -> tuple[Columns, ValueKind, Origin]:
+    plan = rows.plan
+    if FAULT in rows.columns and np.count_nonzero(rows[FAULT]):
+        rows.faults += [(reason, rows[FAULT] == code) for code, reason in FAULTS.items()]
+    times = times_of(rows, series.time)
+    series, value, error, kind = _measured(rows, series, times)
+    rows.faults += [("limit", bad) for bad in splits.limits(rows, series.value)]
+    rows.faults += [("quality", _fails(rows, flag)) for flag in series.flags]
+    rows.faults += [("quality", bad) for bad in _fails_mission_mask(rows)]
+    if plan.trend:
+        trend = rows.numbers(plan.trend)
+        value = value + trend - _level(trend)
+    points = {"time": times.days, "value": value} | ({} if error is None else {"error": error})
+    if (band := _bands(rows, label)) is not None:
+        points["band"] = band
+    if error is not None and not plan.product.errors_optional:
+        _drop_limits_without_errors(rows, points, kind)
+    points = taken(points, kept := rows.kept())
+    if plan.instruments or plan.extras:
+        if "error" in points:
+            points["error"] = points["error"].astype(np.float64)
+        points = splits.separated(rows, points, kept, kind)
+    refuse_rounded(rows, series.time, points["time"], points["value"], points.get("error"))
+    origin = Origin(
+        time_column=series.time,
+        value_column=f"{series.value} + {plan.trend}" if plan.trend else series.value,
+        error_column=series.error or series.signal_to_noise,
+        time_zero=times.zero,
+        time_system=times.system,
+    )
+    return points, kind, origin
 
-    def _check_rival_columns(self) -> None:
-        for other in self.plan.other_ids:
-            if 1 < len(set(cells.runs(self.rows[other])[0])) <= len(self.rows[other]) / 2:
-                raise UnreadableError(
-                    f"'{other}' may name stars; settle it with --id-column (a name, or none)"
-                )
-        name = self.plan.first.time
-        for other in self.plan.other_times:
-            time, rival = self._days(name), self._days(other)
-            lag = (rival - time)[np.isfinite(rival)]
-            if len(lag) and not np.ptp(lag) <= CLOCKS_AGREE_DAYS:
-                raise UnreadableError(
-                    f"'{name}' and '{other}' may each be the time, and they disagree; "
-                    "settle it with --time-column"
-                )
 
-    def _kind_by_level(self) -> ValueKind:
-        first = self.plan.first
-        comments = cells.word(self.frame.keywords.get("COMMENT"))
-        kind = kind_by_level(self._days(first.time), self._numbers(first.value), comments)
-        taken = "magnitudes" if kind == "mag" else "flux"
-        self.notes.append(f"values taken for {taken} from their level (--value-kind overrides)")
-        return kind
+def _measured(
+    rows: Rows, series: Series, times: Times
+) -> tuple[Series, Array, Array | None, ValueKind]:
+    """The star's own brightness, and the columns that gave it. Fillers become faults."""
+    difference, value = rows.plan.difference, rows.brightness(series.value)
+    if difference and differences.has_whole(rows, difference, value):
+        series = replace(series, value=difference.whole, error=difference.whole_error)
+        difference, value = None, rows.brightness(series.value)
+    value = rows.checked(series.value, value)
+    kind = rows.plan.kind or _kind_by_level(rows, times.days, value)
+    missing = [value == value.dtype.type(mark) for mark in rows.plan.product.missing]
+    missing += fillers.filled_values(value, "difference" if difference and kind != "mag" else kind)
+    if (padding := fillers.filled_times(times.days)) is not None:
+        missing.append(padding)
+    rows.faults += [("missing", bad) for bad in missing]
+    error = rows.brightness(series.error) if series.error else None
+    if error is None and series.signal_to_noise:
+        ratio = rows.numbers(series.signal_to_noise)
+        scale = MAG_PER_FRACTION if kind == "mag" else np.abs(value)
+        error = scale / np.where(ratio > 0, ratio, np.nan)
+    if difference:
+        return series, *differences.restored(rows, difference, value, error, kind)
+    return series, value, error, kind
 
-    def _points(self, label: str, series: Series, kind: ValueKind) -> Columns:
-        value = self._brightness(series.value)
-        drop, lost = np.zeros(len(value), bool), 0
-        for reason, bad in self._faults(series, value, kind):
-            drop |= bad
-            before, lost = lost, int(np.count_nonzero(drop))
-            self.dropped[reason] += lost - before
-        if self.plan.trend:
-            trend = self._numbers(self.plan.trend)
-            value = value + trend - _level(trend)
-        points = {"time": self._days(series.time), "value": value}
-        if series.error:
-            points["error"] = self._brightness(series.error)
-        elif series.signal_to_noise:
-            ratio = self._numbers(series.signal_to_noise)
-            scale = MAG_PER_FRACTION if kind == "mag" else np.abs(value)
-            points["error"] = scale / np.where(ratio > 0, ratio, np.nan)
-        if label or self.plan.band:
-            points["band"] = np.full(len(value), label) if label else self._bands()
-        keep = ~drop if lost else slice(None)
-        return {name: column[keep] for name, column in points.items()}
 
-    def _faults(self, series: Series, value: Array, kind: ValueKind) -> list[tuple[str, Array]]:
-        """The rows to drop, by reason. A row counts under the first that it has."""
-        missing = [value == value.dtype.type(mark) for mark in self.plan.product.missing]
-        if kind == "mag":
-            missing.append(np.abs(value) >= NO_MAGNITUDE_BEYOND)
-        elif kind == "flux" and np.count_nonzero(negative := value < 0):
-            marked = np.isin(value, NO_FLUX)
-            missing += [marked] if (marked == negative).all() else []
-        faults = [
-            ("malformed", self.rows.get(MALFORMED)),
-            ("limit", cells.limits(self.rows[series.value])),
-            *(("missing", bad) for bad in missing),
-            *(("quality", self._fails(flag)) for flag in series.flags),
-            ("quality", self._fails_mission_mask()),
-        ]
-        return [(reason, bad) for reason, bad in faults if bad is not None]
+def _kind_by_level(rows: Rows, time: Array, value: Array) -> ValueKind:
+    kind = kind_by_level(time, value, cells.word(rows.frame.keywords.get("COMMENT")))
+    taken = "magnitudes" if kind == "mag" else "flux"
+    rows.notes.append(f"values taken for {taken} from their level (--value-kind overrides)")
+    return kind
 
-    def _fails_mission_mask(self) -> Array | None:
-        if not (name := self.plan.mission_quality):
-            return None
-        if self.survey in MISSION_BITS:
-            flags = cells.mission_flags(self.rows[name], name, self.frame.decimal_comma)
-            return cells.has_bits(flags, MISSION_BITS[self.survey])
-        if set(map(_plain, cells.runs(self.rows[name])[0])) - {"", "0"}:
-            self.notes.append(f"'{name}' was not applied; --survey says whose flags it has")
-        return None
 
-    def _fails(self, flag: Flag) -> Array:
-        column = self.rows[flag.column]
-        bad = np.zeros(len(column), bool)
-        if flag.drop_bits:
-            bad |= cells.has_bits(self._numbers(flag.column), flag.drop_bits)
-        if flag.keep_above is not None:
-            bad |= ~(self._numbers(flag.column) > flag.keep_above)
-        if flag.keep_below is not None:
-            bad |= ~(self._numbers(flag.column) < flag.keep_below)
-        if flag.keep or flag.drop:
-            words, lengths = cells.runs(column)
-            keep, drop = set(map(_plain, flag.keep)), set(map(_plain, flag.drop))
-            fails = [w in drop or (bool(keep) and w not in keep) for w in map(_plain, words)]
-            bad |= np.repeat(np.array(fails, bool), lengths)
-        return bad
+def _drop_limits_without_errors(rows: Rows, points: Columns, kind: ValueKind) -> None:
+    error, largest = points["error"], fillers.NO_ERROR_FROM_MAG if kind == "mag" else np.inf
+    if not np.count_nonzero(~((error > 0) & (error < largest)) & np.isfinite(points["value"])):
+        return
+    sound = ~rows.faulty()
+    for chosen in splits.in_each_band(points):
+        usable = np.zeros(len(rows), bool)
+        usable[chosen] = sound[chosen]
+        if (bad := fillers.limits_by_error(points["value"], error, kind, usable)) is not None:
+            rows.faults.append(("limit", bad))
+            rows.notes.append(
+                "points with no error were dropped as limits (--error-column none keeps them)"
+            )
 
-    def _bands(self) -> Array:
-        words, lengths = cells.runs(self.rows[self.plan.band])
+
+def _fails_mission_mask(rows: Rows) -> list[Array]:
+    if not (name := rows.plan.mission_quality):
+        return []
+    if rows.survey in MISSION_BITS:
+        flags = cells.mission_flags(rows[name], rows.frame.decimal_comma)
+        return [cells.has_bits(flags, MISSION_BITS[rows.survey])]
+    if set(map(cells.plain_word, cells.coded(rows[name])[0])) - {"", "0"}:
+        rows.notes.append(f"'{name}' was not applied; --survey says whose flags it has")
+    return []
+
+
+def _fails(rows: Rows, flag: Flag) -> Array:
+    bad = np.zeros(len(rows), bool)
+    if flag.drop_bits:
+        bad |= cells.has_bits(rows.numbers(flag.column), flag.drop_bits)
+    if flag.keep_above is not None:
+        bad |= ~(rows.numbers(flag.column) > flag.keep_above)
+    if flag.keep_below is not None:
+        bad |= ~(rows.numbers(flag.column) < flag.keep_below)
+    if flag.keep:
+        bad |= ~cells.among(rows[flag.column], set(map(cells.plain_word, flag.keep)))
+    if flag.drop:
+        bad |= cells.among(rows[flag.column], set(map(cells.plain_word, flag.drop)))
+    return bad
+
+
+def _bands(rows: Rows, label: str) -> Array | None:
+    plan, band = rows.plan, None
+    if label:
+        band = np.full(len(rows), label)
+    elif plan.band:
+        words, codes = cells.coded(rows[plan.band])
         # HAT files number their filters, and list the names in the header.
-        listed = {w: self.frame.keywords.get(w) for w in set(words) if w.isdecimal()}
-        return np.repeat(np.array([listed.get(w) or w for w in words], np.str_), lengths)
+        listed = {w: rows.frame.keywords.get(w) for w in words if w.isdecimal()}
+        names = [plan.product.band_names.get(w) or listed.get(w) or w for w in words]
+        band = np.array(names, np.str_)[codes]
+    if plan.method:
+        is_differential = cells.among(rows[plan.method], {"dif", "diff"})
+        if is_differential.any() and not is_differential.all():
+            rows.notes.append(f"the DIFF rows of '{plan.method}' were taken for bands of their own")
+            band = splits.with_suffixes(band, np.where(is_differential, "DIFF", ""))
+    return band
 
 
 def _in_days(curve: LightCurve, name: str) -> LightCurve:
@@ -209,7 +227,7 @@ def _in_days(curve: LightCurve, name: str) -> LightCurve:
         strays = len(curve) - len(near)
         if near.span_days < LONGEST_SPAN_DAYS / 2 and strays < len(near) / 5:
             curve = replace(near, dropped={**near.dropped, "impossible_time": strays})
-    if curve.span_days > LONGEST_SPAN_DAYS or (len(curve) and curve.time[-1] > LARGEST_JD):
+    if curve.span_days > LONGEST_SPAN_DAYS or (len(curve) and curve.time[-1] > JULIAN_DATES[1]):
         raise UnreadableError(
             f"'{name}' runs from {curve.time[0]:.10g} to {curve.time[-1]:.10g}, which cannot be "
             "days; name its unit, as in 'time (s)', or use --time-column"
@@ -217,33 +235,9 @@ def _in_days(curve: LightCurve, name: str) -> LightCurve:
     return curve
 
 
-def _plain(flag: str) -> str:
-    """Flags compare without their case, and `0.0` is `0`."""
-    return flag.lower().removesuffix(".0").removesuffix(",0")
-
-
 def _level(values: Array) -> float:
     return median(values[np.isfinite(values)].astype(np.float64))
 
 
-def _all(pieces: list[Columns]) -> set[str]:
-    return {name for piece in pieces for name in piece}
-
-
 def _of(piece: Columns, name: str) -> Array:
     return piece.get(name, np.full(len(piece["time"]), np.nan))
-
-
-def _flattened(rows: Columns, time: str) -> Columns:
-    """One row for each point, from rows that hold lists."""
-    lengths = [0 if cell is None else len(cell) for cell in rows[time]]
-    flat = {}
-    for name, column in rows.items():
-        if name != time and not cells.is_nested(column):
-            flat[name] = np.repeat(column, lengths)
-            continue
-        lists = [np.asarray([] if cell is None else cell) for cell in column]
-        if [entries.shape for entries in lists] != [(length,) for length in lengths]:
-            raise UnreadableError(f"the lists in '{name}' and '{time}' differ in length")
-        flat[name] = np.concatenate(lists)
-    return flat

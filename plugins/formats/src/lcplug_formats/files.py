@@ -10,25 +10,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lcplug_core import UnreadableError
+from lcplug_formats import containers
+from lcplug_formats.containers import MAX_UNPACKED_BYTES
 from lcplug_formats.fits import fits_frames
 from lcplug_formats.frame import Frame
 from lcplug_formats.parquet import parquet_frame
-from lcplug_formats.standards import ecsv_or_ipac_frame, votable_frames
+from lcplug_formats.standards import described_frame, votable_frames
 from lcplug_formats.text import text_frame
 
-MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_DEFLATE_RATIO = 1032
-START_BYTES = 4096
+START_BYTES = 8192
 NOT_READ = {
     rb"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body)": (
         "a web page, not a light curve; the download probably failed"
     ),
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
-    rb"PK\x03\x04": "a zip archive or a workbook; unpack it, or save the sheet as CSV",
     rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|\x1f\x8b|(?s:.{257})ustar": "an archive; unpack it first",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
-    rb"\s*(\{|\[\s*[\[{])": "JSON, which no installed loader reads; save it as CSV",
-    rb"[^\0]*\0": "binary, and neither FITS nor Parquet",
 }
 
 
@@ -42,17 +40,31 @@ def open_frames(path: Path, expected: Sequence[str], resources: ExitStack) -> It
         return fits_frames(path, resources)
     if start.startswith(b"PAR1"):
         return [parquet_frame(path, resources)]
+    if start.startswith(b"PK\x03\x04"):
+        return containers.zip_frames(path, expected, resources)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        return containers.workbook_frames(path, expected, resources)
+    if start.startswith(b"\x93NUMPY"):
+        return containers.numpy_frames(path)
+    if start.startswith(b"\x89HDF"):
+        return containers.hdf5_frames(path, resources)
     start = start.removeprefix(b"\xef\xbb\xbf")
+    if re.match(rb"\s*(\{|\[\s*[\[{\]])", start):
+        return containers.json_frames(path)
     for signature, what in NOT_READ.items():
         if re.match(signature, start):
             raise UnreadableError(f"it is {what}")
+    if b"\0" in start:
+        raise UnreadableError("it is binary, in no format that is known here")
     if re.match(rb"\s*<(\?xml|!--|!DOCTYPE|(\w+:)?VOTABLE)", start):
         return votable_frames(path)
     if start.startswith(b"# %ECSV"):
-        return [ecsv_or_ipac_frame(path, "ecsv")]
+        return [described_frame(path, "ecsv")]
     # IPAC has bars in its header only, unlike a table drawn with them.
     if re.match(rb"\s*(\\|(\|[^\n]*\n){1,4}[^|]+$)", start):
-        return [ecsv_or_ipac_frame(path, "ipac")]
+        return [described_frame(path, "ipac")]
+    if b"Byte-by-byte Description" in start and not start.startswith(b"#"):
+        return [described_frame(path, "mrt")]
     return [text_frame(path, expected)]
 
 

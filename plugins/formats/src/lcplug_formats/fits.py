@@ -1,9 +1,10 @@
 """FITS files, through rustfits."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,32 @@ from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
 from lcplug_formats.memory import frame_of, plain
 from lcplug_formats.mission_fits import plain_frame
 
+_NUMBER = re.compile(r" +-?\d+(\.\d*)?(?= /| *$)", re.MULTILINE)
 
-@dataclass(frozen=True)
+
 class _Headers:
-    """The primary header, and behind it the table's own."""
+    """The primary header, and behind it the table's own.
 
-    primary: Any
-    table: Any
+    rustfits copies a header for each search, so a keyword is first looked for in its text.
+    """
+
+    def __init__(self, *headers: Any) -> None:
+        self._headers = headers
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return ["\n" + "\n".join(header.cards) for header in self._headers]
 
     def get(self, keyword: str) -> Any:
-        found = self.primary.get(keyword)
-        return self.table.get(keyword) if found is None else found
+        card = f"\n{keyword:8}=" if len(keyword) <= 8 else keyword
+        for header, text in zip(self._headers, self._texts, strict=True):
+            if (place := text.find(card)) < 0:
+                continue
+            if plain_number := _NUMBER.match(text, place + len(card)):
+                return float(plain_number[0]) if plain_number[1] else int(plain_number[0])
+            if (found := header.get(keyword)) is not None:
+                return found
+        return None
 
 
 def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
@@ -48,10 +64,8 @@ def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
 
 
 def _batches(hdu: Any, names: Sequence[str]) -> Iterator[Columns]:
-    # Masked arrays are slow, so they are asked for only where integers have a null value.
-    types = hdu.dtype
-    numbers = [types.names.index(name) + 1 for name in names if types[name].kind in "iu"]
-    has_nulls = any(f"TNULL{number}" in hdu.header for number in numbers)
+    # Masked arrays are slow, so they are asked for only where a column has a null value.
+    has_nulls = any(f"TNULL{hdu.colnames.index(name) + 1}" in hdu.header for name in names)
     for start in range(0, hdu.nrows or 1, BATCH_POINTS):
         chosen = slice(start, start + BATCH_POINTS) if hdu.nrows > BATCH_POINTS else None
         with _blaming_the_file():

@@ -11,8 +11,11 @@ from lcplug_core import Array
 Columns = dict[str, Array]
 
 BATCH_POINTS = 250_000
-# The key of a batch's extra column, true for rows that could not be split into cells.
-MALFORMED = "\0malformed"
+# The key of a batch's extra column, which is 0 or else the number of a row's fault.
+FAULT = "\0fault"
+FAULTS = {1: "malformed", 2: "commented_out"}
+# Until `nested.views` has chosen among records, this joins a record's name to a field's.
+FIELD = "\0"
 
 
 class Keywords(Protocol):
@@ -28,7 +31,8 @@ class Frame:
     A cell that holds nothing is NaN, `None` or empty text. `unnamed` says that the names
     are ours, so they do not tell flux from magnitudes. `rows` is 0 where it is not known.
     `groups` are the rows at which reading can start. `part` is set if these are only some rows,
-    which hold whole stars of a table that has many.
+    which hold whole stars of a table that has many. `title` names one of a file's several tables,
+    and `sample` has a few rows where a first batch would be dear.
     """
 
     names: tuple[str, ...]
@@ -40,11 +44,17 @@ class Frame:
     decimal_comma: bool = False
     groups: Sequence[int] = ()
     part: range | None = None
+    title: str = ""
+    sample: Sequence[Sequence[str]] = ()
 
 
 def numbered(count: int) -> tuple[str, ...]:
     """The names of columns that have none."""
     return tuple(f"column {number}" for number in range(1, count + 1))
+
+
+def taken(columns: Columns, rows: slice | Array) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
 
 
 def concatenated(batches: Sequence[Columns]) -> Columns:

@@ -1,8 +1,9 @@
 """What a file's header says of its star and its mission."""
 
 import math
+from typing import Any
 
-from lcplug_formats.cells import word
+from lcplug_formats.cells import number, word
 from lcplug_formats.frame import Keywords
 
 MISSIONS = ("kepler", "k2", "tess", "corot")
@@ -14,6 +15,14 @@ CATALOGUE_NUMBERS = {
     "corot": ("CoRoT", ("COROTID",)),
 }
 NAMES = ("OBJECT", "OBJNAME", "OBJECTID", "STAR_ID", "DESIG", "LABEL", "TARGETID")
+OF_THE_STAR = {
+    "mag": ("KEPMAG", "TESSMAG", "TMAG"),
+    "ra_deg": ("RA_OBJ", "CEN_RA", "RA_DEG", "RA"),
+    "dec_deg": ("DEC_OBJ", "CEN_DEC", "DEC_DEG", "DEC"),
+    "teff_k": ("TEFF",),
+    "logg": ("LOGG",),
+    "crowding": ("CROWDSAP",),
+}
 
 
 def mission(keywords: Keywords) -> str:
@@ -26,10 +35,33 @@ def mission(keywords: Keywords) -> str:
     return "kepler" if keywords.get("KIC") and keywords.get("KOI") else ""
 
 
-def catalogue_mag(keywords: Keywords) -> float:
-    """The star's magnitude in the mission's band, if the header gives it."""
-    stated = (keywords.get(keyword) for keyword in ("KEPMAG", "TESSMAG"))
-    return next((float(mag) for mag in stated if isinstance(mag, int | float)), math.nan)
+def of_the_star(keywords: Keywords) -> dict[str, Any]:
+    """The fields of an `Origin` that the header gives. Pipelines write 0 for what is unknown."""
+    found: dict[str, Any] = {}
+    for field, names in OF_THE_STAR.items():
+        stated = (_number(keywords, name) for name in names)
+        found[field] = next((value for value in stated if value), math.nan)
+    for name in ("SECTOR", "QUARTER", "CAMPAIGN"):
+        if (sector := _number(keywords, name)) is not None:
+            return found | {"sectors": (int(sector),)}
+    return found
+
+
+def time_zero(keywords: Keywords) -> float | None:
+    """The Julian date at time 0, as the FITS standard and the missions give it."""
+    for name, base in (("BJDREF", 0.0), ("JDREF", 0.0), ("MJDREF", 2400000.5)):
+        if (whole := _number(keywords, f"{name}I")) is not None:
+            return base + whole + (_number(keywords, f"{name}F") or 0)
+        if (zero := _number(keywords, name)) is not None:
+            return base + zero
+    return None
+
+
+def _number(keywords: Keywords, name: str) -> float | None:
+    if (stated := keywords.get(name)) is None:
+        return None
+    value = stated if isinstance(stated, int) else number(stated, decimal_comma=False)
+    return float(value) if math.isfinite(value) else None
 
 
 def star_name(keywords: Keywords, survey: str) -> str:

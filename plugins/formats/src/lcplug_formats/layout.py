@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from lcplug_core import BLANKS, UnreadableError, find_header, split_rows
-from lcplug_formats.cells import ISO_DATE, NUMBER
+from lcplug_formats.cells import NUMBER
 from lcplug_formats.companions import refuse_companion_table
+from lcplug_formats.dates import CLOCK, DATE
 from lcplug_formats.frame import numbered
-from lcplug_formats.names import BRACKETED, PER_DAY, has_column, is_familiar
+from lcplug_formats.headerless import known_names
+from lcplug_formats.names import BRACKETED, PER_DAY, has_column, is_familiar, key, time_columns
 
 COMMENT_MARKS = ("#", "%", "!", "//", '"#')
 # A line of only these is empty, or a rule drawn across the table.
@@ -23,11 +25,21 @@ PROSE = frozenset(("and", "vs", "vs.", "versus", "of", "in", "the", "for", "is",
 SPACED_NAME = re.compile(r'"[^"]*"|\S+(?:\s+-\s+\d+)?(?:\s+[(\[][^)\]]*[)\]])?')
 LISTED = re.compile(r"(?:col(?:umn)?\.?\s*)?(\d+)(?:\s+-|\s*[:=.)])\s+(.+?)(?:\s+-\s+\D.*)?", re.I)
 KEYWORD = re.compile(r"\s*(\w+)\s*[=:]\s*(.*?)\s*")
+# As ZTF's forced-photometry service states it.
+POSITION = re.compile(r"Requested input (R\.A\.|Dec\.) = (\S+) degrees")
+QUOTED = re.compile(r'"[^"]*"')
+# Where spaces separate the cells, one of these may hold spaces too.
+WORDY = re.compile(
+    "date(time|obs)?|timestamp|name|star(name)?|object|target|(comment|remark|note)s?"
+)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` counts the lines before the data, and `shortest` the cells that a row must have."""
+    """`start` counts the lines before the data, and `shortest` the cells that a row must have.
+
+    `wordy` is the column, if any, that takes the cells that a row has too many.
+    """
 
     separator: str
     names: tuple[str, ...]
@@ -37,6 +49,16 @@ class Layout:
     units: dict[str, str]
     keywords: dict[str, str]
     decimal_comma: bool
+    sample: Sequence[Sequence[str]] = ()
+    wordy: int | None = None
+
+    def rows(self, lines: Sequence[str]) -> list[list[str]]:
+        rows = split_rows(lines, self.separator)
+        for row in rows if self.wordy is not None else ():
+            if self.wordy is not None and (surplus := len(row) - len(self.names)) > 0:
+                merged = slice(self.wordy, self.wordy + surplus + 1)
+                row[merged] = [" ".join(row[merged])]
+        return rows
 
 
 def is_content(line: str) -> bool:
@@ -44,6 +66,32 @@ def is_content(line: str) -> bool:
         return True
     stripped = line.lstrip()
     return not stripped.startswith(COMMENT_MARKS) and bool(stripped.strip(FILLER))
+
+
+def plain_layout(lines: Sequence[str]) -> Layout | None:
+    """The usual case, at a tenth of the cost: a line of names, then numbers, all with commas."""
+    if len(lines) < 3 or not (names := _plain_names(lines[0])):
+        return None
+    rows = [line.rstrip("\n").split(",") for line in lines[1:]]
+    times = (row[names.index(time_columns(names)[0])] for row in rows)
+    is_plain = all(len(row) == len(names) for row in rows) and all(map(_DIGITS.fullmatch, times))
+    if not is_plain or not all(map(_PLAIN_LINE.fullmatch, lines[1:])):
+        return None
+    shortest = len(names) - (
+        len(names) > 2 and 2 * sum(_is_number(r[-1]) for r in rows) <= len(rows)
+    )
+    return Layout(",", names, 1, shortest, lines[0], {}, {}, False, rows)
+
+
+_DIGITS = re.compile(r"-?\d+\.?\d*(?:[eE][-+]?\d+)?")
+_PLAIN_LINE = re.compile(r'[^#%!/\s;|"][^;|"\t]*')
+
+
+@lru_cache(maxsize=64)
+def _plain_names(line: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in line.split(","))
+    is_header = all(names) and time_columns(names) and sum(map(is_familiar, names)) > 1
+    return names if is_header and _PLAIN_LINE.fullmatch(line) and "#" not in line else ()
 
 
 def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
@@ -70,20 +118,25 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     remarks = [line.strip().lstrip("#%!/ ").rstrip(",;\t") for line in above]
     header = _Header(above, separator, range(filled, width + 1), tuple(expected))
     place, names, units = header.find()
+    keywords, wordy = _keywords(remarks), None
     if place is not None:
-        start = place + 1 + bool(units)
+        # Some programs put a line of settings between the names and the data.
+        start = start if "s1" in names else place + 1 + bool(units)
+        wordy = _wordy(names) if separator == SPACES else None
     elif not rows:
         raise UnreadableError("it is text with no table of numbers")
     else:
-        names = _listed_names(remarks, filled) or list(numbered(filled))
+        known = known_names(rows, keywords)
+        names = _listed_names(remarks, filled) or [*known, *numbered(filled)[len(known) :]]
         # pandas heads unnamed columns with their numbers.
         start += [line.strip() for line in lines[start : start + 1]] == [
             separator.join(map(str, range(filled)))
         ]
-    marks = Counter(m for row in rows for n in numeric for m in ".," if m in row[n])
+    measured = (row[n].strip() for row in rows for n in numeric)
+    marks = Counter(max(".,", key=cell.rfind) for cell in measured if _has_decimal_mark(cell))
     if separator == "," and place is None and filled > 3 and not marks:
         raise UnreadableError("commas seem to be both separator and decimal mark; use semicolons")
-    return Layout(
+    layout = Layout(
         separator,
         tuple(names),
         start,
@@ -91,15 +144,28 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
         len(names) - (len(names) > 2 and len(names) - 1 not in numeric),
         "" if place is None else lines[place],
         dict(zip(names, units, strict=False)),
-        _keywords(remarks),
+        keywords,
         marks[","] > marks["."],
+        wordy=wordy,
     )
+    padded = (row + [""] * len(names) for row in layout.rows(sample) if _is_data(row))
+    return replace(layout, sample=[row[: len(names)] for row in padded])
+
+
+def _has_decimal_mark(cell: str) -> bool:
+    return ("." in cell or "," in cell) and bool(NUMBER.fullmatch(cell))
+
+
+def _wordy(names: Sequence[str]) -> int | None:
+    """With two such columns, nothing says which has the spaces."""
+    places = [n for n, name in enumerate(names) if WORDY.fullmatch(key(name))]
+    return places[0] if len(places) == 1 else None
 
 
 # Each separator that is tried asks about the same cells.
 @lru_cache(1024)
 def _is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell.strip()) or ISO_DATE.match(cell.strip()))
+    return any(form.fullmatch(cell.strip()) for form in (NUMBER, DATE, CLOCK))
 
 
 def _is_empty(cell: str) -> bool:
@@ -134,8 +200,9 @@ def _separator(sample: Sequence[str]) -> str:
         found = sum(sum(map(str.isdigit, c)) for row in rows for c in row if _is_number(c))
         return found if 2 * len(rows) >= len(sample) else 0
 
+    unquoted = [QUOTED.sub("", line) for line in sample]
     for separator in "\t;|":
-        if any(separator in line for line in sample) and digits(separator):
+        if any(separator in line for line in unquoted) and digits(separator):
             return separator
     by_commas, by_spaces = digits(","), digits(SPACES)
     if by_commas or by_spaces:
@@ -178,7 +245,8 @@ class _Header:
             return [name.strip("# ") for name in _trimmed(split_rows([text], self.separator)[0])]
         if "," in text and not is_content(line):
             return _trimmed(text.split(","))
-        return [name.strip('"') for name in SPACED_NAME.findall(text)]
+        # ZTF's forced photometry has commas in its header alone.
+        return [name.strip('",') for name in SPACED_NAME.findall(text)]
 
     def _familiar(self, names: list[str]) -> int:
         own = sum(has_column(wanted, tuple(names)) for wanted in self.expected)
@@ -225,4 +293,6 @@ def _keywords(remarks: Sequence[str]) -> dict[str, str]:
         for entry in [LISTED.fullmatch(remark), *map(KEYWORD.fullmatch, remark.split(";"))]:
             if entry:
                 keywords.setdefault(entry[1].upper(), entry[2].strip("'\""))
+    for axis, degrees in POSITION.findall(keywords["COMMENT"]):
+        keywords[f"{key(axis).upper()}_OBJ"] = degrees
     return keywords

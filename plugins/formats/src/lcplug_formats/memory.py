@@ -1,12 +1,12 @@
 """Arrays and tables in memory. They are known by their attributes, so nothing is imported."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from lcplug_core import Array, UnreadableError
-from lcplug_formats.frame import Columns, Frame, numbered
+from lcplug_formats.frame import FIELD, Columns, Frame, numbered
 from lcplug_formats.parquet import arrow_columns
 
 DAY_FORMATS = ("jd", "mjd", "bkjd", "btjd")
@@ -20,7 +20,7 @@ def is_table(source: object) -> bool:
 
 
 def frame_of(source: Any) -> Frame:
-    given = _columns(source)
+    given = [field for name, column in _columns(source) for field in _fields(name, column)]
     names = tuple(name for name, _ in given)
     columns = dict(given)
     lengths = {name: np.shape(c)[:1] if not isinstance(c, list) else (len(c),) for name, c in given}
@@ -50,13 +50,51 @@ def plain(column: Any) -> Array:
         if isinstance(column.dtype, np.dtype) and column.dtype != object:
             return column.to_numpy()
         return column.to_numpy(object, na_value=None)
-    if isinstance(column, list) and column and np.ndim(column[0]):
+    if isinstance(column, list) and any(hasattr(cell, "__len__") for cell in column[:1]):
         return np.fromiter(column, object)
     cells = np.asarray(getattr(column, "unmasked", column))
     mask = getattr(column, "mask", False)
     if not np.any(mask):
         return cells
     return np.where(mask, np.nan, cells if cells.dtype.kind == "f" else cells.astype(object))
+
+
+def fields_of(records: Iterable[Any]) -> dict[str, list[Any]]:
+    """A list for each key that any of the records has."""
+    records = [record if isinstance(record, Mapping) else {} for record in records]
+    names = dict.fromkeys(name for record in records for name in record)
+    return {str(name): [record.get(name) for record in records] for name in names}
+
+
+def _fields(name: str, column: Any) -> list[tuple[str, Any]]:
+    """A column of records, or of lists of them, as a column for each field."""
+    if not isinstance(column, list) and getattr(column, "dtype", None) != np.dtype(object):
+        return [(name, column)]
+    filled = (
+        cell for cell in column if isinstance(cell, Mapping | list | np.ndarray) and len(cell)
+    )
+    first = next(filled, None) if _starts_nested(column) else None
+    if isinstance(first, Mapping):
+        fields = fields_of(column)
+    elif first is not None and isinstance(first[0], Mapping):
+        rows = [fields_of(cell if isinstance(cell, list | np.ndarray) else []) for cell in column]
+        sizes = [len(next(iter(row.values()), ())) for row in rows]
+        fields = {
+            field: [
+                np.fromiter(cells or [None] * size, object)
+                for cells, size in zip(lists, sizes, strict=True)
+            ]
+            for field, lists in fields_of(rows).items()
+        }
+    else:
+        return [(name, column)]
+    return [(f"{name}{FIELD}{field}", np.fromiter(c, object)) for field, c in fields.items()]
+
+
+def _starts_nested(column: Any) -> bool:
+    return isinstance(
+        next((cell for cell in column if cell is not None), 0), Mapping | list | np.ndarray
+    )
 
 
 def _unit(column: Any) -> str:
@@ -102,8 +140,7 @@ def _pandas_columns(table: Any) -> list[tuple[str, Any]]:
     # Lists of records, as LSDB's nested columns are, become a column for each field.
     if nested := {name: column.array for name, column in columns if _holds_records(column.dtype)}:
         columns = [(name, column) for name, column in columns if name not in nested]
-        for name, field in arrow_columns(nested).items():
-            columns.append((f"{next(iter(nested))}.{name}" if name in names else name, field))
+        columns += arrow_columns(nested).items()
     for number, name in enumerate(index.names):
         level = index.get_level_values(number)
         name = name or ("timestamp" if level.dtype.kind == "M" else "")

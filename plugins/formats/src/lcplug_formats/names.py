@@ -20,19 +20,34 @@ PER_DAY = {
 # Best first: a time at the barycentre is better than one at the Sun, or at the Earth.
 CLOCKS = (
     "bjd|bkjd|btjd|bmjd|tbjd",
-    "hjd|hmjd|mhjd",
-    "jd|mjd|rjd|juliand(ate|ay)|midpoint(mjd)?tai",
-    "time|times|t",
+    "hjd|hmjd|mhjd|jdhel|heljd|heliocentricj(d|uliandate)",
+    "jd|mjd|rjd|(modified)?juliand(ate|ay)|midpoint(mjd)?tai|expmidptmjd|jdgeo",
+    "time|times|t|elapsed(time)?",
 )
 TIME = [
     re.compile(
-        rf"(obs|mid|time|t)?({clock})(tdb|utc|tt|tcb|mid|obs|[bhm]?jd|b[kt]jd)?(\d{{5,}})?"
+        rf"(obs|mid|time|t)?({clock})(tdb|utc?|tt|tai|tcb|mid|obs|[bhm]?jd|b[kt]jd)?(\d{{5,}})?"
         rf"({'|'.join(unit for unit in PER_DAY if len(unit) > 1)})?"
     )
     for clock in CLOCKS
 ]
-DATE = re.compile(r"(obs)?date(time|obs)?|timestamp|days?|time[dhs]")
-ERROR = re.compile(r"errors?|errs?|uncertainty|unc|sigma|sig(?!nal)|stdev|std|^er?(?=mag|flux)")
+DATE = re.compile(
+    r"(obs|observation|utc?|calendar)?date(time)?(obs|utc?)?|(unix)?timestamp|unix(time)?|utc?"
+    r"|days?|time[dhs]|time(utc?)|epoch|(decimal|dec|j)?year|yr|sec(ond)?s?|minutes|hours"
+)
+CALENDAR_DATE = re.compile(r"(obs|observation|utc?|calendar)?date(obs|utc?)?|night")
+TIME_OF_DAY = re.compile(r"(obs|utc?)?time(obs|utc?|ofday)?|utc?(mid|start|hours?)?|hours?")
+# A date in several columns, as journals print it.
+DATE_PARTS = {
+    "year": "year|yr|yyyy|obsy",
+    "month": "month|mon|mo|obsm",
+    "day": "day|dd|obsd",
+    "minute": "minute|min|none",
+    "second": "second|sec|none",
+}
+ERROR = re.compile(
+    r"errors?|errs?|uncertainty|unc|sigma|sig(?!nal)|stdd?ev|std|^er?(?=mag|flux)|^sd$|^dy$"
+)
 MAGNITUDE = re.compile(r"(?<!^i)magnitudes?|mag(?!e(?!r))s?")
 FLUX = re.compile(r"flux(es)?|counts|^rate$|^[mun]?jy$|^intensity$")
 NOT_THE_STAR = re.compile(
@@ -40,7 +55,17 @@ NOT_THE_STAR = re.compile(
 )
 UNKNOWN_KIND = ("value", "values", "brightness", "signal", "y")
 PASSBAND = re.compile(r"[ubvrigzyjhkco]|ks|bp|rp|w[1-4]|z[gri]")
-BAND = "band|filter|passband|filtercode|filtername|phot_filter|bandpass|filt|flt|filterid|fid"
+BAND = (
+    "band|filter|passband|filtercode|filtername|phot_filter|bandpass|filt|flt|filterid|fid"
+    "|band_name|waveband"
+)
+STAR_COLUMNS = {
+    "ra_deg": "ra|ra_deg|raj2000|ra_icrs|coord_ra|ant_ra|none",
+    "dec_deg": "dec|dec_deg|decl|dej2000|decj2000|de_icrs|dedeg|coord_dec|ant_dec|none",
+    "teff_k": "teff|none",
+    "logg": "logg|none",
+    "sectors": "sector|quarter|campaign|none",
+}
 ID = (
     "object_id|source_id|star_id|target_id|objid|oid|diaobjectid|asas_sn_id|kepid|kic|kic_id"
     "|epic|epic_id|tic|tic_id|star|star_name|object|object_name|target|id|name"
@@ -59,7 +84,8 @@ NOT_A_STAR_ID = re.compile(
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A name without its case, punctuation or bracketed unit."""
-    return re.sub(r"[^\w*]|_", "", BRACKETED.sub("", name).lower())
+    # Fink puts `i:`, `d:` or `r:` before its names.
+    return re.sub(r"^[a-z]:|[^\w*]|_", "", BRACKETED.sub("", name).lower())
 
 
 def matching(wanted: str, names: Sequence[str]) -> list[str]:
@@ -84,13 +110,22 @@ def unit_in(name: str) -> str:
     if bracketed := BRACKETED.search(name):
         return bracketed[1].strip()
     last = re.split(r"[\s_/]", name.strip().lower())[-1]
-    return last if last in (*PER_DAY, "ppm", "ppt", "percent", "mmag") else ""
+    is_unit = last in (*PER_DAY, "ppm", "ppt", "percent", "mmag")
+    return last if is_unit else ""
 
 
 def time_columns(names: Sequence[str]) -> list[str]:
     """The columns that are named as times, best first."""
     clocks = [name for clock in TIME for name in names if clock.fullmatch(key(name))]
-    return list(dict.fromkeys(clocks)) or [name for name in names if DATE.fullmatch(key(name))]
+    others = [name for name in names if DATE.fullmatch(key(name))]
+    # Beside a date, `epoch` or `year` counts something else.
+    dates = [name for name in others if "date" in key(name) or "stamp" in key(name)]
+    return list(dict.fromkeys(clocks)) or dates or others
+
+
+def is_error(name: str) -> bool:
+    """VizieR and the journals write `e_Vmag`."""
+    return bool(ERROR.search(key(name))) or name.startswith(("e_", "E_"))
 
 
 def kind_named(name: str) -> ValueKind | None:
@@ -114,7 +149,13 @@ def kind_of_unit(unit: str) -> ValueKind | None:
 
 def value_columns(names: Sequence[str]) -> list[str]:
     """The columns that may hold the star's brightness: those of the plainest sort of name."""
-    usable = [n for n in names if not ERROR.search(key(n)) and not NOT_THE_STAR.search(key(n))]
+    # `l_Vmag`, `u_Vmag` and their kin qualify `Vmag`.
+    qualifiers = {f"{letter}_{name}" for letter in "lunfqo" for name in names}
+    usable = [
+        name
+        for name in names
+        if not is_error(name) and not NOT_THE_STAR.search(key(name)) and name not in qualifiers
+    ]
     sorts = (
         [name for name in usable if MAGNITUDE.fullmatch(key(name))],
         [name for name in usable if key(name) == "flux"],
@@ -138,7 +179,7 @@ def error_column(value: str, names: Sequence[str], *, alone: bool) -> str:
         if errors.get(name) == key(value) or key(name) in ("d" + key(value), "e" + key(value)):
             return name
     pattern = MAGNITUDE if kind_named(value) == "mag" else FLUX
-    plain = [name for name, rest in errors.items() if not rest or pattern.fullmatch(rest)]
+    plain = [name for name, rest in errors.items() if rest in "mfy" or pattern.fullmatch(rest)]
     return plain[0] if alone and len(plain) == 1 else ""
 
 
@@ -147,7 +188,8 @@ def may_name_stars(name: str) -> bool:
     return bool(SOME_ID.search(name)) and not NOT_A_STAR_ID.search(key(name))
 
 
+@lru_cache(maxsize=4096)
 def is_familiar(name: str) -> bool:
     """Whether a word is a usual name for a time, a brightness or an error."""
-    is_error = ERROR.fullmatch(key(name))
-    return bool(time_columns([name]) or kind_named(name) or is_error or key(name) == "phase")
+    is_usual = ERROR.fullmatch(key(name)) or key(name) in ("phase", "vc", "s1")
+    return bool(time_columns([name]) or kind_named(name) or is_usual)

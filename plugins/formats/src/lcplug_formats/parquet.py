@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lcplug_core import Array, UnreadableError
-from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
+from lcplug_formats.frame import BATCH_POINTS, FIELD, Columns, Frame
 
 DAMAGED = "the Parquet file is cut off or damaged"
 # A part reads on into the next row group, to the end of its last star, and should stop soon.
@@ -71,12 +71,11 @@ def _places(schema: Any) -> dict[str, tuple[str, str]]:
     places = {}
     for column in schema:
         records = getattr(column.type, "value_type", column.type)
-        if not hasattr(records, "get_field_index"):
+        if not hasattr(records, "get_field_index") or hasattr(column.type, "key_type"):
             places[column.name] = (column.name, "")
             continue
         for field in records:
-            taken = field.name in places or field.name in schema.names
-            places[f"{column.name}.{field.name}" if taken else field.name] = column.name, field.name
+            places[f"{column.name}{FIELD}{field.name}"] = column.name, field.name
     return places
 
 
@@ -99,6 +98,8 @@ def _column(batch: Any, name: str, field: str) -> Array:
 def _array(column: Any, field: str) -> Array:
     import pyarrow as pa
 
+    if pa.types.is_map(column.type):
+        return np.full(len(column), None)
     if hasattr(column, "value_lengths"):
         lengths = column.value_lengths().fill_null(0).to_numpy()
         entries = np.split(_array(column.flatten(), field), np.cumsum(lengths)[:-1])

@@ -8,6 +8,7 @@ from lcplug_core import Array
 from lcplug_formats import cells
 from lcplug_formats.frame import Frame
 from lcplug_formats.plan import Plan
+from lcplug_formats.stars import stars_in
 
 FEWEST_STARS = 32
 MOST_STARS = 256
@@ -18,7 +19,7 @@ MOST_PARTS_OF_A_GROUP = 16
 def parts_of(frame: Frame, plan: Plan) -> list[tuple[range, int]]:
     """Each part and its number of stars. Parts begin with row groups, and split no star."""
     value = next(iter(frame.batches([plan.first.value])))[plan.first.value]
-    first, last = _extents(frame, plan.id) if plan.id else (np.arange(frame.rows),) * 2
+    first, last = _extents(frame, plan) if plan.id else (np.arange(frame.rows),) * 2
     if len(first) == frame.rows and not cells.is_nested(value):
         return []
     # A part may begin with a star if every earlier star has ended.
@@ -36,15 +37,17 @@ def parts_of(frame: Frame, plan: Plan) -> list[tuple[range, int]]:
     return [(range(rows[a], rows[b]), b - a) for a, b in pairwise([*cuts, len(first)])]
 
 
-def _extents(frame: Frame, column: str) -> tuple[Array, Array]:
+def _extents(frame: Frame, plan: Plan) -> tuple[Array, Array]:
     """The first and last row of each star, in order of first appearance."""
     first: dict[str, int] = {}
     last: dict[str, int] = {}
     row = 0
-    for batch in frame.batches([column]):
-        stars, lengths = cells.runs(batch[column])
-        for star, length in zip(stars, lengths.tolist(), strict=True):
-            first.setdefault(star, row)
-            row += length
-            last[star] = row - 1
+    for batch in frame.batches([plan.id]):
+        stars, codes = stars_in(batch[plan.id])
+        starts = np.unique(codes, return_index=True)[1]
+        ends = len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]
+        for star, start, end in zip(stars, starts.tolist(), ends.tolist(), strict=True):
+            first.setdefault(star, row + start)
+            last[star] = max(last.get(star, 0), row + end)
+        row += len(codes)
     return np.fromiter(first.values(), int), np.fromiter(last.values(), int)

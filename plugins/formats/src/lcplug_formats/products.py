@@ -42,13 +42,33 @@ class Series:
     flags: tuple[Flag, ...] = ()
 
 
+@dataclass(frozen=True)
+class Difference:
+    """The columns by which a value from a difference image becomes the star's own, best first.
+
+    `whole` already is that. The reference image has the star at `reference_flux`, or at
+    `reference_mag` if its `distance` in arcseconds is small. Counts need a `zero_point`, and
+    magnitudes a `sign`.
+    """
+
+    whole: str = "none"
+    whole_error: str = "none"
+    reference_flux: str = "none"
+    reference_mag: str = "none"
+    distance: str = "none"
+    zero_point: str = "none"
+    sign: str = "none"
+
+
 @dataclass(frozen=True, eq=False)
 class Product(Series):
     """A kind of file. It is recognised by its time, value, `columns` and `keywords`.
 
     `bands` describes series that lie side by side, `missing` lists the values that stand for
     no measurement, and `trend` is a column to add back to a residual. `mission_quality` holds
-    Kepler's or TESS's flags, and `name` a column that names the one star of a file.
+    Kepler's or TESS's flags, and `name` stars' names as people type them. `targets` matches the
+    values of stars that lie side by side. Rows that differ in `method` have unrelated zero points,
+    and those that differ in one of the `instruments` may be a little offset.
     """
 
     kind: ValueKind | None = None
@@ -64,6 +84,14 @@ class Product(Series):
     trend: str = "none"
     mission_quality: str = "none"
     note: str = ""
+    difference: Difference | None = None
+    targets: str = ""
+    method: str = "none"
+    instruments: tuple[str, ...] = ()
+    band_names: dict[str, str] = field(default_factory=dict)
+    time_zero: float | None = None
+    time_system: str = ""
+    errors_optional: bool = False
 
     def __post_init__(self) -> None:
         if self.value and self.bands:

@@ -1,4 +1,4 @@
-"""ECSV, IPAC tables and VOTables, through astropy."""
+"""ECSV, IPAC and machine-readable tables and VOTables, through astropy."""
 
 import re
 import warnings
@@ -13,7 +13,7 @@ from lcplug_formats.memory import frame_of
 from lcplug_formats.text import open_text
 
 
-def ecsv_or_ipac_frame(path: Path, standard: str) -> Frame:
+def described_frame(path: Path, standard: str) -> Frame:
     from astropy.io import ascii
 
     with _parsing(f"{standard.upper()} table"), open_text(path) as stream:

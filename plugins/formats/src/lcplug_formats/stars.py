@@ -1,16 +1,24 @@
 """Gathers each star's rows from a stream of batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import pickle
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from itertools import chain, count, islice, pairwise
+from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 
 from lcplug_core import MAX_POINTS, Array, UnreadableError
 from lcplug_formats import cells
-from lcplug_formats.frame import Columns, Frame, concatenated
+from lcplug_formats.frame import BATCH_POINTS, Columns, Frame, concatenated, taken
 from lcplug_formats.plan import Plan
 
 _STAR = "\0star"
+# Beyond this, the rows of unfinished stars wait in a temporary file.
+MOST_HELD_BYTES = 24_000_000
 
 
 def each_star(frame: Frame, plan: Plan, stem: str) -> Iterator[tuple[str | None, Columns]]:
@@ -29,10 +37,10 @@ def each_star(frame: Frame, plan: Plan, stem: str) -> Iterator[tuple[str | None,
     nested = cells.is_nested(value)
     if plan.id:
         ids = start if len(start) == 1 else frame.batches([plan.id])
-        last_batch, rows = _census(batch[plan.id] for batch in ids)
-        if frame.part or nested or not _numbers_the_rows(plan.id, list(last_batch), rows):
+        last_batch, sizes = _census(stars_in(batch[plan.id]) for batch in ids)
+        if frame.part or nested or not _numbers_the_rows(plan.id, sizes):
             if frame.part or len(last_batch.keys() - {""}) > 1:
-                yield from _grouped(batches, plan.id, last_batch)
+                yield from _grouped(batches, plan, last_batch, sizes)
             else:
                 yield max(last_batch, default="") or None, _joined(batches)
             return
@@ -40,26 +48,50 @@ def each_star(frame: Frame, plan: Plan, stem: str) -> Iterator[tuple[str | None,
         numbers = count(1 + (frame.part.start if frame.part else 0))
         for batch in batches:
             for row in range(len(batch[plan.first.time])):
-                yield f"{stem}:{next(numbers)}", _rows(batch, slice(row, row + 1))
+                yield f"{stem}:{next(numbers)}", taken(batch, slice(row, row + 1))
     else:
         yield None, _joined(batches)
+
+
+def stars_in(column: Array) -> tuple[list[str], Array]:
+    """The ids in a column, and each row's number among them."""
+    if cells.is_nested(column):
+        column = np.array([None if c is None or not len(c) else c[0] for c in column], object)
+    return cells.coded(column)
+
+
+def flattened(rows: Columns, time: str) -> Columns:
+    """One row for each point, from rows that hold lists."""
+    lengths = [0 if cell is None else len(cell) for cell in rows[time]]
+    flat = {}
+    for name, column in rows.items():
+        if name != time and not cells.is_nested(column):
+            flat[name] = np.repeat(column, lengths)
+            continue
+        lists = [np.asarray([] if cell is None else cell) for cell in column]
+        if [entries.shape for entries in lists] != [(length,) for length in lengths]:
+            raise UnreadableError(f"the lists in '{name}' and '{time}' differ in length")
+        flat[name] = np.concatenate([entries for entries in lists if len(entries)] or lists)
+    return flat
 
 
 def _compacted(batch: Columns, plan: Plan, frame: Frame) -> Columns:
     return batch | {name: cells.compact(batch[name], frame.decimal_comma) for name in plan.measured}
 
 
-def _census(ids: Iterable[Array]) -> tuple[dict[str, int], int]:
-    """The last batch that each star is in, and the number of rows."""
+def _census(batches: Iterable[tuple[list[str], Array]]) -> tuple[dict[str, int], Counter[str]]:
+    """The last batch that each star is in, and its number of rows."""
     last_batch: dict[str, int] = {}
-    rows = 0
-    for number, column in enumerate(ids):
-        last_batch.update(dict.fromkeys(cells.runs(column)[0], number))
-        rows += len(column)
-    return last_batch, rows
+    sizes = Counter[str]()
+    for number, (ids, codes) in enumerate(batches):
+        last_batch.update(dict.fromkeys(ids, number))
+        for star, size in zip(ids, np.bincount(codes).tolist(), strict=True):
+            sizes[star] += size
+    return last_batch, sizes
 
 
-def _numbers_the_rows(column: str, ids: Sequence[str], rows: int) -> bool:
+def _numbers_the_rows(column: str, sizes: Counter[str]) -> bool:
+    ids, rows = list(sizes), sizes.total()
     if len(ids) < rows or rows < 3:
         return False
     if ids[0] in ("0", "1") and ids[-1] == str(int(ids[0]) + rows - 1):
@@ -70,31 +102,78 @@ def _numbers_the_rows(column: str, ids: Sequence[str], rows: int) -> bool:
     )
 
 
+@dataclass
+class _Shelves:
+    """Holds rows by numbered shelf, in memory while they are few, and then in a temporary file."""
+
+    resources: ExitStack
+    held: dict[int, list[Columns]] = field(default_factory=lambda: defaultdict(list))
+    stored: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    held_bytes: int = 0
+    file: IO[bytes] | None = None
+
+    def put(self, shelf: int, rows: Columns) -> None:
+        self.held[shelf].append(rows)
+        self.held_bytes += _bytes_of(rows)
+
+    def make_room(self) -> None:
+        if self.held_bytes <= MOST_HELD_BYTES:
+            return
+        self.file = self.file or self.resources.enter_context(TemporaryFile())  # noqa: SIM115
+        for shelf, pieces in self.held.items():
+            self.stored[shelf].append(self.file.seek(0, 2))
+            pickle.dump(concatenated(pieces), self.file, pickle.HIGHEST_PROTOCOL)
+        self.held.clear()
+        self.held_bytes = 0
+
+    def take(self, shelf: int) -> Columns:
+        pieces = []
+        for place in self.stored.pop(shelf, ()):
+            assert self.file is not None
+            self.file.seek(place)
+            pieces.append(pickle.load(self.file))
+        held = self.held.pop(shelf, [])
+        self.held_bytes -= sum(map(_bytes_of, held))
+        return concatenated(pieces + held)
+
+
+def _bytes_of(rows: Columns) -> int:
+    return sum(column.nbytes for column in rows.values())
+
+
 def _grouped(
-    batches: Iterable[Columns], id_column: str, last_batch: dict[str, int]
+    batches: Iterable[Columns], plan: Plan, last_batch: dict[str, int], sizes: Mapping[str, int]
 ) -> Iterator[tuple[str, Columns]]:
-    """Hold rows only until their star, and every star before it, is complete."""
-    ids = list(last_batch)
+    """Stars share a shelf with their neighbours, which is emptied once they are all complete."""
+    ids, ends = list(last_batch), np.maximum.accumulate(list(last_batch.values()))
     place = {star: number for number, star in enumerate(ids)}
-    complete_after = np.maximum.accumulate(list(last_batch.values()))
-    held: list[Columns] = []
-    done = waiting = 0
-    for number, batch in enumerate(batches):
-        words, lengths = cells.runs(batch[id_column])
-        held.append(batch | {_STAR: np.repeat(np.array([place[w] for w in words], int), lengths)})
-        complete = int(np.searchsorted(complete_after, number, side="right"))
-        waiting -= len(batch[id_column])
-        if complete == done or (waiting > 0 and complete < len(ids)):
-            continue
-        rows = concatenated(held)
-        if (np.diff(rows[_STAR]) < 0).any():
-            rows = _rows(rows, np.argsort(rows[_STAR], kind="stable"))
-        edges = np.searchsorted(rows[_STAR], np.arange(done, complete + 1)).tolist()
-        for star, (start, stop) in zip(ids[done:complete], pairwise(edges), strict=True):
-            yield star, _rows(rows, slice(start, stop))
-        held, done = [_rows(rows, slice(edges[-1], None))], complete
-        # Waiting for as many new rows as are held keeps the copying of interleaved ones linear.
-        waiting = len(held[0][_STAR])
+    block = np.cumsum([sizes[star] for star in ids]) // BATCH_POINTS
+    # In a table with each star's rows together, each batch completes a shelf.
+    begins = (np.diff(block, prepend=-1) > 0) | (np.diff(ends, prepend=-1) > 0)
+    firsts, done = np.r_[np.flatnonzero(begins), len(ids)], 0
+    with ExitStack() as resources:
+        shelves = _Shelves(resources)
+        for number, batch in enumerate(batches):
+            found, codes = stars_in(batch[plan.id])
+            star = np.array([place[name] for name in found], np.int32)[codes]
+            rows = _by_star(batch | {_STAR: star})
+            edges: Array = np.searchsorted(rows[_STAR], np.asarray(firsts))
+            for shelf in np.flatnonzero(np.diff(edges)).tolist():
+                shelves.put(shelf, taken(rows, slice(edges[shelf], edges[shelf + 1])))
+            while done + 1 < len(firsts) and ends[firsts[done]] <= number:
+                rows, stars = _by_star(shelves.take(done)), range(*firsts[done : done + 2])
+                cuts = np.searchsorted(rows[_STAR], np.arange(stars.start, stars.stop + 1)).tolist()
+                for own, (start, stop) in zip(stars, pairwise(cuts), strict=True):
+                    yield ids[own], taken(rows, slice(start, stop))
+                done += 1
+            shelves.make_room()
+    if done + 1 < len(firsts):
+        raise UnreadableError("it ended sooner than when it was first read")
+
+
+def _by_star(rows: Columns) -> Columns:
+    is_in_order = not (np.diff(rows[_STAR]) < 0).any()
+    return rows if is_in_order else taken(rows, np.argsort(rows[_STAR], kind="stable"))
 
 
 def _joined(batches: Iterable[Columns]) -> Columns:
@@ -105,10 +184,6 @@ def _joined(batches: Iterable[Columns]) -> Columns:
         if rows > MAX_POINTS:
             raise _too_long()
     return concatenated(held)
-
-
-def _rows(columns: Columns, rows: slice | Array) -> Columns:
-    return {name: column[rows] for name, column in columns.items()}
 
 
 def _too_long() -> UnreadableError:

@@ -1,16 +1,16 @@
 """The built-in products, in the order that they are tried. docs/formats.md gives the reasons."""
 
 from dataclasses import replace
+from typing import Any
 
+from lcplug_formats.alerts import ALERT_PRODUCTS
 from lcplug_formats.products import Flag, Product, Series
 
 # lightkurve's default masks. The same bit means different things in the two missions.
 MISSION_BITS = {"kepler": 1130799, "k2": 1130799, "tess": 17087}
 
-ANY_TABLE = Product(
-    mission_quality="quality|sap_quality|none",
-    flags=(Flag("fainter_than|upper_limit|is_limit|none", drop=("1", "true")),),
-)
+ANY_TABLE = Product(mission_quality="quality|sap_quality|none")
+GAIA_TIME: dict[str, Any] = {"time_zero": 2455197.5, "time_system": "BJD_TCB"}
 
 # lightkurve's exports keep the mission's columns beside `flux`, which the user may have changed.
 _SPOC = Product(
@@ -106,6 +106,8 @@ PRODUCTS = {
         value="corr_flux",
         error="flux_err|none",
         mission_quality="quality|none",
+        # Its own mark for cadences with a bad background or pointing.
+        flags=(Flag("quality|none", drop_bits=2**17),),
     ),
     "k2sff": Product(
         survey="k2",
@@ -147,6 +149,7 @@ PRODUCTS = {
         value="whiteflux|whitefluxsys|whitefluxfil|fluxbar|fluxbarreg",
         flags=(Flag("status|statussys|statusfil|statusbar|statusbarreg|none", keep=("0",)),),
     ),
+    **ALERT_PRODUCTS,
     "ztf": Product(
         survey="ztf",
         columns=("catflags",),
@@ -157,7 +160,13 @@ PRODUCTS = {
     ),
     # The SNAD viewer saves one star, which has an oid for each field and filter.
     "ztf_snad": Product(
-        survey="ztf", columns=("oid", "filter", "clrcoeff"), time="mjd", value="mag", id="none"
+        survey="ztf",
+        columns=("oid", "filter", "clrcoeff"),
+        time="mjd",
+        value="mag",
+        id="none",
+        instruments=("oid",),
+        time_system="HJD_UTC",
     ),
     "gaia": Product(
         survey="gaia",
@@ -167,6 +176,7 @@ PRODUCTS = {
         error="none",
         signal_to_noise="flux_over_error|none",
         flags=(_rejected("rejected_by_photometry"), _rejected("rejected_by_variability")),
+        **GAIA_TIME,
     ),
     "gaia_wide": Product(
         survey="gaia",
@@ -176,6 +186,20 @@ PRODUCTS = {
             "RP": _gaia_band("rp", "rp_obs_time", "rp"),
         },
         flags=(_rejected("rejected_by_photometry"),),
+        **GAIA_TIME,
+    ),
+    "gaia_alerts": Product(survey="gaia", time="jd", value="averagemag", time_system="BJD_TCB"),
+    "panstarrs": Product(
+        survey="panstarrs",
+        columns=("filterID|filter",),
+        time="obsTime",
+        value="psfFlux",
+        band_names=dict(zip("12345", "grizy", strict=True)),
+        id="objID|none",
+        time_zero=2400000.5,
+        time_system="JD_TAI",
+        # The share of the star's image that is on good pixels.
+        flags=(Flag("psfQfPerfect|none", keep_above=0.9),),
     ),
     "asassn": Product(
         survey="asassn",
@@ -183,6 +207,7 @@ PRODUCTS = {
         time="hjd|jd",
         value="mag",
         flags=(Flag("mag_err", keep_below=90), Flag("quality|none", drop=("B",))),
+        instruments=("camera",),
     ),
     # The server puts the aperture that suits the star first.
     "asas3": Product(
@@ -192,6 +217,7 @@ PRODUCTS = {
         value="mag_*",
         error="mer_*",
         missing=(29.999,),
+        time_zero=2450000,
         flags=(Flag("grade", drop=("D",)),),
     ),
     "atlas": Product(
@@ -216,7 +242,22 @@ PRODUCTS = {
         id="none",
         name="Star Name|none",
         flags=(Flag("Validation Flag|none", drop=("T",)),),
+        method="Measurement Method|none",
+        instruments=("Observer Code",),
+        errors_optional=True,
     ),
+    "aavso_report": Product(
+        survey="aavso",
+        columns=("name", "mtype|commentcode"),
+        time="date",
+        value="mag|magnitude",
+        error="merr|magerr|none",
+        id="none",
+        name="name",
+        method="mtype|none",
+        errors_optional=True,
+    ),
+    "muniwin": Product(columns=("s1",), time="jdhel|jd", value="V-C|V", error="s1", kind="mag"),
     "superwasp": Product(survey="superwasp", time="hjd", value="tammag2"),
     "superwasp_flux": Product(
         survey="superwasp", time="tmid", time_unit="seconds", value="tamflux2"
@@ -235,10 +276,9 @@ PRODUCTS = {
         flags=(Flag("qual_frame|none", keep_above=0),),
     ),
     "astroimagej": Product(
-        time="BJD_TDB|HJD_UTC|JD_UTC|J.D.-2400000", value="rel_flux_T1", id="none"
-    ),
-    # Rubin's column names over Pan-STARRS objects, as TAPE's samples have them.
-    "tape_ps1": Product(
-        columns=("ps1_objid",), time="midPointTai", value="psFlux", kind="mag", id="ps1_objid"
+        time="BJD_TDB|HJD_UTC|JD_UTC|J.D.-2400000",
+        value="rel_flux_T*",
+        targets="rel_flux_T*",
+        id="none",
     ),
 }

@@ -5,30 +5,45 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 
-from lcplug_core import MAX_POINTS, Array, UnreadableError, split_rows
-from lcplug_formats.frame import MALFORMED, Columns, Frame, concatenated, numbered
-from lcplug_formats.layout import COMMENT_MARKS, FILLER, SPACES, Layout, find_layout, is_content
+from lcplug_core import MAX_POINTS, Array, UnreadableError
+from lcplug_formats.cells import NUMBER
+from lcplug_formats.frame import FAULT, Columns, Frame, concatenated, numbered
+from lcplug_formats.layout import (
+    COMMENT_MARKS,
+    FILLER,
+    SPACES,
+    Layout,
+    find_layout,
+    is_content,
+    plain_layout,
+)
+from lcplug_formats.lines import after_lines, blocks, unwrapped
 
 HEAD_LINES = 10_000
 HEAD_ROWS = 200
+PLAIN_HEAD_LINES = 13
 MAX_HEAD_LINE = 1_000_000
-BATCH_CHARACTERS = 1_000_000
+BATCH_BYTES = 4_000_000
+BYTES_PER_THREAD = 500_000
 # Irregular rows are judged this many at a time. More would keep the garbage collector busy.
 JUDGED_LINES = 1000
 MOST_MALFORMED = 0.1
 SHORTEST_ROW_BYTES = 4
+MALFORMED, COMMENTED_OUT = 1, 2
 # The lines for which `is_content` is false, each with the line end before it.
 _NOT_CONTENT = re.compile(
     r"\n(?!\d)[^\S\n]*(?:(?:{}).*|[{}]*)(?=\n)".format(
         "|".join(map(re.escape, COMMENT_MARKS)), re.escape(FILLER.replace("\n", ""))
     )
 )
+# Only a block with one of these can hold a comment, or be read otherwise by Arrow than by us.
+_SPECIAL = (b"#", b"%", b"!", b"/", b'"')
 
 
 def open_text(path: Path) -> TextIO:
@@ -38,7 +53,10 @@ def open_text(path: Path) -> TextIO:
 
 def text_frame(path: Path, expected: Sequence[str]) -> Frame:
     try:
-        layout = find_layout(_head(path), expected)
+        with open_text(path) as stream:
+            lines = _lines(stream)
+            head = list(islice(lines, PLAIN_HEAD_LINES))
+            layout = plain_layout(head) or find_layout(_whole_head(head, lines), expected)
     except csv.Error as error:
         raise UnreadableError(f"it is not a text table: {error}") from error
     return Frame(
@@ -49,23 +67,23 @@ def text_frame(path: Path, expected: Sequence[str]) -> Frame:
         layout.keywords,
         layout.names == numbered(len(layout.names)),
         layout.decimal_comma,
+        sample=layout.sample,
     )
 
 
-def _head(path: Path) -> list[str]:
-    lines: list[str] = []
-    rows = 0
-    with open_text(path) as stream:
-        while (
-            rows < HEAD_ROWS
-            and len(lines) < HEAD_LINES
-            and (line := stream.readline(MAX_HEAD_LINE))
-        ):
-            if len(line) == MAX_HEAD_LINE:
-                raise UnreadableError(f"a line is over the limit of {MAX_HEAD_LINE:,} characters")
-            lines.append(line)
-            rows += is_content(line)
-    return lines
+def _lines(stream: TextIO) -> Iterator[str]:
+    while line := stream.readline(MAX_HEAD_LINE):
+        if len(line) == MAX_HEAD_LINE:
+            raise UnreadableError(f"a line is over the limit of {MAX_HEAD_LINE:,} characters")
+        yield line
+
+
+def _whole_head(head: list[str], lines: Iterator[str]) -> list[str]:
+    rows = sum(map(is_content, head))
+    while rows < HEAD_ROWS and len(head) < HEAD_LINES and (line := next(lines, "")):
+        head.append(line)
+        rows += is_content(line)
+    return re.findall(r".*\n|.+", unwrapped("".join(head)))
 
 
 def _lines_if_many(path: Path) -> int:
@@ -76,95 +94,141 @@ def _lines_if_many(path: Path) -> int:
         return sum(block.count(b"\n") for block in iter(partial(stream.read, 1 << 20), b""))
 
 
-def expecting_numbers(frame: Frame, names: Collection[str]) -> Frame:
-    """Lets a text table parse these columns at once. Others stay text, as an id of `007` must."""
+def expecting_numbers(frame: Frame, names: Sequence[str]) -> Frame:
+    """Lets a text table parse these columns at once, of which the first is the time.
+
+    Others stay text, as an id of `007` must.
+    """
     if not isinstance(frame.batches, _Batches) or frame.decimal_comma:
         return frame
-    return replace(frame, batches=replace(frame.batches, numbers=names))
+    columns = dict(zip(frame.names, zip(*frame.sample, strict=True), strict=False))
+    # Dates and sexagesimal angles are left to be parsed later.
+    plain = [
+        name for name in names if not re.search(r"\d[-/: ]\d", "|".join(columns.get(name, ())))
+    ]
+    return replace(frame, batches=replace(frame.batches, numbers=plain, guard=names[0]))
 
 
 @dataclass(frozen=True)
 class _Batches:
+    """A row with a number in the column `guard` is no repeated header, rule or empty line."""
+
     path: Path
     layout: Layout
     numbers: Collection[str] = ()
+    guard: str = ""
 
     def __call__(self, names: Sequence[str]) -> Iterator[Columns]:
         places = {name: self.layout.names.index(name) for name in names}
-        with open_text(self.path) as stream:
-            for _ in range(self.layout.start):
-                stream.readline()
-            for block in map(self._content, _blocks(stream)):
-                yield self._if_regular(block, places) or self._cell_by_cell(block, places)
+        with open(self.path, "rb") as stream:
+            skipped = self.layout.start
+            for block in blocks(stream, BATCH_BYTES):
+                while skipped and block:
+                    block, skipped = after_lines(block, skipped)
+                if block or not skipped:
+                    yield self._if_clean(block, places) or self._cleaned(block, places)
 
-    def _content(self, block: str) -> str:
+    def _if_clean(self, block: bytes, places: dict[str, int]) -> Columns | None:
+        if self.guard not in self.numbers or self.layout.separator == SPACES:
+            return None
+        if any(mark in block for mark in _SPECIAL):
+            return None
+        guarded = places | {self.guard: self.layout.names.index(self.guard)}
+        return self._if_regular(block, guarded, needed=self.guard)
+
+    def _cleaned(self, content: bytes, places: dict[str, int]) -> Columns:
         """Without comments, empty lines, or the header that files joined end to end repeat."""
-        block = _NOT_CONTENT.sub("", f"\n{block}\n")
+        block = content.decode(errors="backslashreplace").replace("\r\n", "\n").replace("\r", "\n")
+        block = f"\n{unwrapped(block.removeprefix(chr(0xFEFF)))}\n"
+        if "#" in block:
+            block = re.sub(r"(?<=\n)#.*", self._marked_if_row, block)
+        block = _NOT_CONTENT.sub("", block)
         if header := self.layout.header_line.rstrip("\n"):
-            block = re.sub(f"\n{re.escape(header)}(?=\n)", "", block)
-        return block[1:]
+            block = re.sub(f"\n\ufeff?{re.escape(header)}(?=\n)", "", block)
+        return self._if_plain(block[1:], places) or self._cell_by_cell(block[1:], places)
 
-    def _if_regular(self, block: str, places: dict[str, int]) -> Columns | None:
+    def _marked_if_row(self, comment: re.Match[str]) -> str:
+        """A comment that has the cells of a row is kept, behind a null, to be counted."""
+        [cells] = self.layout.rows([comment[0].lstrip("# ")])
+        numbers = sum(bool(NUMBER.fullmatch(cell.strip())) for cell in cells)
+        is_row = len(cells) == len(self.layout.names) and numbers >= min(2, len(cells) - 1)
+        return "\0" + comment[0] if is_row else ""
+
+    def _if_plain(self, block: str, places: dict[str, int]) -> Columns | None:
+        separator = self.layout.separator
+        # Arrow would read these otherwise than `split_rows` does.
+        if any(mark in block for mark in ('\0"#' if separator == SPACES else ["\0", ' "'])):
+            return None
+        if separator == SPACES:
+            block = "\n".join(map(" ".join, map(str.split, block.split("\n"))))
+        batch = self._if_regular(block.encode(), places)
+        # A stray quotation mark swallows the lines after it.
+        is_short = batch and '"' in block and len(batch[FAULT]) != block.count("\n")
+        return None if is_short else batch
+
+    def _if_regular(self, block: bytes, places: dict[str, int], needed: str = "") -> Columns | None:
         """Arrow reads a block in which every row is whole and every number is plain."""
         import pyarrow as pa
         from pyarrow import csv as arrow_csv
 
-        separator = self.layout.separator
-        # It would read these otherwise than `split_rows` does.
-        if not block or any(mark in block for mark in ('"#' if separator == SPACES else [' "'])):
-            return None
-        if separator == SPACES:
-            block = "\n".join(map(" ".join, map(str.split, block.split("\n"))))
         words = pa.dictionary(pa.int32(), pa.string())
         types = {
             str(n): pa.float64() if name in self.numbers else words for name, n in places.items()
         }
-        names = list(map(str, range(len(self.layout.names))))
+        is_shared = len(block) > 2 * BYTES_PER_THREAD and b'"' not in block
         try:
             table = arrow_csv.read_csv(
-                pa.py_buffer(content := block.encode()),
+                pa.py_buffer(block),
                 arrow_csv.ReadOptions(
-                    column_names=names, use_threads=False, block_size=len(content) + 1
+                    column_names=list(map(str, range(len(self.layout.names)))),
+                    use_threads=is_shared,
+                    block_size=BYTES_PER_THREAD if is_shared else len(block) + 1,
                 ),
-                arrow_csv.ParseOptions(delimiter=separator),
+                arrow_csv.ParseOptions(delimiter=self.layout.separator),
                 arrow_csv.ConvertOptions(
-                    column_types=types, include_columns=[*types], null_values=[]
+                    column_types=types, include_columns=[*types], null_values=[""]
                 ),
             )
         except pa.ArrowInvalid:
             return None
-        # A stray quotation mark swallows the lines after it.
-        if '"' in block and len(table) != block.count("\n"):
+        if not len(table) or (needed and table[str(places[needed])].null_count):
             return None
-        batch = {name: _array(table[str(place)].chunk(0)) for name, place in places.items()}
-        return batch | {MALFORMED: np.zeros(len(table), bool)}
+        batch = {name: _array(table[str(place)]) for name, place in places.items()}
+        return batch | {FAULT: np.zeros(len(table), np.int8)}
 
     def _cell_by_cell(self, block: str, places: dict[str, int]) -> Columns:
         batches, lines = [], block.split("\n")[:-1]
         # A short end joins the lines before it, so that a footer is not judged alone.
         starts = range(0, max(len(lines) - JUDGED_LINES + 1, 1), JUDGED_LINES)
         for start, stop in pairwise([*starts, len(lines)]):
-            rows = split_rows(some := lines[start:stop], self.layout.separator)
-            malformed = _mend(rows, some, self.layout)
+            some = lines[start:stop]
+            rows = self.layout.rows([line.replace("\0", "") for line in some])
+            faults = _mend(rows, some, self.layout)
             batch = {name: np.array([row[n] for row in rows], object) for name, n in places.items()}
-            batches.append(batch | {MALFORMED: malformed})
+            batches.append(batch | {FAULT: faults})
         return concatenated(batches)
 
 
 def _array(column: Any) -> Array:
     """Arrow's own `to_numpy` would import pandas, which takes longer than a small run."""
-    is_numeric = column.type == "double"
-    numbers: Array = np.from_dlpack(column if is_numeric else column.indices)
-    return numbers if is_numeric else np.array(column.dictionary.to_pylist(), object)[numbers]
+    pieces = [
+        _floats(chunk) if column.type == "double" else _words(chunk) for chunk in column.chunks
+    ]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
-def _blocks(stream: TextIO) -> Iterator[str]:
-    """At least one block of whole lines. A short end joins the one before."""
-    block = stream.read(BATCH_CHARACTERS) + stream.readline()
-    while len(following := stream.read(BATCH_CHARACTERS) + stream.readline()) >= BATCH_CHARACTERS:
-        yield block
-        block = following
-    yield block + following
+def _floats(chunk: Any) -> Array:
+    present, stored = chunk.buffers()
+    values = np.frombuffer(stored, np.float64, len(chunk))
+    if not chunk.null_count:
+        return values
+    bits = np.unpackbits(np.frombuffer(present, np.uint8), count=len(chunk), bitorder="little")
+    return np.where(bits, values, np.nan)
+
+
+def _words(chunk: Any) -> Array:
+    codes: Array = np.from_dlpack(chunk.indices)
+    return np.array(chunk.dictionary.to_pylist(), object)[codes]
 
 
 def _mend(rows: list[list[str]], lines: Sequence[str], layout: Layout) -> Array:
@@ -175,12 +239,14 @@ def _mend(rows: list[list[str]], lines: Sequence[str], layout: Layout) -> Array:
     for number in np.flatnonzero(lengths != width).tolist():
         malformed[number] |= bool("".join(rows[number][width:]).strip())
         rows[number] += [""] * (width - len(rows[number]))
-    bad, good = np.flatnonzero(malformed), np.flatnonzero(~malformed)
+    commented = np.array([line.startswith("\0#") for line in lines], bool)
+    faults = np.where(commented, COMMENTED_OUT, MALFORMED * malformed).astype(np.int8)
+    bad, good = np.flatnonzero(faults == MALFORMED), np.flatnonzero(faults == 0)
     if len(bad) > max(MOST_MALFORMED * len(rows), 2) or (len(bad) and not len(good)):
         raise UnreadableError(
             f"the table has {width} columns, but many rows do not: "
             f"'{lines[bad[0]].strip()[:60]}' has {lengths[bad[0]]} cells"
         )
-    for number in bad.tolist():
+    for number in np.flatnonzero(faults).tolist() if len(good) else ():
         rows[number] = rows[good[max(int(np.searchsorted(good, number)) - 1, 0)]]
-    return malformed
+    return faults

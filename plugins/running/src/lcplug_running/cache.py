@@ -11,6 +11,7 @@ import pickle
 import sqlite3
 import sys
 import sysconfig
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -54,17 +55,19 @@ class FeatureCache:
         with self._opened() as store:
             for (segment, step), key in list(keys.items()):
                 for [numbers] in store.execute("SELECT numbers FROM features WHERE key = ?", [key]):
-                    segment.results[step] = np.frombuffer(numbers)
-                    del keys[segment, step]
+                    # SQLite does not notice a changed byte.
+                    if isinstance(numbers, bytes) and numbers == _sealed(key, numbers[:-4]):
+                        segment.results[step] = np.frombuffer(numbers[:-4])
+                        del keys[segment, step]
         batch.features()
         rows = [
-            (key, segment.results[step].tobytes())
+            (key, _sealed(key, segment.results[step].tobytes()))
             for (segment, step), key in keys.items()
             if step in segment.results and not segment.problem
         ]
         if rows:
             with self._opened() as store:
-                store.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)
+                store.executemany("INSERT OR REPLACE INTO features VALUES (?, ?)", rows)
                 _trim(store)
 
     @contextmanager
@@ -82,6 +85,10 @@ class FeatureCache:
                 yield store
         except sqlite3.Error as error:
             logging.getLogger("lcplug").debug("the feature cache %s: %s", self.file, error)
+
+
+def _sealed(key: bytes, numbers: bytes) -> bytes:
+    return numbers + zlib.crc32(key + numbers).to_bytes(4)
 
 
 def _trim(store: sqlite3.Connection) -> None:

@@ -65,5 +65,8 @@ def inspect_command(parser: ArgumentParser) -> Run:
 def _readable(report: dict[str, Any]) -> str:
     dropped = [f"{count} {reason}" for reason, count in report.get("dropped", {}).items()]
     report = report | {"bands": ", ".join(report.get("bands", ())), "dropped": ", ".join(dropped)}
+    report["sectors"] = ", ".join(map(str, report.get("sectors", ())))
+    # The usual rounding would hide half a day, or an arcsecond.
+    report |= {n: f"{report[n]:.10g}" for n in ("time_zero", "ra_deg", "dec_deg") if report.get(n)}
     shown = {name: value for name, value in report.items() if value not in ("", None)}
     return "\n".join(f"{name:14}{screen_cell(value)}" for name, value in shown.items())

@@ -1,6 +1,7 @@
 """The functions that give one row for each curve."""
 
 import logging
+import math
 from functools import partial
 from os import PathLike
 from typing import Any, Unpack
@@ -9,6 +10,7 @@ from lcplug_core import (
     LEADING_COLUMNS,
     RESULT_COLUMNS,
     Batch,
+    Origin,
     Pipeline,
     Reading,
     Unread,
@@ -103,7 +105,8 @@ def inspect(inputs: Any, **reading: Unpack[Reading]) -> list[dict[str, Any]]:
     Returns
     -------
     list of dict
-        For each curve: its product, columns, bands and sampling, and the points `dropped`.
+        For each curve: its product, columns, bands and sampling, what its file says of the star,
+        and the points `dropped`.
     """
     return list(map_curves(inputs, _inspect, **reading))
 
@@ -146,8 +149,16 @@ def _inspect(curves: Curves) -> list[dict[str, Any]]:
             "value_column": curve.origin.value_column,
             "value_kind": "mag" if curve.kind == "mag" else "flux",
             "error_column": "" if curve.error is None else curve.origin.error_column,
+            **_stated(curve.origin),
             "dropped": dict(curve.dropped),
             "note": "; ".join(curve.notes),
         }
         for curve in curves
     ]
+
+
+def _stated(origin: Origin) -> dict[str, Any]:
+    """What the file says of its times and its star, with `None` for NaN, which JSON lacks."""
+    numbers = ("time_zero", "ra_deg", "dec_deg", "mag", "teff_k", "logg", "crowding")
+    stated = {name: None if math.isnan(n := getattr(origin, name)) else n for name in numbers}
+    return {"time_system": origin.time_system, **stated, "sectors": list(origin.sectors)}

@@ -1,11 +1,14 @@
 """The rows of an unfinished run, in a file that a kill or a full disk leaves readable.
 
 It is JSON, one object a line. The first says which run this is. Each later one holds some rows of
-each table, by column, and the place reached. A line that is cut off ends the journal.
+each table, by column, and the place reached. A line that is cut off or damaged ends the journal.
+From format 2, a tab and the line's CRC-32 follow each object.
 """
 
 import json
+import logging
 import time
+import zlib
 from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,11 +17,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from lcplug_core import UsageError
+from lcplug_core import LcplugError, UsageError
 from lcplug_running.runner import START, Position
 from lcplug_tables.writers import Columns, Kinds, joined
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OPENING = b'{"lcplug_run":'
 
 
@@ -49,6 +52,7 @@ class Journal:
         self.kinds = [dict(table) for table in kinds]
         self.statuses = [Counter[str]() for _ in kinds]
         self.position, self.curves = START, 0
+        self._format = FORMAT_VERSION
 
     def heading(self) -> dict[str, Any] | None:
         """The first line, unless the run was killed before it was written."""
@@ -57,25 +61,34 @@ class Journal:
         if not line.endswith(b"\n") and line[: len(OPENING)] == OPENING[: len(line)]:
             return None
         with suppress(ValueError, TypeError, KeyError):
-            if (version := (heading := json.loads(line))["lcplug_run"]) != FORMAT_VERSION:
-                raise UsageError(f"{self._name} has format {version}; upgrade lcplug to resume it")
+            self._format = json.loads(line.partition(b"\t")[0])["lcplug_run"]
+            if self._format not in range(1, FORMAT_VERSION + 1):
+                raise UsageError(
+                    f"{self._name} has format {self._format}; upgrade lcplug to resume it"
+                )
+            heading = self._entry(line)
             return {name: heading[name] for name in ("began", "identity", "inputs")}
         raise UsageError(f"{self._name} is in the way: it is damaged, or no run of lcplug")
 
     def begin(self, identity: Mapping[str, str], inputs: tuple[int, str]) -> None:
         self._file.seek(0)
         self._file.truncate()
+        self._format = FORMAT_VERSION
         heading = {"lcplug_run": FORMAT_VERSION, "began": time.time()}
         self._write(heading | {"identity": identity, "inputs": inputs})
 
     def resume(self) -> None:
-        """Go on from the last whole line."""
+        """Go on from the last whole and sound line."""
         self._file.seek(0)
         end = len(self._file.readline())
-        with suppress(ValueError):
+        try:
             while (line := self._file.readline()).endswith(b"\n"):
-                self._note(json.loads(line))
+                self._note(self._entry(line))
                 end += len(line)
+        except ValueError:
+            logging.getLogger("lcplug").warning(
+                "%s is damaged after %s curves; the rest are done again", self._name, self.curves
+            )
         self._file.seek(end)
         self._file.truncate()
 
@@ -87,8 +100,15 @@ class Journal:
         self._note(entry)
 
     def _write(self, entry: Mapping[str, Any]) -> None:
-        self._file.write(json.dumps(entry, separators=(",", ":")).encode() + b"\n")
+        text = json.dumps(entry, separators=(",", ":")).encode()
+        self._file.write(b"%s\t%08x\n" % (text, zlib.crc32(text)))
         self._file.flush()
+
+    def _entry(self, line: bytes) -> Any:
+        text, tab, checksum = line.removesuffix(b"\n").partition(b"\t")
+        if (tab or self._format > 1) and checksum != b"%08x" % zlib.crc32(text):
+            raise ValueError("the checksum differs")
+        return json.loads(text)
 
     def _note(self, entry: Mapping[str, Any]) -> None:
         for tables in entry["blocks"]:
@@ -103,5 +123,8 @@ class Journal:
         self._file.seek(0)
         self._file.readline()
         while (line := self._file.readline()).endswith(b"\n"):
-            blocks = [_unpacked(tables[table]) for tables in json.loads(line)["blocks"]]
+            try:
+                blocks = [_unpacked(tables[table]) for tables in self._entry(line)["blocks"]]
+            except ValueError:
+                raise LcplugError(f"{self._name} was damaged during the run") from None
             yield joined(self.kinds[table], blocks)

@@ -70,7 +70,8 @@ def models(model: Any = None) -> Rows:
             rows.append(row | {"error": str(error)})
         else:
             recipe = {"pipeline": pipeline.name, "features": len(pipeline.feature_names)}
-            rows.append(row | recipe | opened.training)
+            training = {key: value for key, value in opened.training.items() if key != "marks"}
+            rows.append(row | recipe | training)
     return rows
 
 

@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
+from glob import iglob
 from typing import Any, Unpack
 
 from lcplug_core import (
@@ -86,7 +87,7 @@ def reading(arguments: Namespace, pipelines: Collection[str] = ()) -> Any:
     if settings != arguments.set and getattr(arguments, "model", None) is None:
         raise UsageError("--set model.NAME=VALUE needs -m")
     registry = Registry(arguments.registry, settings)
-    if not any(map(os.path.lexists, arguments.paths)):
+    if not any(os.path.lexists(path) or _matches(path) for path in arguments.paths):
         reader = Reader(registry.loaders(), ReadOptions())
         if not any(map(reader.locator, arguments.paths)):
             raise UsageError(f"no such file or folder: {arguments.paths[0]}")
@@ -100,6 +101,10 @@ def reading(arguments: Namespace, pipelines: Collection[str] = ()) -> Any:
             raise UsageError(f"--set {setting} does not affect the pipeline '{used}'")
     given = {name: getattr(arguments, name) for name in Reading.__annotations__}
     return given | {"registry": registry}
+
+
+def _matches(pattern: str) -> bool:
+    return any(iglob(os.path.expanduser(pattern), recursive=True))
 
 
 def pipeline_named(name: str, **options: Unpack[Reading]) -> Pipeline:

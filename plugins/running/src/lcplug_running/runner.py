@@ -13,7 +13,9 @@ from lcplug_core import LightCurve, Unread, progress
 from lcplug_core.inputs import File, Reader
 from lcplug_core.roles import PartLoader
 from lcplug_core.run import CHUNK_POINTS, Curves, Inputs, Job, Row, chunked
+from lcplug_running.matching import Sighting, first_ids
 from lcplug_running.pools import Pool, RunOptions, pool_for
+from lcplug_running.surveys import check_surveys
 from lcplug_running.task import BYTES_PER_POINT, Chunk, Star, Task, points_in
 from lcplug_tables import Catalogue
 from lcplug_tables.destinations import other_than_own_streams
@@ -57,6 +59,7 @@ def run_in_workers(inputs: Inputs, job: Job[Row]) -> Iterator[Row]:
 
 
 def task_for(inputs: Inputs, job: Job[Any]) -> tuple[Task, Catalogue | None]:
+    check_surveys(inputs)
     if (table := inputs.reading.get("catalogue")) is None:
         return Task(inputs.reader, job), None
     catalogue = Catalogue(table)
@@ -155,7 +158,7 @@ def rows_of(done: Iterable[Chunk]) -> Iterator[Any]:
 
 
 def _stars(sources: list[Any], reader: Reader, pool: Pool) -> list[Star]:
-    """Group by id. A file of one curve is read again later, so that memory holds one star."""
+    """Group by star. A file of one curve is read again later, so that memory holds one star."""
     small = {
         s.path: s for s in sources if isinstance(s, File) and points_in(s) <= WORKER_FILE_POINTS
     }
@@ -164,24 +167,25 @@ def _stars(sources: list[Any], reader: Reader, pool: Pool) -> list[Star]:
     )
     named = [name for _, done in _in_order(chunks, pool, _names) for name in rows_of(done)]
     counts = Counter(path for path, _ in named)
-    # For a file of one curve: its star's id, or why it is unreadable.
+    # For a file of one curve: what it says of its star, or why it is unreadable.
     only = {path: name for path, name in named if counts[path] == 1}
-    stars: dict[object, Star] = {}
+    members: list[tuple[Sighting, Any]] = []
     for source in sources:
         path = source.path if isinstance(source, File) else None
-        if isinstance(name := only.get(path), str):
-            members: Iterable[tuple[Any, Any]] = [(name, source)]
-        elif path in small and not counts[path]:  # A companion file, already passed over.
-            continue
-        else:
-            curves = reader.read(name or source)
-            members = (
-                (curve.id if isinstance(curve, LightCurve) else "", curve) for curve in curves
-            )
-        for star_id, member in members:
-            stars.setdefault(star_id or object(), Star(star_id, [])).members.append(member)
+        if isinstance(name := only.get(path), Sighting):
+            members.append((name, source))
+        elif path not in small or counts[path]:  # Else a companion file, already passed over.
+            members += [
+                (Sighting.of(curve) if isinstance(curve, LightCurve) else Sighting(""), curve)
+                for curve in reader.read(name or source)
+            ]
+    star_of = first_ids([sighting for sighting, _ in members])
+    stars: dict[object, Star] = {}
+    for sighting, member in members:
+        star = star_of.get(sighting.id, sighting.id) or object()
+        stars.setdefault(star, Star(sighting.id, [])).members.append(member)
     return list(stars.values())
 
 
-def _names(curves: Curves) -> list[tuple[str, str | Unread]]:
-    return [(curve.source, curve if isinstance(curve, Unread) else curve.id) for curve in curves]
+def _names(curves: Curves) -> list[tuple[str, Sighting | Unread]]:
+    return [(c.source, c if isinstance(c, Unread) else Sighting.of(c)) for c in curves]

@@ -3,9 +3,7 @@
 A unit is a `File`, a `Star`, a `LightCurve` or an `Unread`.
 """
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -13,6 +11,7 @@ from typing import Any, NamedTuple
 from lcplug_core import LightCurve, Unread, UnreadableError
 from lcplug_core.inputs import File, Reader, stem
 from lcplug_core.run import Job, chunked, points_of
+from lcplug_running.clocks import NotJoined
 from lcplug_running.stitching import stitch
 
 BYTES_PER_POINT = 100
@@ -50,11 +49,14 @@ class Task:
         parts = [part for member in unit.members for part in self.reader.read(member)]
         curves = [part for part in parts if isinstance(part, LightCurve)]
         unread = [part for part in parts if isinstance(part, Unread)]
-        if len(curves) > 1 and _only_share_a_file_name(curves):
-            note = "not stitched: files of this name overlap in time, as different stars would"
-            return [*(replace(curve, notes=(*curve.notes, note)) for curve in curves), *unread]
         try:
+            if len(curves) > 1 and _only_share_a_file_name(curves):
+                raise NotJoined(
+                    "not stitched: files of this name overlap in time, as different stars would"
+                )
             return [stitch(curves), *unread] if len(curves) > 1 else parts
+        except NotJoined as why:
+            return [*(replace(curve, notes=(*curve.notes, str(why))) for curve in curves), *unread]
         except UnreadableError as error:
             return [Unread(curves[0].id, str(error), curves[0].source)]
 
@@ -63,7 +65,7 @@ def _only_share_a_file_name(curves: list[LightCurve]) -> bool:
     """`a/lc.csv` and `b/lc.csv` may be two sectors, but not if they cover the same days."""
     spans = sorted((c.time[0], c.time[-1]) for c in curves if len(c) and c.band is None)
     overlap = any(later[0] < earlier[1] for earlier, later in pairwise(spans))
-    return overlap and all(curve.id == stem(curve.source) for curve in curves)
+    return overlap and all(curves[0].id == stem(curve.source) for curve in curves)
 
 
 def as_unread(unit: Any, reason: str) -> Unread:
@@ -78,7 +80,4 @@ def as_unread(unit: Any, reason: str) -> Unread:
 def points_in(unit: Any) -> int:
     if isinstance(unit, Star):
         return sum(map(points_in, unit.members))
-    if isinstance(unit, File):
-        with suppress(OSError):  # Reading it will give the error its row.
-            return os.path.getsize(unit.path) // BYTES_PER_POINT
-    return points_of(unit)
+    return unit.size // BYTES_PER_POINT if isinstance(unit, File) else points_of(unit)

@@ -1,6 +1,7 @@
 from .catalogue import SOURCE_SEPARATOR as SOURCE_SEPARATOR
 from .catalogue import Catalogue as Catalogue
 from .catalogue import TableSource as TableSource
+from .catalogue import as_number as as_number
 from .catalogue import star_key as star_key
 from .destinations import PAGE_SUFFIXES as PAGE_SUFFIXES
 from .destinations import TABLE_SUFFIXES as TABLE_SUFFIXES

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import math
 import os
 import posixpath
 import re
@@ -19,7 +20,6 @@ from lcplug_core import (
     LightCurve,
     Unread,
     UsageError,
-    as_number,
     find_header,
     unknown_name,
 )
@@ -33,6 +33,7 @@ SOURCE_SEPARATOR = "; "
 ID_NAMES = ("epic", "epic id", "epic_id", "kic", "kic id", "kic_id", "tic", "tic id", "tic_id")
 ABSENT_NOTE = "not in the catalogue"
 ASTROPY_SUFFIXES = (".ecsv", ".fits", ".fit", ".vot", ".xml")
+_TYPED = str.maketrans(",\N{MINUS SIGN}", ".-")
 
 
 class Catalogue:
@@ -115,6 +116,14 @@ class Catalogue:
         keys = [(end, name) for end in ends for name in (*ids, "")]
         keys += [("", name) for name in (*ids, star_key(stem(file)))]
         return next((self._by_key[key] for key in keys if key in self._by_key), [])
+
+
+def as_number(text: str, what: str) -> float:
+    """A cell as a number; NaN if it is blank."""
+    try:
+        return math.nan if text.lower() in BLANKS else float(text.translate(_TYPED))
+    except ValueError:
+        raise UsageError(f"{what} must be a number, not '{text}'") from None
 
 
 def _path_end(file: str) -> str:

@@ -6,6 +6,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -77,6 +78,8 @@ def write_table(path: Path, kinds: Kinds, blocks: Blocks, mark: str = "") -> Non
 
 def print_table(kinds: Kinds, blocks: Iterable[Columns]) -> None:
     """Readable on a terminal, and CSV in a pipe."""
+    if isinstance(sys.stdout, TextIOWrapper):  # Not so in a notebook.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if not sys.stdout.isatty():
         _write_csv(sys.stdout, kinds, blocks)
         return

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from lcplug_core import Array, Model, State, UsageError
+from lcplug_core.numerics.distances import squared_distances
 from lcplug_core.numerics.odds import softmax
 from lcplug_core.trust.adaptation import covariance, logits
-from lcplug_core.trust.novelty import squared_distances
 from lcplug_training.example import Example
 from lcplug_training.training import warn_of_left_out
 from lcplug_training.trust import extremes, widened

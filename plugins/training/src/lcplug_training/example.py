@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -14,6 +14,7 @@ from lcplug_core.batch import retry_without_failed
 from lcplug_core.segments import Problem
 from lcplug_running.cache import FeatureCache
 from lcplug_tables import TableSource
+from lcplug_training.identities import digest_of, groups
 from lcplug_training.labels import Label, Labels
 
 NO_CURVE = Problem("skipped", "no curve was found")
@@ -75,6 +76,9 @@ def prepare_for_training(
         else Prepared(curve.id, curve.source, refusal=Problem("skipped", "no label"))
         for curve in curves
     ]
+    for curve, own in zip(curves, prepared, strict=True):
+        if isinstance(curve, LightCurve) and not own.problem:
+            own.digest = digest_of(curve)
     batch = Batch.of(pipeline, prepared)
     features_only = all(step.traits.features_only for step in pipeline.steps["classifier"])
     # A classifier that routes among experts may never ask for a segment's features.
@@ -98,7 +102,11 @@ def match_labels(curves: Sequence[Prepared], labels: Labels | TableSource) -> li
     """Pair curves with labels. A label whose curve is absent becomes an example with no answer."""
     labels = labels if isinstance(labels, Labels) else Labels(labels)
     matches = [(curve, labels.find(curve.id, curve.source)) for curve in curves]
-    examples = [Example.of(curve, rows[0]) for curve, rows in matches if rows]
+    paired = [(curve, rows[0]) for curve, rows in matches if rows]
+    stars = groups([curve for curve, _ in paired], [row.star for _, row in paired])
+    examples = [
+        replace(Example.of(*pair), star=star) for pair, star in zip(paired, stars, strict=True)
+    ]
     for curve, rows in matches:
         if len({row.label for row in rows}) > 1:
             raise UsageError(f"the stitched files of {curve.id} have different labels")

@@ -31,6 +31,7 @@ from lcplug_training.adapting import adapt_to, repeated
 from lcplug_training.comparison import compared, try_pipeline
 from lcplug_training.evaluation import FOLDS, Evaluation, answers_of, score
 from lcplug_training.example import Example, match_labels, prepare_for_training
+from lcplug_training.identities import marks_of, unpacked_marks
 from lcplug_training.labels import Labels
 from lcplug_training.training import fit
 
@@ -38,6 +39,7 @@ Folder = str | PathLike[str] | None
 
 TIMED_CURVES = 30
 SHOWN_MISTAKES = 24
+log = logging.getLogger("lcplug")
 
 
 def examples(
@@ -179,9 +181,10 @@ def evaluate(
     labelled = partial(examples, sources, rows, cache=cache, **reading)
     comparing, paged = not isinstance(pipeline, str | None), report is not None
     if model is not None:
-        trained = opened(model)
+        _check_classes(trained := opened(model), rows)
         scored = [e for e in labelled(trained.pipeline) if not e.train_only]
         answers = answers_of(trained, scored)
+        _warn_if_trained_on(trained, scored)
         _warn_if_adapted_to(trained, scored)
         found = [Evaluation(trained.name, score(scored, answers), scored, answers)]
     else:
@@ -196,12 +199,35 @@ def evaluate(
     return compared(found) if comparing else found[0].scores
 
 
+def _check_classes(model: Model, rows: Labels) -> None:
+    labels = {row.label for row in rows if not row.train_only}
+    if foreign := sorted(labels.difference(model.classes)):
+        problem = (
+            f"the labels {', '.join(foreign)} are not classes of the model {model.name}, "
+            f"which has {', '.join(model.classes)}"
+        )
+        if len(foreign) == len(labels):
+            raise UsageError(problem)
+        log.warning("%s; their curves all count as wrong", problem)
+
+
+def _warn_if_trained_on(model: Model, scored: Sequence[Example]) -> None:
+    if "marks" not in model.training:
+        log.warning("the model keeps no record of its training stars; be sure these are others")
+        return
+    marks = unpacked_marks(model.training["marks"])
+    if seen := sum(not marks.isdisjoint(marks_of(example.curve)) for example in scored):
+        log.warning(
+            "%d of these %d curves are of the model's own training stars, so its score is too high",
+            seen,
+            len(scored),
+        )
+
+
 def _warn_if_adapted_to(model: Model, scored: Sequence[Example]) -> None:
     curves, given = model.unadapted([e.curve for e in scored if model.adaptation])
     if curves and (seen := repeated(model.adaptation, given, model.coordinates(curves)).sum()):
-        logging.getLogger("lcplug").warning(
-            "the model was adapted to %d of these curves, so its score is too high", seen
-        )
+        log.warning("the model was adapted to %d of these curves, so its score is too high", seen)
 
 
 def _trainable(registry: Registry, name: str) -> Pipeline:

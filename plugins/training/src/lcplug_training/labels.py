@@ -4,8 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lcplug_core import UsageError, as_number
-from lcplug_tables import Catalogue, TableSource
+from lcplug_core import UsageError
+from lcplug_tables import Catalogue, TableSource, as_number
+
+# Time and memory grow with the classes, and more than this are surely periods or names.
+MOST_CLASSES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,11 @@ class Labels:
                 stars[number],
                 _weight(row["weight"], place) if "weight" in row else None,
                 _is_true(row.get("train_only", ""), place),
+            )
+        if len(spellings) > MOST_CLASSES:
+            raise UsageError(
+                f"{table.name} has {len(spellings):,} different labels, over the limit of "
+                f"{MOST_CLASSES} classes; does its 'label' column hold something else?"
             )
         for first, *later in table.repeats():
             for number in later:

@@ -12,6 +12,7 @@ from lcplug_core.batch import SegmentsFailed, retry_without_failed
 from lcplug_core.batch_roles import WithCoordinates
 from lcplug_core.trust.calibration import Calibration
 from lcplug_training.example import NO_CURVE, Example, TrainingRows, assign_folds
+from lcplug_training.identities import packed_marks
 from lcplug_training.trust import MARGINS, TRUST_OUTSIDE, extremes, fit_calibration, fit_novelty
 
 CALIBRATION_FOLDS = 3
@@ -45,8 +46,11 @@ def fit(pipeline: Pipeline, examples: Sequence[Example], *, final: bool = True) 
     else:
         of_segment = dict(zip(rows.batch.segments, held_out, strict=True))
         unseen = np.array([e.curve.combine(of_segment.__getitem__) for e in rows.examples])
+    # Copies and simulated stars are many, and no one will meet their values again.
+    remembered = (replace(e.curve, digest=b"") if e.train_only else e.curve for e in rows.examples)
     return replace(
         model,
+        training=training | {"marks": packed_marks(remembered)},
         calibration=_calibration(unseen, rows),
         extremes=extremes([example.curve.conditions for example in rows.examples]),
         margins=MARGINS | {"trust": TRUST_OUTSIDE},

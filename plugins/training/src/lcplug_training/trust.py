@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from lcplug_core import Array
+from lcplug_core.numerics.distances import squared_distances
 from lcplug_core.trust import novelty
 from lcplug_core.trust.calibration import Calibration
 from lcplug_core.trust.conditions import Conditions
@@ -81,7 +82,7 @@ def fit_novelty(features: Array, targets: Array, weights: Array, stars: Array) -
     state["kept"] = np.sort(np.argsort(-parting, kind="stable")[: REFERENCE_VALUES // len(drawn)])
     state["emphasis"] = np.clip(parting, *EMPHASIS)
     state["reference"] = novelty.projected(state, features)
-    squares = novelty.squared_distances(state["reference"], state["reference"])
+    squares = squared_distances(state["reference"], state["reference"])
     # A star's own copies would make it look more ordinary than a new star can be.
     squares[stars[:, None] == stars] = np.inf
     state["reach"] = novelty.nearest_neighbours(state, squares)[1]
