@@ -30,7 +30,7 @@ SECTIONS = {
     "start": ("start:main", "cold starts, the first run, and many plugins"),
     "python": ("entries:python", "every Python entry point"),
     "commands": ("entries:commands", "every command, start-up included"),
-    "streaming": ("streaming:main", "time and memory to read a large Parquet table"),
+    "streaming": ("streaming:main", "time and memory to read a large table"),
     "dippers": ("dippers:main", "the mixture fit beside scikit-learn's, and what builds on it"),
     "selection": ("selection:main", "the feature library, and a step beside scikit-learn's"),
     "imaging": ("imaging:main", "the imagers beside pyts, PyWavelets and ssqueezepy"),

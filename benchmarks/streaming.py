@@ -1,4 +1,4 @@
-"""Time and memory to read a Parquet table of many stars. Each step has a process of its own."""
+"""Time and memory to read a table of many stars. Each step has a process of its own."""
 
 import resource
 import sys
@@ -9,7 +9,6 @@ from timing import Setup, apart, cpu, duration, figure, table
 import lcplug
 
 POINTS_PER_STAR = 300
-BYTES_PER_ROW = 32
 STARS_PER_ROW_GROUP = 2500
 
 
@@ -33,6 +32,21 @@ def write_table(path: Path, stars: int) -> None:
             writer.write_table(pa.table([column.ravel() for column in columns], schema=schema))
 
 
+def write_by_time(path: Path, stars: int) -> None:
+    """As a survey's nightly exposures give it, so that no star is complete before the end."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.csv
+
+    random, ids = np.random.default_rng(0), np.char.add("star", np.arange(stars).astype(str))
+    schema = pa.schema({"id": "string", "mjd": "float64", "mag": "float64", "mag_err": "float64"})
+    options = pyarrow.csv.WriteOptions(quoting_style="none")
+    with pyarrow.csv.CSVWriter(path, schema, write_options=options) as writer:
+        for mjd in 58000 + random.exponential(1, POINTS_PER_STAR).cumsum().round(5):
+            mags = random.normal(15, 0.1, stars).round(4)
+            writer.write(pa.table([ids, [mjd] * stars, mags, [0.1] * stars], schema=schema))
+
+
 def stream_table(path: Path, stars: int) -> tuple[float, float]:
     """The CPU seconds, and the process's peak megabytes."""
 
@@ -45,10 +59,14 @@ def stream_table(path: Path, stars: int) -> tuple[float, float]:
 
 
 def main(setup: Setup) -> None:
-    path, stars = setup.new_folder() / "stars.parquet", setup.size(10_000, 100_000)
-    apart(write_table, path, stars)
-    seconds, peak = apart(stream_table, path, stars)
-    path.unlink()
-    whole = stars * POINTS_PER_STAR * BYTES_PER_ROW / 1e6
-    row = f"{stars:,}", f"{figure(whole)} MB", duration(seconds), f"{figure(peak)} MB"
-    table((f"Stars of {POINTS_PER_STAR} points", "Their size", "CPU time", "Peak memory"), [row])
+    rows = []
+    for name, write, stars in (
+        ("Parquet, star by star", write_table, setup.size(10_000, 100_000)),
+        ("CSV, sorted by time", write_by_time, setup.size(3000, 30_000)),
+    ):
+        apart(write, path := setup.new_folder() / "stars", stars)
+        seconds, peak = apart(stream_table, path, stars)
+        size = f"{figure(path.stat().st_size / 1e6)} MB"
+        rows.append((name, f"{stars:,}", size, duration(seconds), f"{figure(peak)} MB"))
+        path.unlink()
+    table(("Table", f"Stars of {POINTS_PER_STAR} points", "File", "CPU time", "Peak memory"), rows)

@@ -107,7 +107,7 @@ def _files_under(folder: str) -> Iterator[File | Unread]:
 
 def stem(path: str | Path) -> str:
     """A file's name without its extension, or its compression's."""
-    return Path(Path(path).name.removesuffix(".gz")).stem
+    return os.path.splitext(os.path.basename(path).removesuffix(".gz"))[0]
 
 
 def _recognises(loader: Step, source: Any) -> bool:

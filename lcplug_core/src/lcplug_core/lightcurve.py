@@ -137,7 +137,8 @@ class LightCurve:
 
     def __getstate__(self) -> dict[str, Any]:
         """Copies and pickles leave out what was computed from the curve."""
-        return {name: vars(self)[name] for name in self.__dataclass_fields__}
+        own = vars(self)
+        return {name: own[name] for name in self.__dataclass_fields__}
 
     @property
     def uncut(self) -> LightCurve:

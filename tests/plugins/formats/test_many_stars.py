@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lcplug_core import ReadOptions, inspect, read
-from lcplug_formats import fits, parquet, stars, text
+from lcplug_formats import cells, fits, parquet, stars, text
 from lcplug_formats.memory import frame_of
 from lcplug_formats.plan import make_plan
 from lcplug_formats.stars import each_star
@@ -121,3 +121,14 @@ def test_a_table_sorted_by_time_waits_on_disk(monkeypatch):
     tracemalloc.stop()
     assert sizes == [1000] * 500
     assert peak < 500_000 * 24 / 5
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.integers(0, 9), max_size=12), st.integers(0, 9), st.sampled_from([int, str, object])
+)
+def test_cells_are_numbered_in_order_of_first_appearance(pattern, last, kind):
+    column = np.array([*pattern * 60, last]).astype(kind)
+    words, codes = cells.coded(column)
+    assert words == list(dict.fromkeys(map(str, column)))
+    assert [words[code] for code in codes] == list(map(str, column))

@@ -2,12 +2,14 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+import rustfits
 from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lcplug
 from lcplug_formats import fits as slow
+from lcplug_formats.headers import Header
 from lcplug_formats.mission_fits import plain_frame
 
 PLAIN = ["f8", "f4", "i2", "i4", "i8", "u1"]
@@ -35,7 +37,7 @@ def read(path, monkeypatch):
     with ExitStack() as resources:
         *_, frame = slow.fits_frames(path, resources)
         [columns] = frame.batches(frame.names)
-    return columns, ways[-1] is not None
+    return columns, any(frame is way for way in ways)
 
 
 @given(
@@ -76,3 +78,13 @@ def test_files_that_differ_only_in_a_unit_or_a_scale_share_no_layout(tmp_path):
             fits.setval(path, keyword, value=value, ext=1)
     found = [(curve.span_days, curve.value[-1]) for curve in lcplug.read(tmp_path)]
     assert found == [(19, 20), (19 / 24, 20), (19, 40)]
+
+
+@pytest.mark.parametrize(
+    "value", [7, -3, 2.5, -0.125, 1e-30, "TESS", "it's", "a / b", "", True, None, "x" * 99]
+)
+@pytest.mark.parametrize("keyword", ["TEFF", "HIERARCH LONGKEYWORD"])
+def test_a_headers_values_are_those_that_rustfits_gives(write_fits, keyword, value):
+    with rustfits.FITS(write_fits({"time": [1.0]}, **{keyword: value})) as file:
+        header, name = file[0].header, keyword.split()[-1]
+        assert repr(Header(header).get(name)) == repr(header.get(name))

@@ -308,7 +308,7 @@ def test_rows_that_start_with_a_hash_are_counted_for_their_star(write):
     assert (first.dropped, len(first), second.dropped) == ({"commented_out": 1}, 2, {})
 
 
-@pytest.mark.parametrize("row", ["{} {} {} XX Yyy", "{} {} {} XX\xa0Yyy"])
+@pytest.mark.parametrize("row", ["{} {} {} XX Yyy", "{} {} {} XX\xa0Yyy", "{} {} {} XX Yyy\0"])
 def test_a_name_may_hold_spaces(write, row):
     (curve,) = read(write("mjd mag err name\n" + "\n".join(row.format(*r) for r in ROWS)))
     assert (curve.id, points(curve)) == ("XX Yyy", ROWS)

@@ -9,6 +9,7 @@ from lcplug_core.numerics import Array
 from lcplug_core.numerics.robust import median, quantiles, robust_sigma
 
 FEWEST_POINTS = 5
+MOST_POINTS = 30_000
 # Of the median of Gaussian noise, against the mean.
 MEDIAN_ERROR = math.sqrt(math.pi / 2)
 # Less than this says too little of what the star does by itself.
@@ -109,6 +110,9 @@ def _is_unrelated(values: Array) -> bool:
 
 def levelling(time: Array, value: Array, group: Array, sigmas: float) -> dict[int, float]:
     """The clear offsets of numbered groups, each from those that have more points."""
+    if len(time) > MOST_POINTS:
+        some = np.random.default_rng(0).choice(len(time), MOST_POINTS, replace=False)
+        time, value, group = time[some], value[some], group[some]
     order = np.argsort(time, kind="stable")
     time, value, group = time[order], value[order].astype(np.float64), group[order]
     sizes = np.bincount(group)

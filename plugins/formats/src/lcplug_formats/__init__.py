@@ -1,4 +1,4 @@
-"""Loaders for mission FITS files, survey tables, text and Parquet."""
+"""Loaders for the files of missions, surveys, brokers and observers."""
 
 from lcplug_core import Command, Component, hookimpl, require_api
 

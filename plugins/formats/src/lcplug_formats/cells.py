@@ -17,7 +17,7 @@ NUMBER = re.compile(
 )
 BINARY = re.compile("[01]{0,32}")
 MOST_UNREADABLE = 0.1
-_SPELLINGS = {"\u2212": "-", "d": "e", "D": "e"}
+_SPELLINGS = {"\u2212": "-", "\uff0e": ".", "d": "e", "D": "e"}
 _AS_PYTHON = {
     False: str.maketrans(_SPELLINGS),
     # A point becomes a comma, so that `1.234` among decimal commas is refused.
@@ -102,9 +102,24 @@ def word(cell: object) -> str:
 
 def coded(column: Array) -> tuple[list[str], Array]:
     """The distinct words in order of first appearance, and each cell's number among them."""
-    starts = np.flatnonzero(np.r_[True, column[1:] != column[:-1]][: len(column)])
-    heads = column[starts].tolist()
+    is_new = np.ones(len(column), bool)
+    is_new[1:] = column[1:] != column[:-1]
+    starts = is_new.nonzero()[0]
+    if len(starts) == 1:
+        return [word(column.item(0))], np.zeros(len(column), np.intp)
     words: dict[str, int] = {}
+    if (
+        column.dtype.kind in "Uiub"
+        and len(starts) > 100
+        and len(few := set(column[:100].tolist())) < 8
+    ):
+        codes = np.full(len(column), -1)
+        for cell in sorted(few, key=column[:100].tolist().index):
+            codes += (column == cell) * (words.setdefault(word(cell), len(words)) + 1)
+        if codes.min() >= 0:
+            return list(words), codes
+        words.clear()
+    heads = column[starts].tolist()
     code_of = {cell: words.setdefault(word(cell), len(words)) for cell in dict.fromkeys(heads)}
     codes = np.fromiter(map(code_of.__getitem__, heads), np.intp, len(heads))
     return list(words), np.repeat(codes, np.diff(starts, append=len(column)))
@@ -133,5 +148,7 @@ def mission_flags(column: Array, decimal_comma: bool) -> Array:
 
 def has_bits(flags: Array, bits: int) -> Array:
     """Whether any of the bits is set. An empty cell has none."""
+    if flags.dtype.kind == "i" and flags.itemsize >= 4 and bits < 2**31:
+        return flags & bits != 0
     whole = np.nan_to_num(flags, posinf=0, neginf=0) if flags.dtype.kind == "f" else flags
     return whole.astype(np.int64) & bits != 0

@@ -65,6 +65,8 @@ def curve_of(rows: Rows, series: Mapping[str, Series], star_id: str, product: st
 
 def _of_the_star(rows: Rows) -> dict[str, Any]:
     """What the header says of the star, and before that what its rows do."""
+    if not (rows.frame.keywords or rows.plan.star_columns):
+        return {}
     found = keywords.of_the_star(rows.frame.keywords)
     for field, name in rows.plan.star_columns.items():
         column = rows[name] if field == "sectors" else rows[name][:: len(rows) // 16 + 1]
@@ -83,10 +85,11 @@ def _check_rival_columns(rows: Rows) -> None:
             raise UnreadableError(
                 f"'{other}' may name stars; settle it with --id-column (a name, or none)"
             )
-    name, aside = rows.plan.first.time, replace(rows, notes=[], faults=[])
+    name = rows.plan.first.time
     for other in rows.plan.other_times:
         if dates.are_clocks(rows[other]):
             continue
+        aside = replace(rows, notes=[], faults=[])
         lag = times_of(aside, other).days - times_of(aside, name).days
         lag = lag[np.isfinite(lag)]
         if len(lag) and np.ptp(lag) > CLOCKS_AGREE_DAYS:
@@ -113,6 +116,7 @@ def _points(rows: Rows, label: str, series: Series) -> tuple[Columns, ValueKind,
         points["band"] = band
     if error is not None and not plan.product.errors_optional:
         _drop_limits_without_errors(rows, points, kind)
+    rows.faults.append(("not_finite", ~(np.isfinite(times.days) & np.isfinite(value))))
     points = taken(points, kept := rows.kept())
     if plan.instruments or plan.extras:
         if "error" in points:

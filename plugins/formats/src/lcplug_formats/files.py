@@ -54,7 +54,7 @@ def open_frames(path: Path, expected: Sequence[str], resources: ExitStack) -> It
     for signature, what in NOT_READ.items():
         if re.match(signature, start):
             raise UnreadableError(f"it is {what}")
-    if b"\0" in start:
+    if b"\0" in start and re.search(rb"[\1-\10\16-\31]|\0{64}", start):
         raise UnreadableError("it is binary, in no format that is known here")
     if re.match(rb"\s*<(\?xml|!--|!DOCTYPE|(\w+:)?VOTABLE)", start):
         return votable_frames(path)

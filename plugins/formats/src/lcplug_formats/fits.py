@@ -1,10 +1,9 @@
 """FITS files, through rustfits."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,35 +11,9 @@ import rustfits
 
 from lcplug_core import UnreadableError
 from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
+from lcplug_formats.headers import Header
 from lcplug_formats.memory import frame_of, plain
 from lcplug_formats.mission_fits import plain_frame
-
-_NUMBER = re.compile(r" +-?\d+(\.\d*)?(?= /| *$)", re.MULTILINE)
-
-
-class _Headers:
-    """The primary header, and behind it the table's own.
-
-    rustfits copies a header for each search, so a keyword is first looked for in its text.
-    """
-
-    def __init__(self, *headers: Any) -> None:
-        self._headers = headers
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        return ["\n" + "\n".join(header.cards) for header in self._headers]
-
-    def get(self, keyword: str) -> Any:
-        card = f"\n{keyword:8}=" if len(keyword) <= 8 else keyword
-        for header, text in zip(self._headers, self._texts, strict=True):
-            if (place := text.find(card)) < 0:
-                continue
-            if plain_number := _NUMBER.match(text, place + len(card)):
-                return float(plain_number[0]) if plain_number[1] else int(plain_number[0])
-            if (found := header.get(keyword)) is not None:
-                return found
-        return None
 
 
 def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
@@ -56,8 +29,10 @@ def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
     # The class is asked, since asking a table would parse its columns, wanted or not.
     tables = [hdu for hdu in fits if hasattr(type(hdu), "colnames")]
     for hdu in tables:
-        keywords, batches = _Headers(primary.header, hdu.header), partial(_batches, hdu)
-        quick = plain_frame(path, primary, hdu, keywords, batches)
+        own, batches = Header(hdu.header), partial(_batches, hdu)
+        keywords = Header(primary.header, behind=own)
+        is_first = hdu.index == 1 and not primary.has_data
+        quick = plain_frame(path, hdu, own, keywords, batches) if is_first else None
         yield quick or Frame(tuple(hdu.colnames), batches, hdu.nrows, hdu.units, keywords)
     if not tables:
         yield _image_frame(primary, any(hdu.has_data for hdu in fits))

@@ -37,10 +37,12 @@ def mission(keywords: Keywords) -> str:
 
 def of_the_star(keywords: Keywords) -> dict[str, Any]:
     """The fields of an `Origin` that the header gives. Pipelines write 0 for what is unknown."""
-    found: dict[str, Any] = {}
+    found: dict[str, Any] = dict.fromkeys(OF_THE_STAR, math.nan)
     for field, names in OF_THE_STAR.items():
-        stated = (_number(keywords, name) for name in names)
-        found[field] = next((value for value in stated if value), math.nan)
+        for name in names:
+            if value := _number(keywords, name):
+                found[field] = value
+                break
     for name in ("SECTOR", "QUARTER", "CAMPAIGN"):
         if (sector := _number(keywords, name)) is not None:
             return found | {"sectors": (int(sector),)}
@@ -60,7 +62,7 @@ def time_zero(keywords: Keywords) -> float | None:
 def _number(keywords: Keywords, name: str) -> float | None:
     if (stated := keywords.get(name)) is None:
         return None
-    value = stated if isinstance(stated, int) else number(stated, decimal_comma=False)
+    value = stated if isinstance(stated, int | float) else number(stated, decimal_comma=False)
     return float(value) if math.isfinite(value) else None
 
 

@@ -73,7 +73,8 @@ def plain_layout(lines: Sequence[str]) -> Layout | None:
     if len(lines) < 3 or not (names := _plain_names(lines[0])):
         return None
     rows = [line.rstrip("\n").split(",") for line in lines[1:]]
-    times = (row[names.index(time_columns(names)[0])] for row in rows)
+    place = names.index(time_columns(names)[0])
+    times = (row[place] for row in rows)
     is_plain = all(len(row) == len(names) for row in rows) and all(map(_DIGITS.fullmatch, times))
     if not is_plain or not all(map(_PLAIN_LINE.fullmatch, lines[1:])):
         return None
@@ -84,11 +85,12 @@ def plain_layout(lines: Sequence[str]) -> Layout | None:
 
 
 _DIGITS = re.compile(r"-?\d+\.?\d*(?:[eE][-+]?\d+)?")
-_PLAIN_LINE = re.compile(r'[^#%!/\s;|"][^;|"\t]*')
+_PLAIN_LINE = re.compile(r'[^#%!/\s;|"][^;|"\t\0]*')
 
 
 @lru_cache(maxsize=64)
 def _plain_names(line: str) -> tuple[str, ...]:
+    line = re.sub(r'"([^",]*)"', r"\1", line)
     names = tuple(name.strip() for name in line.split(","))
     is_header = all(names) and time_columns(names) and sum(map(is_familiar, names)) > 1
     return names if is_header and _PLAIN_LINE.fullmatch(line) and "#" not in line else ()

@@ -1,5 +1,6 @@
 """Cuts text into blocks of whole rows, though RFC 4180 lets a quoted cell run over lines."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,28 +16,30 @@ QUOTED_CELL = re.compile(r'(?m)(?:^|(?<=[,;\t|])) *"[^"]*+(?:""[^"]*+)*+"(?=[,;\
 
 
 def blocks(stream: BinaryIO, size: int) -> Iterator[bytes]:
-    """At least one block. A short end joins the one before."""
-    block = _block(stream, size)
-    while len(following := _block(stream, size)) >= size // 4:
+    """At least one block, to the end that the file has now. A short end joins the one before."""
+    start, end = stream.tell(), stream.seek(0, os.SEEK_END)
+    while True:
+        stop = end
+        if end - start > 1.25 * size:
+            stop = stream.seek(start + size) + len(stream.readline())
+        stream.seek(start)
+        block = stream.read(stop - start)
+        if b'"' in block and block.count(b'"') % 2:
+            for line in islice(stream, MOST_LINES_OF_A_CELL):
+                block += line
+                if line.count(b'"') % 2:
+                    break
         yield block
-        block = following
-    yield block + following
+        if (start := stream.tell()) >= end or not block:
+            return
 
 
-def _block(stream: BinaryIO, size: int) -> bytes:
-    block = stream.read(size) + stream.readline()
-    if b'"' in block and block.count(b'"') % 2:
-        for line in islice(stream, MOST_LINES_OF_A_CELL):
-            block += line
-            if line.count(b'"') % 2:
-                break
-    return block
-
-
-def after_lines(block: bytes, count: int) -> tuple[bytes, int]:
-    """The block without its first lines, and how many of them it lacked."""
-    ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n", block), count)]
-    return (block[ends[-1] :], 0) if len(ends) == count else (b"", count - len(ends))
+def skip_lines(stream: BinaryIO, count: int) -> None:
+    while count and (line := stream.readline()):
+        # An old Mac's lines end in a carriage return alone.
+        own = line.splitlines(keepends=True)
+        stream.seek(-sum(map(len, own[count:])), os.SEEK_CUR)
+        count = max(count - len(own), 0)
 
 
 def unwrapped(text: str) -> str:
@@ -58,6 +61,7 @@ def unwrapped(text: str) -> str:
             return cell[0]
         return cell[0].replace("\n", "\0")
 
+    text = text.replace("\0", "")  # Fixed-width exports pad with it.
     if '"' not in text or "\0" not in (joined := QUOTED_CELL.sub(on_one_line, text)):
         return text
     return "\n".join("\n" * row.count("\0") + row.replace("\0", " ") for row in joined.split("\n"))

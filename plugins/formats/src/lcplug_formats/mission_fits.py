@@ -11,13 +11,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcplug_formats.frame import Columns, Frame, Keywords
+from lcplug_formats.frame import Columns, Frame
+from lcplug_formats.headers import Header
 
 BLOCK_BYTES, CARD_BYTES = 2880, 80
 MOST_BYTES = 16_000_000
 MOST_LAYOUTS = 256
 CONVERTING = ("TSCAL", "TZERO", "TNULL", "TDIM")
-DESCRIBING = ("XTENSION", "NAXIS1", "TFIELDS", "TTYPE", "TFORM", "TUNIT", *CONVERTING)
+DESCRIBING = {
+    "XTENS",
+    "TFIEL",
+    "TTYPE",
+    "TFORM",
+    "TUNIT",
+    *CONVERTING,
+    *(f"TDIM{n}" for n in range(10)),
+}
 
 
 class Layout(NamedTuple):
@@ -31,27 +40,26 @@ _layouts: dict[tuple[str, ...], Layout | None] = {}
 
 def plain_frame(
     path: Path,
-    primary: Any,
     table: Any,
-    keywords: Keywords,
+    header: Header,
+    keywords: Header,
     usual: Callable[[Sequence[str]], Iterator[Columns]],
 ) -> Frame | None:
-    """The table, if it comes straight after the primary header and needs no converting.
+    """The table that comes straight after the primary header, if it needs no converting.
 
     A file that then proves irregular or cut off is read in the `usual` way.
     """
-    if table.index != 1 or primary.has_data:
-        return None
     # Asking the table itself for its length would parse its columns.
-    cards, rows = table.header.cards, table.header.get("NAXIS2")
-    described = tuple([card for card in cards if card.startswith(DESCRIBING)])
+    cards, rows = header.cards, header.get("NAXIS2")
+    described = tuple([card for card in cards if card[:5] in DESCRIBING])
+    described += (str(header.get("NAXIS1")),)
     if described not in _layouts:
         if len(_layouts) >= MOST_LAYOUTS:
             _layouts.clear()
         _layouts[described] = _layout(table, described)
     if (layout := _layouts.get(described)) is None or rows * layout.row.itemsize > MOST_BYTES:
         return None
-    start = _padded(len(primary.header.cards))
+    start = _padded(len(keywords.cards))
     last_card, size = start + CARD_BYTES * (len(cards) - 1), rows * layout.row.itemsize
 
     def batches(names: Sequence[str]) -> Iterator[Columns]:

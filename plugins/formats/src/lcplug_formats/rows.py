@@ -54,10 +54,11 @@ class Rows:
 
     def kept(self) -> Array | slice:
         """Count the faults and clear them. A row counts under the first that it has."""
-        drop, lost = np.zeros(len(self), bool), 0
+        drop, lost = None, 0
         for reason, bad in self.faults:
-            drop |= bad
-            before, lost = lost, int(np.count_nonzero(drop))
-            self.dropped[reason] += lost - before
+            if np.count_nonzero(bad):
+                drop = bad if drop is None else drop | bad
+                before, lost = lost, int(np.count_nonzero(drop))
+                self.dropped[reason] += lost - before
         self.faults = []
-        return ~drop if lost else slice(None)
+        return slice(None) if drop is None else ~drop

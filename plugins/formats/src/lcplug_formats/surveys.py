@@ -18,6 +18,7 @@ _SPOC = Product(
     value="flux|pdcsap_flux",
     columns=("pdcsap_flux",),
     mission_quality="sap_quality|quality|none",
+    errors_optional=True,
 )
 
 

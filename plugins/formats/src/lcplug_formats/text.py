@@ -23,7 +23,7 @@ from lcplug_formats.layout import (
     is_content,
     plain_layout,
 )
-from lcplug_formats.lines import after_lines, blocks, unwrapped
+from lcplug_formats.lines import blocks, skip_lines, unwrapped
 
 HEAD_LINES = 10_000
 HEAD_ROWS = 200
@@ -31,6 +31,7 @@ PLAIN_HEAD_LINES = 13
 MAX_HEAD_LINE = 1_000_000
 BATCH_BYTES = 4_000_000
 BYTES_PER_THREAD = 500_000
+FEWEST_SHARED_BYTES = 1_000_000
 # Irregular rows are judged this many at a time. More would keep the garbage collector busy.
 JUDGED_LINES = 1000
 MOST_MALFORMED = 0.1
@@ -42,8 +43,9 @@ _NOT_CONTENT = re.compile(
         "|".join(map(re.escape, COMMENT_MARKS)), re.escape(FILLER.replace("\n", ""))
     )
 )
+_SEVERAL_PARTS = re.compile(r"\d[-/: ]\d")
 # Only a block with one of these can hold a comment, or be read otherwise by Arrow than by us.
-_SPECIAL = (b"#", b"%", b"!", b"/", b'"')
+_SPECIAL = (b"#", b"%", b"!", b"/", b'"', b"\0")
 
 
 def open_text(path: Path) -> TextIO:
@@ -101,11 +103,9 @@ def expecting_numbers(frame: Frame, names: Sequence[str]) -> Frame:
     """
     if not isinstance(frame.batches, _Batches) or frame.decimal_comma:
         return frame
-    columns = dict(zip(frame.names, zip(*frame.sample, strict=True), strict=False))
+    first = dict(zip(frame.names, frame.sample[0] if frame.sample else (), strict=False))
     # Dates and sexagesimal angles are left to be parsed later.
-    plain = [
-        name for name in names if not re.search(r"\d[-/: ]\d", "|".join(columns.get(name, ())))
-    ]
+    plain = [name for name in names if not _SEVERAL_PARTS.search(first.get(name, ""))]
     return replace(frame, batches=replace(frame.batches, numbers=plain, guard=names[0]))
 
 
@@ -121,12 +121,9 @@ class _Batches:
     def __call__(self, names: Sequence[str]) -> Iterator[Columns]:
         places = {name: self.layout.names.index(name) for name in names}
         with open(self.path, "rb") as stream:
-            skipped = self.layout.start
+            skip_lines(stream, self.layout.start)
             for block in blocks(stream, BATCH_BYTES):
-                while skipped and block:
-                    block, skipped = after_lines(block, skipped)
-                if block or not skipped:
-                    yield self._if_clean(block, places) or self._cleaned(block, places)
+                yield self._if_clean(block, places) or self._cleaned(block, places)
 
     def _if_clean(self, block: bytes, places: dict[str, int]) -> Columns | None:
         if self.guard not in self.numbers or self.layout.separator == SPACES:
@@ -175,14 +172,15 @@ class _Batches:
         types = {
             str(n): pa.float64() if name in self.numbers else words for name, n in places.items()
         }
-        is_shared = len(block) > 2 * BYTES_PER_THREAD and b'"' not in block
+        # A quoted cell may hold a line end, at which Arrow must not cut.
+        share = len(block) + 1 if b'"' in block else BYTES_PER_THREAD
         try:
             table = arrow_csv.read_csv(
                 pa.py_buffer(block),
                 arrow_csv.ReadOptions(
                     column_names=list(map(str, range(len(self.layout.names)))),
-                    use_threads=is_shared,
-                    block_size=BYTES_PER_THREAD if is_shared else len(block) + 1,
+                    use_threads=len(block) > FEWEST_SHARED_BYTES,
+                    block_size=share,
                 ),
                 arrow_csv.ParseOptions(delimiter=self.layout.separator),
                 arrow_csv.ConvertOptions(
@@ -211,10 +209,8 @@ class _Batches:
 
 def _array(column: Any) -> Array:
     """Arrow's own `to_numpy` would import pandas, which takes longer than a small run."""
-    pieces = [
-        _floats(chunk) if column.type == "double" else _words(chunk) for chunk in column.chunks
-    ]
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return _floats(whole) if column.type == "double" else _words(whole)
 
 
 def _floats(chunk: Any) -> Array:
@@ -228,7 +224,9 @@ def _floats(chunk: Any) -> Array:
 
 def _words(chunk: Any) -> Array:
     codes: Array = np.from_dlpack(chunk.indices)
-    return np.array(chunk.dictionary.to_pylist(), object)[codes]
+    words = chunk.dictionary.to_pylist()
+    # Short words, such as bands, compare far quicker as NumPy's strings than as Python's.
+    return np.array(words, str if max(map(len, words)) <= 2 else object)[codes]
 
 
 def _mend(rows: list[list[str]], lines: Sequence[str], layout: Layout) -> Array:

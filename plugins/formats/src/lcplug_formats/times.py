@@ -57,7 +57,7 @@ def times_of(rows: Rows, name: str) -> Times:
     typical = _typical(time)
     is_bare = not (unit or plan.product.value or "jd" in key(name))
     if per_day(unit) < 1 or is_bare:
-        time = time.astype(np.float64)
+        time = np.asarray(time, np.float64)
         if (mjd := _from_numbered_dates(rows, name, time, typical, unit)) is not None:
             return Times(mjd, MJD_ZERO)
     if is_bare and _are_seconds(rows, name, time):
@@ -69,8 +69,10 @@ def times_of(rows: Rows, name: str) -> Times:
 
 def _typical(time: Array) -> float:
     """The median of a few, which is enough to tell one sort of time from another."""
-    some = time[:: len(time) // 16 + 1].astype(np.float64)
-    return median(some[np.isfinite(some) & (some != 0)])
+    some = sorted(
+        day for day in time[:: len(time) // 16 + 1].tolist() if day and math.isfinite(day)
+    )
+    return some[len(some) // 2] if some else math.nan
 
 
 def _from_calendar(rows: Rows, name: str) -> Array | None:
@@ -119,7 +121,7 @@ def _is_time_of_day(rows: Rows, name: str) -> bool:
     if dates.are_clocks(rows[name]):
         return True
     hours = rows.numbers(name)
-    if not 0 <= _typical(hours) < 36 or (hours >= 36).any():
+    if hours.dtype.kind not in "fiu" or not 0 <= _typical(hours) < 36 or (hours >= 36).any():
         return False
     if not rows.plan.date:
         return True
@@ -145,12 +147,12 @@ def _from_numbered_dates(
         for ticks in (1, 1e3, 1e6, 1e9):
             if 1e8 < typical / ticks < 5e9:
                 return UNIX_ZERO_MJD + time / ticks / 86400
-    if not YEARS[0] < typical < YEARS[1]:
-        return None
-    known = np.isfinite(time) & ~np.isin(time, NO_TIME)
     # The days of Kepler, TESS and Gaia have the same numbers.
     is_named = bool(unit or re.search("year|yr|date|epoch", key(name)))
     first, last = YEARS if is_named else RECENT_YEARS
+    if not first < typical < last:
+        return None
+    known = np.isfinite(time) & ~np.isin(time, NO_TIME)
     if not first < time[known].min() <= time[known].max() < last:
         return None
     if not is_named:
@@ -202,8 +204,10 @@ def _are_seconds(rows: Rows, name: str, time: Array) -> bool:
 def _zero(rows: Rows, described: str, typical: float) -> float:
     if JULIAN_DATES[0] < typical < JULIAN_DATES[1]:
         return 0.0
-    stated = keywords.time_zero(rows.frame.keywords)
-    for zero in (_zero_in(described), stated, rows.plan.product.time_zero):
+    stated = _zero_in(described)
+    if stated is None and rows.frame.keywords:
+        stated = keywords.time_zero(rows.frame.keywords)
+    for zero in (stated, rows.plan.product.time_zero):
         # A header may be left over from the file that this one was made from.
         if zero is not None and not typical + zero < JULIAN_DATES[0]:
             return zero

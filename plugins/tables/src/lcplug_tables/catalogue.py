@@ -185,7 +185,7 @@ def _in_degrees(column: Any) -> Any:
 
 
 def _cell(value: Any) -> str:
-    text = str(value).strip()
+    text = str(value).strip().rstrip("\0")
     if not isinstance(value, str) and text.lower() in BLANKS:
         return ""
     # Our own CSV output puts an apostrophe before what a spreadsheet would run.
