@@ -4,9 +4,11 @@ pipelines:
     summary: the recipe of the bundled model for Kepler, K2 and TESS
     detrenders:
       - split_at_gaps
-      - level_jumps
-      - drop_spikes
-    features: [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, periods]
+      - set_aside
+      - level_jumps: {threshold: 2.5}
+    features:
+      [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, transits, flares,
+       outbursts, periods, rare_events, stellar_type]
     classifier: blend
   space_forest:
     extends: space
@@ -38,7 +40,7 @@ pipelines:
     features: [dip_summary]
   dippers:
     summary: the recipe of the bundled model for young stars
-    detrenders: [split_at_gaps, level_jumps, drop_spikes, gaussian_highpass]
+    detrenders: [split_at_gaps, set_aside, level_jumps, gaussian_highpass]
     features:
       - hedges25
       - cody

@@ -14,7 +14,7 @@ PAGE = Path(__file__).with_name("reference.md")
 PROTOCOLS = {
     "loaders": (roles.Loader, roles.Locator, roles.PartLoader),
     "detrenders": (roles.Detrender,),
-    "features": (roles.FeatureExtractor, roles.PartialExtractor, roles.Summariser),
+    "features": (roles.FeatureExtractor, roles.PartialExtractor, roles.Summariser, roles.Reviser),
     "imagers": (roles.Imager, protocols.DeviceImager),
     "experts": (batch_roles.Expert, protocols.MaskingExpert, protocols.FrozenExpert),
     "classifiers": (

@@ -18,7 +18,7 @@ def test_every_command_is_timed_or_said_to_be_left_out():
 def test_a_section_runs_without_data():
     done = python("run.py", "streaming", "--quick")
     assert done.returncode == 0, done.stderr
-    assert "| 10,000 | 96.0 MB |" in done.stdout
+    assert "| CSV, sorted by time | 3,000 |" in done.stdout
 
 
 def test_a_wrong_call_is_refused_before_any_timing(tmp_path):

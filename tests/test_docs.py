@@ -21,9 +21,14 @@ def blocks(page):
     return re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
+def upgraded(text):
+    """The changelog's upgrade step."""
+    return text.replace("drop_spikes.sigmas", "set_aside.wild_sigmas")
+
+
 # What the manual of each release showed must still run too.
 MANUALS = {page.name: blocks(page) for page in PAGES} | {
-    f"{release.name}/{name}": shown
+    f"{release.name}/{name}": [(language, upgraded(text)) for language, text in shown]
     for release in RELEASES
     for name, shown in json.loads((release / "manual.json").read_text()).items()
 }

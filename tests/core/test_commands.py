@@ -42,7 +42,7 @@ def labelled(tmp_path):
 def test_classify_writes_the_contracted_columns(cli, folder):
     outcome = cli("classify", folder)
     assert outcome.status == 0
-    assert list(outcome.rows[0]) == CONTRACT + [
+    assert list(outcome.rows[0]) == CONTRACT + ["also", "family", "family_probability"] + [
         f"p_{c}" for c in lcplug.load_model("space").classes
     ]
     assert [row["label"] for row in outcome.rows] == sorted(label for _, label, _ in STARS)

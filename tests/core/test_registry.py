@@ -92,8 +92,8 @@ def test_a_mistake_names_its_file_and_line(load, old, new, line, says):
     [
         ("pipelines.space", "SECTION.NAME.KEY=VALUE"),
         ("pipelines.spac.classifier=boosting", "did you mean 'space'"),
-        ("pipelines.space.detrenders.drop_spike.sigmas=3", "did you mean 'drop_spikes'"),
-        ("pipelines.space.detrenders.drop_spikes.sigma=3", "did you mean 'sigmas'"),
+        ("pipelines.space.detrenders.set_asid.wild_sigmas=3", "did you mean 'set_aside'"),
+        ("pipelines.space.detrenders.set_aside.wild_sigma=3", "did you mean 'wild_sigmas'"),
     ],
 )
 def test_a_wrong_setting_is_named(setting, says):

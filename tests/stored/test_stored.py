@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lcplug
@@ -85,7 +86,7 @@ def test_a_model_gives_them_after_its_extractors_gain_a_feature(name, monkeypatc
 @each_release
 def test_a_better_period_rule_reaches_a_stored_model_and_changes_no_probability(monkeypatch):
     before = classified_as_then("trees")["period_days"]
-    monkeypatch.setattr(periods, "rotation_period", lambda curve: 1.25)
+    monkeypatch.setattr(periods, "rotation_period", lambda curve: (1.25, ""))
     after = classified_as_then("trees")
     assert set(after["period_days"][after["label"] == "rotational"]) == {1.25} - set(before)
 
@@ -153,8 +154,11 @@ def test_vetting_labels_are_read_whole():
 
 @each_release
 def test_an_unfinished_run_is_resumed(cli):
-    whole = Path("run.csv").read_text()
+    whole = pd.read_csv("run.csv")
     os.utime("space.parquet", ns=(0, 0))
     outcome = cli("classify", "space.parquet", "-m", "trees.lcmodel", "-o", "run.csv", "--resume")
     assert (outcome.status, "resuming after 8 curves" in outcome.err) == (0, True)
-    assert Path("run.csv").read_text() == whole
+    # Amplitudes and notes may be bettered, and columns added.
+    kept = whole.columns.drop(["amplitude_mag", "note"])
+    pd.testing.assert_frame_equal(pd.read_csv("run.csv")[kept], whole[kept], check_exact=True)
+    pd.testing.assert_frame_equal(pd.read_csv("run.csv")[whole.columns][:8], whole[:8])

@@ -45,6 +45,8 @@ class Origin(NamedTuple):
     dec_deg: float = math.nan
     teff_k: float = math.nan
     logg: float = math.nan
+    bp_rp: float = math.nan
+    parallax_mas: float = math.nan
     crowding: float = math.nan
     sectors: tuple[int, ...] = ()
 
@@ -183,16 +185,16 @@ class LightCurve:
         kind: ValueKind = "difference" if self.kind == "difference" else "relative"
         return replace(self, value=relative_flux, error=self.relative_error, kind=kind)
 
-    def select(self, points: Any) -> LightCurve:
-        """The curve at a mask, slice or array of indices."""
+    def select(self, points: Any, **fields: Any) -> LightCurve:
+        """The curve at a mask, slice or array of indices, with any new `notes` or `dropped`."""
         columns = {name: getattr(self, name) for name in ("time", "value", "error", "band")}
         chosen = {name: column[points] for name, column in columns.items() if column is not None}
         if isinstance(points, slice) or np.asarray(points).dtype != bool:
-            return replace(self, **chosen)
+            return replace(self, **chosen, **fields)
         # What a mask leaves is still sorted and clean.
         for column in chosen.values():
             column.flags.writeable = False
-        return self._unchecked(**chosen)
+        return self._unchecked(**chosen, **fields)
 
     def plot(self, *arguments: Any, **options: Any) -> Any:
         """Draw it with matplotlib, folded if given `period_days`, and return the axes."""

@@ -12,13 +12,14 @@ import numpy as np
 from lcplug_core.batch import Batch, retry_without_failed
 from lcplug_core.batch_roles import WithColumns, WithCoordinates
 from lcplug_core.numerics import Array
+from lcplug_core.numerics.novelty import novelty, projected
 from lcplug_core.pipeline import Pipeline
 from lcplug_core.roles import State, Summary
 from lcplug_core.segments import Prepared, Problem, Segment
 from lcplug_core.trust.adaptation import adapted
 from lcplug_core.trust.calibration import Calibration, prior_odds
 from lcplug_core.trust.conditions import Conditions, outside_note
-from lcplug_core.trust.novelty import novelty, projected
+from lcplug_core.trust.families import likeliest_family
 
 # Every table of results starts with these, and is known by them.
 LEADING_COLUMNS = ("id", "source", "status")
@@ -31,7 +32,8 @@ RESULT_COLUMNS: dict[str, type | str] = {
     "period_days": "d",
     "amplitude_mag": "mag",
     "model": str,
-    "note": str,
+    **dict.fromkeys(("note", "also", "family"), str),
+    "family_probability": float,
 }
 NEVER_CERTAIN = 1e-300
 
@@ -79,8 +81,16 @@ class Model:
 
         of_segment = retry_without_failed(curves, predicted)
         answered = [curve for curve in curves if not curve.problem]
-        probabilities = np.array([curve.combine(of_segment.__getitem__) for curve in answered])
-        return answered, self.calibration(probabilities) if answered else probabilities
+        return answered, np.array([self._of_star(curve, of_segment) for curve in answered])
+
+    def _of_star(self, curve: Prepared, of_segment: Mapping[Segment, Array]) -> Array:
+        if not self.pipeline.revisers:
+            return self.calibration(curve.combine(of_segment.__getitem__))
+        rows = self.calibration(np.array([of_segment[segment] for segment in curve.usable]))
+        for reviser in self.pipeline.revisers:
+            rows = reviser.revise(curve, rows, list(self.training["curves_by_class"]))
+        total = np.array([segment.weight for segment in curve.usable]) @ rows
+        return total / total.sum()
 
     def coordinates(self, curves: Sequence[Prepared]) -> Array:
         """Where each curve lies in the space in which novelty is judged."""
@@ -139,7 +149,8 @@ class Model:
                     "probability": float(probabilities.max()),
                     "period_days": summary.period_days,
                     "amplitude_mag": summary.amplitude_mag,
-                }
+                    "also": " ".join(c for c in summary.also if c in self.classes and c != label),
+                } | likeliest_family(dict(zip(self.classes, probabilities.tolist(), strict=True)))
                 row.update(zip(class_columns, probabilities.tolist(), strict=True))
                 own = curve.combine(numbers_of.__getitem__).tolist()
                 row.update(zip(numbers, own, strict=True))
@@ -147,7 +158,7 @@ class Model:
         return rows
 
     def _summarise(self, curve: Prepared, label: str) -> Summary:
-        """Measure on the longest segment that shows a period, else on the longest."""
+        """Measure on the longest segment that shows a period, else on the most changeable."""
         if (step := self.pipeline.summariser) is None:
             return Summary()
         segments = sorted(curve.curves, key=lambda segment: -segment.span_days)
@@ -157,7 +168,9 @@ class Model:
         except Exception as error:
             curve.refusal = Problem.of(error, step)
             return Summary()
-        return next((s for s in found if not math.isnan(s.period_days)), found[0])
+        periodic = (summary for summary in found if not math.isnan(summary.period_days))
+        best = next(periodic, None) or max(found, key=lambda summary: summary.amplitude_mag)
+        return replace(best, also=tuple(dict.fromkeys(c for one in found for c in one.also)))
 
 
 def status_row(curve: Prepared, *remarks: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from lcplug_core.errors import UsageError, explain, unknown_name
-from lcplug_core.roles import Summariser, Traits
+from lcplug_core.roles import Reviser, Summariser, Traits
 
 # The other columns of a table of features.
 RESERVED = ("id", "source", "status", "note")
@@ -61,6 +61,10 @@ class Pipeline:
         return next(
             (s for s in self.steps["features"] if isinstance(s.component, Summariser)), None
         )
+
+    @cached_property
+    def revisers(self) -> list[Any]:
+        return [s.component for s in self.steps["features"] if isinstance(s.component, Reviser)]
 
     @property
     def meanings(self) -> dict[str, str]:

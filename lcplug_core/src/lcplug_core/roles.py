@@ -70,11 +70,12 @@ class Unread:
 
 @dataclass(frozen=True)
 class Summary:
-    """The period and amplitude of a curve whose class is known. NaN where there is none."""
+    """A classified curve's period and amplitude, or NaN, and the other classes that it shows."""
 
     period_days: float = math.nan
     amplitude_mag: float = math.nan
     note: str = ""
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +147,13 @@ class Summariser(Protocol):
     """An extractor that gives the period and amplitude, once the class is known."""
 
     def summarise(self, curve: LightCurve, label: str) -> Summary: ...
+
+
+@runtime_checkable
+class Reviser(Protocol):
+    """An extractor that rescales a `Prepared` star's probabilities, a row for each segment."""
+
+    def revise(self, curve: Any, probabilities: Array, classes: Sequence[str]) -> Array: ...
 
 
 class Imager(Protocol):

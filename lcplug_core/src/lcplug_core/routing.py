@@ -60,7 +60,7 @@ class Router:
 
     def answers(self, curves: Sequence[LightCurve | Unread]) -> list[Answered]:
         """Each curve's model and what that made of it, if it has one, and its row."""
-        chosen = [None if isinstance(curve, Unread) else self._source(curve) for curve in curves]
+        chosen = [None if isinstance(curve, Unread) else self.source_for(curve) for curve in curves]
         rows = {
             source: iter(
                 self._rows(source, [c for c, s in zip(curves, chosen, strict=True) if s == source])
@@ -69,7 +69,7 @@ class Router:
         }
         return [next(rows[source]) for source in chosen]
 
-    def _source(self, curve: LightCurve) -> ModelSource:
+    def source_for(self, curve: LightCurve) -> ModelSource:
         if (survey := curve.survey.lower()) not in self.sources:
             alike = self.sources[CONTINUOUS] == self.sources[SPARSE]
             survey = CONTINUOUS if alike or is_continuous(curve.time) else SPARSE

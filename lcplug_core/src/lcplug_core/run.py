@@ -43,6 +43,8 @@ class Reading(TypedDict, total=False):
         Join the curves of each star.
     catalogue : path or table, optional
         Your own columns for each star.
+    mask : str or list of pairs, optional
+        Times to leave out, as START:STOP,... in the curves' own days or as Julian dates.
     registry : path or Registry, optional
         A file to lay over the built-in registry.
     jobs : int, optional
@@ -62,6 +64,7 @@ class Reading(TypedDict, total=False):
     survey: str | None
     stitch: bool
     catalogue: Any
+    mask: Any
     registry: Registry | str | PathLike[str] | None
     jobs: int | None
     timeout: float | None
@@ -111,7 +114,8 @@ def map_curves(inputs: Any, job: Job[Row], **reading: Unpack[Reading]) -> Iterat
 
     The core does that in this process. Workers, stitching and catalogues take a plugin.
     """
-    run, beyond = Inputs.of(inputs, reading), ("stitch", "catalogue", "timeout", "scheduler")
+    run = Inputs.of(inputs, reading)
+    beyond = ("stitch", "catalogue", "mask", "timeout", "scheduler")
     asked = [name for name in beyond if run.reading.get(name) is not None]
     if asked or reading.get("jobs") not in (None, 1) or "run_in_workers" in offered("exports"):
         return provided("exports", "run_in_workers")(run, job)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from lcplug_core.errors import SkipCurve, UsageError, is_full_disk
-from lcplug_core.lightcurve import LightCurve
+from lcplug_core.lightcurve import LightCurve, Origin
 from lcplug_core.numerics import Array
 from lcplug_core.pipeline import Pipeline, Step
 from lcplug_core.roles import Unread
@@ -56,6 +56,8 @@ class Prepared:
     segments: list[Segment] = field(default_factory=list)
     refusal: Problem | None = None
     conditions: Conditions = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)
+    catalogue: Mapping[str, str] = field(default_factory=dict)
     digest: bytes = b""  # Of its values, in training, so that copies are known.
 
     @property
@@ -89,7 +91,8 @@ def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
     """Run the detrenders. A failure is recorded, never raised."""
     if isinstance(curve, Unread):
         return Prepared(curve.id, curve.source, refusal=Problem("error", curve.reason))
-    prepared = Prepared(curve.id, curve.source, curve.notes)
+    prepared = Prepared(curve.id, curve.source, curve.notes, origin=curve.origin)
+    prepared.catalogue = curve.catalogue
     pieces = [curve]
     if len(curve) < MIN_POINTS:
         prepared.refusal = Problem("skipped", f"too short: {len(curve)} usable points")

@@ -15,7 +15,7 @@ import lcplug
 
 
 def main() -> None:
-    arguments = parse(__doc__, repeats=3)
+    arguments = parse(__doc__, repeats=1)
     pipeline = lcplug.Registry().pipeline("dippers")
     members = gather(drafts(arguments.data), pipeline)
     if arguments.measure:

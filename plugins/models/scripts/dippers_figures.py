@@ -59,6 +59,16 @@ def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: 
         alone = [replace(e, label=_kind(e.label)) for e in real if e.curve.id in young]
         _report(f"{name}, young stars alone", _folded(plain, alone, repeats), young)
     _morphologies(data)
+    false_alarms(data)
+
+
+def false_alarms(data: Path) -> None:
+    """What the bundled model finds in fields that hold almost no young stars."""
+    selections = {r["id"]: r["selection"] for r in read_rows(data / "space_field" / "labels.csv")}
+    field = real_curves(data, "space_field")
+    blind = [curve for name, curve in field.items() if selections[name].startswith("blind")]
+    for name, curves in (("raw", list(real_curves(data, "tess_raw").values())), ("blind", blind)):
+        print(name, len(curves), Counter(lcplug.classify(curves, "dippers")["label"].tolist()))
 
 
 def _as_tess(data: Path, pipeline: Pipeline, rows: Sequence[dict[str, str]]) -> list[Example]:

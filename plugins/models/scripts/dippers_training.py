@@ -16,13 +16,13 @@ CLASS_OF = {
     label: name
     for name, labels in {
         "dipper": "dipper aperiodic_dipper quasi_periodic_dipper",
-        "burster": "burster",
-        "irregular": "irregular stochastic long_timescale",
+        "burster": "burster cv",
+        "irregular": "irregular stochastic long_timescale transient",
         "quasi_periodic": "quasi_periodic_symmetric",
-        "rotational": "rotational periodic multi_periodic",
-        "eclipsing": "eb_detached eb_contact",
+        "rotational": "rotational periodic multi_periodic flare",
+        "eclipsing": "eb_detached eb_contact planet",
         "pulsating": "delta_scuti gamma_dor hybrid rr_lyrae cepheid lpv solar_like",
-        "non_variable": "non_variable",
+        "non_variable": "non_variable instrumental",
     }.items()
     for label in labels.split()
 }
@@ -43,8 +43,10 @@ SIMULATED = {
     "rotational": 700,
     "eb_detached": 700,
     "non_variable": 500,
+    "instrumental": 400,
 }
 SIMULATED_OTHERWISE = 150
+RAW_SHARE = 0.25
 SIMULATED_MISSIONS = ("k2", "k2", "tess", "tess_ffi", "kepler")
 SHARE_OF_ORIGIN = {"real": 0.3, "copy": 0.55, "simulated": 0.15}
 # Several classes each take their share of a doubtful star, so these two need more weight.
@@ -93,4 +95,5 @@ def drafts(data: Path) -> Iterator[Draft]:
             name = f"simulated_{label}_{number}"
             mission = SIMULATED_MISSIONS[number % len(SIMULATED_MISSIONS)]
             row = {"star": name, "label": CLASS_OF[label], "mission": ""}
-            yield draft(random, simulate(label, mission, (2, kind, number)), row, name, "simulated")
+            curve = simulate(label, mission, (2, kind, number), raw=random.random() < RAW_SHARE)
+            yield draft(random, curve, row, name, "simulated")

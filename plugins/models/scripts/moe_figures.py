@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 from moe_training import TESTED, weighted
 from sklearn.metrics import roc_auc_score
-from space_figures import report_accuracy
 from training_sets import Member, read_rows
-from trust_figures import report_calibration
+from trust_figures import report_accuracy, report_calibration
 
 import lcplug
 from lcplug_core import Batch, Example, Model, Pipeline
+from lcplug_core.numerics.novelty import novelty
 from lcplug_core.recipes.assembly import adjust
-from lcplug_core.trust.novelty import novelty
 from lcplug_training.evaluation import FOLDS, Answer, resampled_accuracies
 from lcplug_training.trust import fit_novelty
 

@@ -1,19 +1,22 @@
 """The training set of the `moe` model: real curves, re-observed copies and simulated stars."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import training_sets
-from space_training import with_copies_and_simulated
-from training_sets import Draft, Member, read_rows
+from space_training import measured_modes
+from training_sets import Draft, Member, draft, read_rows, real_curves
 
 from lcplug_core import Batch, Example, Pipeline
-from lcplug_simulate.observing import CLASSES
+from lcplug_simulate import observing
+from lcplug_simulate.observing import reobserve, simulate
 
+CLASSES = [*observing.CLASSES][: [*observing.CLASSES].index("non_variable") + 1]
+HOSTED_SHARE = 0.15
 # The paper's classes that real stars can test.
 TESTED = ("eb", "delta_scuti", "gamma_dor", "rr_lyrae")
 SIMULATED_PER_CLASS = 1000
@@ -64,6 +67,38 @@ def drafts(data: Path) -> Iterator[Draft]:
         data, rows, MISSION_ODDS, copies, simulated
     ):
         yield curve, _merged(row), origin
+
+
+def with_copies_and_simulated(
+    data: Path,
+    rows: Sequence[dict[str, str]],
+    mission_odds: Mapping[str, float],
+    copies: Mapping[str, int],
+    simulated: Mapping[str, int],
+) -> Iterator[Draft]:
+    """The rows' curves, so many copies of each by its class, and so many stars of each class."""
+    curves, random = real_curves(data, "space"), np.random.default_rng(0)
+
+    def mission() -> str:
+        return str(random.choice(list(mission_odds), p=list(mission_odds.values())))
+
+    for number, row in enumerate(rows):
+        yield curves[row["id"]], row, "real"
+        for copy in range(copies[row["label"]]):
+            curve = reobserve(curves[row["id"]], mission(), (1, number, copy))
+            yield draft(random, curve, row, f"{row['id']}_copy_{copy}", "copy")
+
+    quiet, modes = [row for row in rows if row["label"] == "non_variable"], measured_modes(data)
+    for kind, label in enumerate(CLASSES):
+        for number in range(simulated[label]):
+            name = f"simulated_{label}_{number}"
+            row, host = {"star": name, "mission": ""}, None
+            # A star injected into a real quiet curve stays in that curve's fold.
+            if random.random() < HOSTED_SHARE:
+                row = quiet[random.integers(len(quiet))]
+                host = curves[row["id"]]
+            curve = simulate(label, mission(), (2, kind, number), host=host, modes=modes)
+            yield draft(random, curve, row | {"label": label}, name, "simulated")
 
 
 def _merged(row: dict[str, str]) -> dict[str, str]:

@@ -6,121 +6,139 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+from space_folds import Folds
+from space_stars import Star
 from space_training import weighted
 from training_sets import Member, read_rows, real_curves
-from trust_figures import report_calibration, report_field, report_novelty
+from trust_figures import calibration_error, report_novelty
 
 import lcplug
-from lcplug_core import Example, LightCurve, Model, Pipeline, fitted_folds
+from lcplug_core import LightCurve, Model, Pipeline
 from lcplug_core.numerics.fold import fold
 from lcplug_simulate.observing import simulate
-from lcplug_training.evaluation import FOLDS, Answer
 
 SIMULATED_PULSATORS = 200
-# An assumed mix, like that of a blind sample of a mission's targets.
-FIELD = {
-    "non_variable": 0.55,
-    "rotational": 0.3,
-    "solar_like": 0.1,
-    "delta_scuti": 0.015,
-    "gamma_dor": 0.015,
-    "eb_detached": 0.01,
-    "eb_contact": 0.006,
-    "rr_lyrae": 0.002,
-    "dipper": 0.001,
-    "burster": 0.001,
-}
+RED_NOISES = 400
+QUIET = ["non_variable", "instrumental"]
+NOT_NOISE = ["eb_detached", "eb_contact", "rotational", "delta_scuti", "gamma_dor", "hybrid"]
+NOT_NOISE += ["rr_lyrae", "cepheid", "lpv", "solar_like", "planet"]
+AS_ONE = {"eb_detached": "eb", "eb_contact": "eb", "instrumental": "non_variable"}
+PLAIN_TRANSIT_SNR = 15
+SHIFT_DAYS = 1234.567
 
 
-def measure(data: Path, pipeline: Pipeline, members: Sequence[Member], repeats: int) -> None:
-    rows = {row["id"]: row for row in read_rows(data / "space" / "labels.csv")}
-    curves, examples = real_curves(data, "space"), weighted(members)
-    real = [example for example in examples if not example.train_only]
-    scored, answers, periods = [], [], []
-    for seed in range(repeats):
-        for model, held in fitted_folds(pipeline, examples, FOLDS, seed, final=not seed):
-            table = lcplug.classify([curves[example.curve.id] for example in held], model)
-            scored += held
-            answers += lcplug.answers_of(model, held)
-            periods += table["period_days"].tolist()
-        report_accuracy(f"deal {seed}", scored[-len(real) :], answers[-len(real) :])
-    _accuracy(rows, scored, answers)
-    report_calibration(scored[: len(real)], answers[: len(real)])
-    report_field(scored[: len(real)], answers[: len(real)], model.training["class_mix"], FIELD)
-    report_novelty(pipeline, examples)
-    _periods(rows, curves, scored, np.array(periods))
-
-    alone = [replace(example, weight=None) for example in real]
-    plain = [
-        a for seed in range(repeats) for a in lcplug.cross_validate(pipeline, alone, FOLDS, seed)
-    ]
-    report_accuracy("real curves alone in training", alone * repeats, plain)
-    simulated = weighted([m for m in members if m.origin == "simulated" and not m.mission])
-    report_accuracy(
-        "simulated stars alone in training",
-        real,
-        lcplug.answers_of(lcplug.fit(pipeline, simulated, final=False), real),
-    )
-    tess = [example for example in real if rows[example.curve.id]["mission"] == "TESS"]
-    seen_by_tess = {member.example.star for member in members if member.mission == "TESS"}
-    others = weighted([member for member in members if member.example.star not in seen_by_tess])
-    report_accuracy(
-        "no star of TESS in training",
-        tess,
-        lcplug.answers_of(lcplug.fit(pipeline, others, final=False), tess),
-        recall=True,
-    )
-
+def measure(
+    data: Path, pipeline: Pipeline, members: Sequence[Member], stars: Sequence[Star]
+) -> None:
+    folds = Folds.of(pipeline, members, stars)
+    report_sets(folds, stars)
+    report_novelty(pipeline, weighted(members))
     bundled = lcplug.load_model("space")
     _simulated_periods(bundled)
-    _unused_stars(data, bundled, curves)
+    _unused_stars(data, bundled)
 
 
-def report_accuracy(
-    name: str, examples: Sequence[Example], answers: Sequence[Answer], recall: bool = False
-) -> None:
-    scores = lcplug.score(examples, answers)
-    low, high = scores["balanced_accuracy_interval"]
+def report_sets(folds: Folds, stars: Sequence[Star]) -> pd.DataFrame:
+    table = folds.classify(stars)
+    sets = dict(iter(table.groupby("true_set")))
+    _raw("raw", sets["tess_raw"])
+    raw = [star for star in stars if star.row["set"] == "tess_raw"]
+    _raw("shifted", folds.classify(raw, lambda c: replace(c, time=c.time + SHIFT_DAYS)))
+    _events(sets["space_more"])
+    _clean(sets["space"], {star.curve.id: star.curve for star in stars})
+    for name in ("tess_raw", "space_more", "space"):
+        own = sets[name].query("true_label != '' and status == 'ok'")
+        # The raw set's binaries are not told apart, nor its two kinds of quiet star.
+        one = AS_ONE if name == "tess_raw" else {}
+        given = own["label"].replace(one)
+        shares = own.filter(regex="^p_").T.groupby(lambda c, o=one: o.get(c[2:], c[2:])).sum()
+        sure = np.array([shares.at[label, row] for row, label in given.items()])
+        right = (given == own["true_label"].replace(one)).to_numpy()
+        print(f"{name}: calibration error {calibration_error(sure, right):.3f} of {len(own)}")
+    labelled = [star for star in stars if star.row["label"] and star.curve.kind == "flux"]
+    spoilt = folds.classify(labelled, _with_wild_points).set_index("id")["label"]
+    changed = spoilt != table.set_index("id")["label"][spoilt.index]
+    print(f"four wild points change {changed.mean():.3f} of {len(changed)} labels")
+    _red_noise(folds.models[0])
+    return table
+
+
+def _recalls(name: str, truth: pd.Series, given: pd.Series) -> None:
+    recalls = (truth == given).groupby(truth).mean()
+    draws = [np.random.default_rng(n).integers(len(truth), size=len(truth)) for n in range(400)]
+    again = [(truth == given).iloc[d].groupby(truth.iloc[d].to_numpy()).mean() for d in draws]
+    low, high = np.quantile([one.mean() for one in again], [0.025, 0.975])
+    print(f"{name}: balanced accuracy {recalls.mean():.3f} ({low:.2f} to {high:.2f})")
+    for label, recall in recalls.items():
+        wrong = Counter(given[(truth == label) & (given != label)]).most_common(4)
+        print(f"    {label} {recall:.2f} of {(truth == label).sum()} {dict(wrong)}")
+
+
+def _raw(name: str, table: pd.DataFrame) -> None:
+    truth, given = table["true_label"].replace(AS_ONE), table["label"].replace(AS_ONE)
+    variable = ~truth.isin(["", *QUIET])
+    _recalls(f"{name}, variable stars", truth[variable], given[variable])
     print(
-        f"{name}: balanced accuracy {scores['balanced_accuracy']:.3f} ({low:.3f} to {high:.3f}), "
-        f"accuracy {scores['accuracy']:.3f}, {len(set(examples))} curves",
-        flush=True,
+        f"    quiet stars called so {given[truth.isin(QUIET)].isin(QUIET).mean():.3f}; "
+        f"dippers and bursters {given.isin(['dipper', 'burster']).mean():.3f}; "
+        f"binaries with no period {((given == 'eb') & table['period_days'].isna()).mean():.3f}\n"
+        f"    {table['label'].value_counts().to_dict()}"
     )
-    for label, share in scores["recall"].items() if recall else ():
-        mistakes = {
-            other: n for other, n in scores["confusion"][label].items() if n and other != label
-        }
-        print(f"    {label} {share:.2f} {mistakes}")
 
 
-def _accuracy(
-    rows: dict[str, dict[str, str]], scored: list[Example], answers: list[Answer]
-) -> None:
-    subsets = {"all": lambda row: True}
-    subsets["without the model-labelled"] = lambda row: "model-labelled" not in row["label_source"]
-    subsets |= {name: lambda row, m=name: row["mission"] == m for name in ("Kepler", "K2", "TESS")}
-    for name, chosen in subsets.items():
-        picks = [n for n, example in enumerate(scored) if chosen(rows[example.curve.id])]
-        report_accuracy(name, [scored[n] for n in picks], [answers[n] for n in picks], recall=True)
+def _events(table: pd.DataFrame) -> None:
+    table = table[table["true_label"] != ""]
+    truth, named = table["true_label"], table["label"] + " " + table["also"]
+    _recalls("more", truth, table["label"])
+    is_plain = pd.to_numeric(table["true_event_snr"]) > PLAIN_TRANSIT_SNR
+    for name, chosen, label in (
+        ("plain planets", (truth == "planet") & is_plain, "planet"),
+        ("flare stars", truth == "flare", "flare"),
+        ("quiet stars and giants", truth.isin(["non_variable", "solar_like", "lpv"]), "planet"),
+    ):
+        share = named[chosen].str.contains(label).mean()
+        print(f"    {name} with {label} in label or also: {share:.3f} of {chosen.sum()}")
 
 
-def _periods(
-    rows: dict[str, dict[str, str]],
-    curves: dict[str, LightCurve],
-    scored: list[Example],
-    found: np.ndarray,
-) -> None:
-    ids = [example.curve.id for example in scored]
-    labels = np.array([example.label for example in scored])
-    known = np.array([float(rows[name]["period_days"] or "nan") for name in ids])
-    counted = known < np.array([curves[name].span_days / 3 for name in ids])
-    right = np.abs(found / known - 1) < np.where(labels == "rotational", 0.1, 0.01)
-    print(f"periods right: {right[counted].mean():.3f} of {len(set(np.array(ids)[counted]))}")
-    for label in np.unique(labels[counted]):
-        print(f"    {label} {right[counted & (labels == label)].mean():.3f}")
-    print(f"quiet stars with no period: {np.isnan(found[labels == 'non_variable']).mean():.3f}")
-    folds = [_is_one_cycle(curves[ids[n]], found[n]) for n in np.flatnonzero(labels == "rr_lyrae")]
-    print(f"RR Lyrae that fold into one cycle: {np.mean(folds):.3f}")
+def _clean(table: pd.DataFrame, curves: dict[str, LightCurve]) -> None:
+    truth, found = table["true_label"], table["period_days"]
+    _recalls("clean", truth, table["label"])
+    is_named = [row.true_label in row.also.split() for row in table.itertuples()]
+    _recalls("clean, in label or also", truth, table["label"].mask(is_named, truth))
+    for mission, own in table.groupby("true_mission"):
+        recalls = (own["label"] == own["true_label"]).groupby(own["true_label"]).mean()
+        print(f"    {mission}: {recalls.mean():.3f}")
+    known = pd.to_numeric(table["true_period_days"])
+    counted = known < [curves[name].span_days / 3 for name in table["id"]]
+    right = ((found / known - 1).abs() < np.where(truth == "rotational", 0.1, 0.01))[counted]
+    print(f"periods right: {right.mean():.3f} of {len(right)}")
+    print("   ", right.groupby(truth).mean().round(3).to_dict())
+    print(f"quiet stars with no period: {found[truth == 'non_variable'].isna().mean():.3f}")
+    lyrae = table[truth == "rr_lyrae"]
+    cycles = map(_is_one_cycle, map(curves.__getitem__, lyrae["id"]), lyrae["period_days"])
+    print(f"RR Lyrae that fold into one cycle: {np.mean(list(cycles)):.3f}")
+
+
+def _with_wild_points(curve: LightCurve) -> LightCurve:
+    random, flux = np.random.default_rng(len(curve)), curve.value.copy()
+    flux[random.choice(len(flux), 4, replace=False)] *= random.choice([0, 0, 2, 3, 5], 4)
+    return replace(curve, value=flux)
+
+
+def _red_noise(model: Model) -> None:
+    """Damped and free random walks under white noise, made here and not by the simulator."""
+    random, curves = np.random.default_rng(0), []
+    for number in range(RED_NOISES):
+        time = np.arange(0, (27, 90)[number % 2], 0.0204)
+        memory = np.exp(-0.0204 / 10 ** random.uniform(-1, 2.5))
+        walk = lfilter([1], [1, -memory], random.normal(size=len(time)))
+        flux = walk / walk.std() + random.normal(0, 10 ** random.uniform(-1.5, -0.3), len(time))
+        curves.append(LightCurve(time, 1 + flux * 10 ** random.uniform(-3.3, -1.5), kind="flux"))
+    table = lcplug.classify(curves, model).to_pandas()
+    fooled = table["label"].isin(NOT_NOISE) & (table["probability"] > 0.8)
+    print(f"red noise taken for more, above 0.8: {fooled.mean():.3f}", Counter(table["label"]))
 
 
 def _is_one_cycle(curve: LightCurve, period: float) -> bool:
@@ -158,14 +176,12 @@ def _simulated_periods(model: Model) -> None:
         )
 
 
-def _unused_stars(data: Path, model: Model, space: dict[str, LightCurve]) -> None:
+def _unused_stars(data: Path, model: Model) -> None:
     """What the bundled model calls real stars that it was not trained on."""
+    space = real_curves(data, "space")
     young = [c for c in lcplug.read(data / "young" / "photometry.parquet") if c.id not in space]
     labels = {row["id"]: row["label"] for row in read_rows(data / "young" / "labels.csv")}
-    others = read_rows(data / "space" / "other_labels.csv")
-    hybrids = {row["id"]: "hybrid" for row in others if row["label"] == "hybrid"}
-    labels |= hybrids
-    table = lcplug.classify(young + [space[name] for name in hybrids], model)
+    table = lcplug.classify(young, model)
     for label in sorted(set(labels.values())):
         print(
             f"{label}: {dict(Counter(row['label'] for row in table if labels[row['id']] == label))}"

@@ -1,32 +1,41 @@
 """What the bundled models' training sets share: real curves, copies and simulated stars."""
 
 import csv
+import multiprocessing
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 import lcplug
 from lcplug_core import Example, LightCurve, Pipeline
 
-Origin = Literal["real", "copy", "simulated"]
+Origin = Literal["real", "copy", "simulated", "spoilt"]
 # A curve, its row of labels (with `id`, `label`, `star` and `mission`) and where it came from.
 Draft = tuple[LightCurve, dict[str, str], Origin]
 CURVES_AT_ONCE = 3000
+CURVES_A_CALL = 250
 NO_LEVEL_SHARE = 0.05
+# What forked workers inherit.
+_work: list[Any] = []
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """`mission` is that of the real curve behind an example, if there is one."""
+    """`mission` is that of the real curve behind an example, if there is one.
+
+    `host` is a second real star that it holds: it must not train the fold of either.
+    """
 
     example: Example
     origin: Origin
     mission: str
+    host: str = ""
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -48,19 +57,35 @@ def draft(
     return replace(curve, id=name), row | {"id": name, "train_only": "true"}, origin
 
 
-def gather(drafts: Iterator[Draft], pipeline: Pipeline) -> list[Member]:
+def gather(drafts: Iterator[Draft], pipeline: Pipeline, jobs: int | None = None) -> list[Member]:
     """Every draft as an example, with its features. Real ones stay even if they get no answer."""
     members = []
     while chunk := list(islice(drafts, CURVES_AT_ONCE)):
         examples = lcplug.examples(
-            [d[0] for d in chunk], [d[1] for d in chunk], pipeline, cache="off"
+            [d[0] for d in chunk], [d[1] for d in chunk], pipeline, cache="off", jobs=jobs
         )
         for example, (_, row, origin) in zip(examples, chunk, strict=True):
-            members.append(Member(replace(example, star=row["star"]), origin, row["mission"]))
-        print(f"prepared {len(members):,} curves", flush=True)
+            members.append(
+                Member(
+                    replace(example, star=row["star"]), origin, row["mission"], row.get("host", "")
+                )
+            )
     return [
         member for member in members if member.origin == "real" or not member.example.curve.problem
     ]
+
+
+def gather_on_all_cores(makers: Sequence[Callable[[], Draft]], pipeline: Pipeline) -> list[Member]:
+    """The same as `gather`, for drafts that workers can make for themselves."""
+    _work[:] = makers, pipeline
+    starts = range(0, len(makers), CURVES_A_CALL)
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("fork")) as pool:
+        return [member for members in pool.map(_gathered, starts) for member in members]
+
+
+def _gathered(start: int) -> list[Member]:
+    makers, pipeline = _work
+    return gather((make() for make in makers[start : start + CURVES_A_CALL]), pipeline, jobs=1)
 
 
 def weighted(

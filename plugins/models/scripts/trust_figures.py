@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from lcplug_core import Batch, Example, Pipeline
-from lcplug_core.trust.novelty import novelty
+import lcplug
+from lcplug_core import Array, Batch, Example, Pipeline
+from lcplug_core.numerics.novelty import novelty
 from lcplug_training.evaluation import Answer, likeliest
 from lcplug_training.example import assign_folds
 from lcplug_training.trust import fit_novelty
@@ -16,13 +17,34 @@ BINS = 10
 NOVELTY_FOLDS = 3
 
 
+def report_accuracy(
+    name: str, examples: Sequence[Example], answers: Sequence[Answer], recall: bool = False
+) -> None:
+    scores = lcplug.score(examples, answers)
+    low, high = scores["balanced_accuracy_interval"]
+    print(
+        f"{name}: balanced accuracy {scores['balanced_accuracy']:.3f} ({low:.3f} to {high:.3f}), "
+        f"accuracy {scores['accuracy']:.3f}, {len(set(examples))} curves",
+        flush=True,
+    )
+    for label, share in scores["recall"].items() if recall else ():
+        mistakes = {
+            other: n for other, n in scores["confusion"][label].items() if n and other != label
+        }
+        print(f"    {label} {share:.2f} {mistakes}")
+
+
+def calibration_error(sure: Array, right: Array) -> float:
+    gaps = np.bincount(np.minimum(sure * BINS, BINS - 1).astype(int), sure - right)
+    return float(np.abs(gaps).sum() / len(sure))
+
+
 def report_calibration(examples: Sequence[Example], answers: Sequence[Answer]) -> None:
     """Give it the answers of `fitted_folds(..., final=True)`, calibrated inside each fold."""
     pairs = [(example, answer) for example, answer in zip(examples, answers, strict=True) if answer]
     sure = np.array([max(answer.values()) for _, answer in pairs])
     right = np.array([likeliest(answer) == e.label for e, answer in pairs])
-    gaps = np.bincount(np.minimum(sure * BINS, BINS - 1).astype(int), sure - right)
-    print(f"expected calibration error, in {BINS} bins: {np.abs(gaps).sum() / len(sure):.3f}")
+    print(f"expected calibration error, in {BINS} bins: {calibration_error(sure, right):.3f}")
     for low, high in ((0, 0.6), (0.6, 0.9), (0.9, np.inf)):
         if (inside := (low <= sure) & (sure < high)).any():
             print(

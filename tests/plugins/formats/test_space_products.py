@@ -13,6 +13,8 @@ STAR = np.array([100.0, 90.0, 105.0, 102.0])
 OTHER = np.array([7.0, 8.0, 6.0, 9.0])
 CLEAR = np.zeros(4, np.int32)
 
+TESS_MASK = 17087 + 2**12 + 2**17
+
 
 def spoc(quality):
     """A row for each bit of the quality column, at the time of the bit's number."""
@@ -32,7 +34,7 @@ def spoc(quality):
             "EPIC 21",
             1130799,
         ),
-        ("QUALITY", {"TELESCOP": "TESS", "TICID": 7}, "tess", "TIC 7", 17087),
+        ("QUALITY", {"TELESCOP": "TESS", "TICID": 7}, "tess", "TIC 7", TESS_MASK),
     ],
 )
 def test_spoc_files_use_pdcsap_flux_and_their_missions_mask(
@@ -50,7 +52,7 @@ def test_another_column_or_survey_name_keeps_the_mask(write_fits):
     (curve,) = read(write_fits(spoc("QUALITY")), value_column="sap_flux", survey="mine")
     assert_allclose(curve.value, curve.time + 50)
     assert curve.error is None
-    assert curve.dropped == {"quality": (17087).bit_count()}
+    assert curve.dropped == {"quality": TESS_MASK.bit_count()}
 
 
 def test_a_mission_file_needs_no_heavy_library(write_fits):

@@ -1,5 +1,6 @@
 from datetime import datetime, timedelta
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,6 +38,12 @@ def table(head, spelling, separator=","):
         ("DATE-OBS,TIME-OBS", "%Y-%m-%d,%H:%M:%S"),
         ("date,Uhrzeit", "%d.%m.%Y,%H:%M"),
         ("date,ut", "%Y%m%d,%H:%M"),
+        ("date,ut", "%Y%m%d,%H%M"),
+        ("date,ut", "%Y-%m-%d,%H%M%S"),
+        ("date", "%Y%m%d%H%M%S"),
+        ("date", "%Y%m%d_%H%M%S"),
+        ("date,hour,minute", "%Y-%m-%d,%H,%M"),
+        ("year,doy,ut", "%Y,%j,%H:%M"),
         ("year,month,day,hour,minute", "%Y,%m,%d,%H,%M"),
         ("year,month,day,time", "%Y,%m,%d,%H:%M"),
     ],
@@ -141,3 +148,32 @@ def test_a_curve_keeps_what_its_file_says_of_the_star(write_fits):
         *stated.values(),
     )
     assert (origin.crowding, origin.sectors) == (0.75, (14,))
+
+
+def test_whole_days_are_joined_with_their_fractions():
+    [curve] = read({"JD": MJD // 1 + 2400000, "frac": MJD % 1, "mag": MAG})
+    assert_allclose(curve.time, MJD + 2400000, rtol=0, atol=1e-8)
+
+
+def test_a_date_may_have_two_digits_of_its_year():
+    digits = [float(f"{moment:%y%m%d}") for moment in MOMENTS] + MJD % 1
+    assert_allclose(read({"date": digits, "mag": MAG})[0].time, MJD, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("date", [{}, {"date": ["2018-07-01"] * 60}])
+def test_a_clock_runs_on_through_midnight(date):
+    hours = np.linspace(21, 27, 60)
+    [curve] = read(date | {"UT (h)": hours % 24, "mag": MAG})
+    assert_allclose(curve.time - curve.time[0], (hours - 21) / 24, atol=1e-8)
+
+
+def test_an_hdf5_arrays_unit_is_used(tmp_path):
+    with h5py.File(tmp_path / "star.h5", "w") as file:
+        file["time"], file["mag"] = (MJD - MJD[0]) * 24, MAG
+        file["time"].attrs["units"] = "h"
+    assert_allclose(read(tmp_path / "star.h5")[0].time, MJD - MJD[0])
+
+
+@pytest.mark.parametrize(("name", "zero"), [("HJD", 2400000), ("RJD", 2400000), ("MJD", 2400000.5)])
+def test_a_shortened_julian_date_starts_at_noon(name, zero):
+    assert read({name: MJD, "mag": MAG})[0].origin.time_zero == zero

@@ -111,3 +111,20 @@ def test_a_sector_of_much_smaller_amplitude_is_noted():
         for n, size in enumerate([0.2, 0.03])
     ]
     assert "15%" in read(pieces, stitch=True)[0].notes[0]
+
+
+def test_files_of_different_magnitudes_become_bands():
+    curves = [
+        LightCurve(time, fast(time), kind="mag", id="X", origin=Origin(value_column=column))
+        for time, column in ((NIGHTS[::2], "Bmag"), (NIGHTS[1::2], "Vmag"))
+    ]
+    assert read(curves, stitch=True)[0].band.tolist() == ["B", "V"] * 100
+
+
+@pytest.mark.parametrize(("star", "scale"), [(slow, 1), (fast, 40)])
+def test_fluxes_keep_a_scale_that_they_share_and_lose_one_that_they_do_not(star, scale):
+    flux = 10 ** (-0.4 * (star(NIGHTS) - 20))
+    parts = (slice(0, 35), 1), (slice(35, 70), scale)
+    curves = [LightCurve(NIGHTS[own], flux[own] * by, kind="flux", id="X") for own, by in parts]
+    [joined] = read(curves, stitch=True)
+    assert_allclose(1 + joined.relative_flux, flux[:70] / np.median(flux[:70]), rtol=0.1)

@@ -22,7 +22,9 @@ def test_it_makes_every_class_of_the_model():
 @given(MISSIONS, st.integers(0, 10**6))
 def test_any_seed_gives_one_valid_curve(label, mission, seed):
     curve = simulate(label, mission, seed)
-    assert (curve.kind, curve.dropped) == ("flux", {})
+    assert curve.dropped == {}
+    # Between outbursts a star may be lost in the noise.
+    assert curve.kind == "flux" or label in ("cv", "transient", "flare")
     assert len(curve) > 300
     assert np.array_equal(curve.value, simulate(label, mission, seed).value)
 
@@ -65,6 +67,6 @@ def test_the_command_writes_what_evaluate_takes(cli, tmp_path):
         "evaluate", tmp_path, "--labels", tmp_path / "labels.csv", "-m", "space", "--json"
     )
     scores = json.loads(outcome.out)
-    assert (scores["stars"], scores["coverage"]) == (42, 1)
+    assert (scores["stars"], scores["coverage"]) == (57, 1)
     assert scores["accuracy"] > 0.75
     assert "not empty" in cli("simulate", "-o", tmp_path).err

@@ -173,7 +173,7 @@ def test_a_saved_model_gives_the_same_answers_and_bytes(model, tmp_path):
     before, after = (
         lcplug.classify(observe(modes), m)[0] for m in (model, tmp_path / "two.lcmodel")
     )
-    assert after == before | {"model": "two"}
+    np.testing.assert_equal(after, before | {"model": "two"})
 
 
 def _pickled():

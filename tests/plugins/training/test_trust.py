@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import lcplug
 import toys
+from lcplug_core.numerics.novelty import novelty
 from lcplug_core.numerics.sampling import is_continuous
 from lcplug_core.trust.calibration import Calibration, prior_odds
-from lcplug_core.trust.novelty import novelty
 from lcplug_training.trust import fit_calibration, fit_novelty
 from made import eclipsing, observe, quiet, sampling, sawtooth, two_classes, write_curve
 
@@ -190,3 +190,10 @@ def test_the_survey_chooses_the_model_and_else_the_sampling(memory, tmp_path):
     ]
     table = lcplug.classify(curves, registry=tmp_path / "my.yaml")
     assert table["model"].tolist() == ["for_sparse", "for_continuous", "for_ztf", "space"]
+
+
+def test_the_rarest_class_is_among_noveltys_curves():
+    targets = np.repeat([0, 1, 2], 2000)
+    features = np.random.default_rng(0).normal(targets[:, None], size=(6000, 4))
+    state = fit_novelty(features, targets, np.where(targets == 1, 1e-6, 1), np.arange(6000))
+    assert np.diff([*state["class_starts"], 2000])[1] == 10

@@ -25,8 +25,9 @@ def has_level(flux: Array) -> bool:
     """Whether flux is the star's own, and not a difference about zero."""
     if np.count_nonzero(flux > 0) == len(flux):
         return True
-    faintest, level = quantiles(flux, (0.002, 0.5))
-    return bool(level > 0 and faintest > -level)
+    faintest, faint, level = quantiles(flux, (0.002, 0.1, 0.5))
+    # Glints and wild points may lie far below zero, but they are few.
+    return bool(level > 0 and (faintest > -level or faint > level / 2))
 
 
 def about_zero(value: Array, kind: str) -> tuple[Array, Any]:

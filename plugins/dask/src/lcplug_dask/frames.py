@@ -45,6 +45,8 @@ def classify_partitions(
             raise UsageError(unknown_name("column", id_column, map(str, frame.columns)))
         # A shuffle keeps the index, which may hold the times.
         frame = (frame.reset_index() if is_index else frame).shuffle(id_column)
+    if isinstance(priors, str):
+        raise UsageError("a lazy frame cannot estimate its mix: give the priors as a dict")
     job = router(model, priors, **reading)
     classes = {f"p_{label}": float for opened in job.models() for label in opened.classes}
     kinds = RESULT_COLUMNS | classes

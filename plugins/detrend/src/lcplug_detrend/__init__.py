@@ -13,6 +13,7 @@ def lcplug_detrenders() -> list[Component]:
             ("split_at_gaps", "segments:SplitAtGaps", "cut into segments at long gaps"),
             ("level_jumps", "levels:LevelJumps", "bring quarters and sectors to one level"),
             ("drop_spikes", "spikes:DropSpikes", "drop lone outliers; keep eclipses and flares"),
+            ("set_aside", "artefacts:SetAside", "drop wild points, scattered light and ramps"),
             ("bin", "filters:Bin", "average the points in bins of time"),
             ("polynomial", "filters:Polynomial", "remove a polynomial trend"),
             ("median_highpass", "filters:MedianHighpass", "remove a running median"),

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from lcplug_core import UnreadableError
+from lcplug_formats.cells import word
 from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
 from lcplug_formats.memory import fields_of, frame_of, plain
 from lcplug_formats.names import time_columns
@@ -161,7 +162,8 @@ def _among_arrays(
             # Many stars may share one array of times.
             if time.ndim == 1 and other.ndim == 2 and other.shape[1] == len(time) != len(other):
                 columns[times[0]] = np.broadcast_to(time, other.shape)
-        yield _frame({n: a[()] for n, a in _of_one_length(columns).items()}, title, keywords)
+        frame = _frame({n: a[()] for n, a in _of_one_length(columns).items()}, title, keywords)
+        yield replace(frame, units=_units_of(arrays))
         return
     if len(lines := {name: a[()] for name, a in columns.items() if a.ndim == 1}) > 1:
         is_unnamed = list(lines) == [f"arr_{number}" for number in range(len(lines))]
@@ -175,6 +177,12 @@ def _among_arrays(
             yield replace(frame, batches=_Records(array), rows=len(array))
         elif array.ndim == 2 and min(array.shape) > 1:
             yield _frame(array[()], f"{title}/{name}".strip("/"), own)
+
+
+def _units_of(arrays: Mapping[str, Any]) -> dict[str, str]:
+    """HDF5 keeps each array's unit as an attribute."""
+    stated = {name: getattr(array, "attrs", {}) for name, array in arrays.items()}
+    return {name: word(own.get("units", own.get("unit"))) for name, own in stated.items()}
 
 
 class _Records:

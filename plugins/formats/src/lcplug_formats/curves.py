@@ -16,15 +16,18 @@ from lcplug_core import (
     ValueKind,
 )
 from lcplug_core.numerics.robust import median
+from lcplug_core.numerics.sampling import is_continuous
 from lcplug_formats import cells, dates, differences, fillers, keywords, splits
 from lcplug_formats.frame import FAULT, FAULTS, Columns, taken
 from lcplug_formats.products import Flag, Series
 from lcplug_formats.rows import Rows
-from lcplug_formats.surveys import MISSION_BITS
+from lcplug_formats.surveys import CADENCES_SECONDS, MISSION_BITS
 from lcplug_formats.times import JULIAN_DATES, Times, refuse_rounded, times_of
 from lcplug_formats.unnamed import kind_by_level
 
 LONGEST_SPAN_DAYS = 200_000
+FEWEST_CADENCES = 100
+SAME_STAR_DEG = 30 / 3600
 # Clocks at the Earth and at the barycentre drift apart by up to 17 minutes.
 CLOCKS_AGREE_DAYS = 0.02
 FAULT_NOTES = {
@@ -85,6 +88,7 @@ def _check_rival_columns(rows: Rows) -> None:
             raise UnreadableError(
                 f"'{other}' may name stars; settle it with --id-column (a name, or none)"
             )
+    _check_one_position(rows)
     name = rows.plan.first.time
     for other in rows.plan.other_times:
         if dates.are_clocks(rows[other]):
@@ -99,6 +103,22 @@ def _check_rival_columns(rows: Rows) -> None:
             )
 
 
+def _check_one_position(rows: Rows) -> None:
+    """A few fixed positions are several stars. An asteroid's are all different."""
+    plan = rows.plan
+    if plan.id or plan.options.id_column or not {"ra_deg", "dec_deg"} <= plan.star_columns.keys():
+        return
+    names = plan.star_columns["ra_deg"], plan.star_columns["dec_deg"]
+    ra, dec = (rows.numbers(name).astype(np.float64) for name in names)
+    east = ((ra - _level(ra) + 180) % 360 - 180) * np.cos(np.radians(dec))
+    apart = np.hypot(east, dec - _level(dec)) / SAME_STAR_DEG
+    if np.mean(apart > 1) > 0.2 and 5 * len(np.unique(np.round(apart))) < len(apart):
+        raise UnreadableError(
+            f"'{names[0]}' and '{names[1]}' hold several stars' positions; add a column that "
+            "names each row's star, or give --id-column none"
+        )
+
+
 def _points(rows: Rows, label: str, series: Series) -> tuple[Columns, ValueKind, Origin]:
     plan = rows.plan
     if FAULT in rows.columns and np.count_nonzero(rows[FAULT]):
@@ -107,7 +127,7 @@ def _points(rows: Rows, label: str, series: Series) -> tuple[Columns, ValueKind,
     series, value, error, kind = _measured(rows, series, times)
     rows.faults += [("limit", bad) for bad in splits.limits(rows, series.value)]
     rows.faults += [("quality", _fails(rows, flag)) for flag in series.flags]
-    rows.faults += [("quality", bad) for bad in _fails_mission_mask(rows)]
+    rows.faults += [("quality", bad) for bad in _fails_mission_mask(rows, times.days)]
     if plan.trend:
         trend = rows.numbers(plan.trend)
         value = value + trend - _level(trend)
@@ -155,7 +175,21 @@ def _measured(
         error = scale / np.where(ratio > 0, ratio, np.nan)
     if difference:
         return series, *differences.restored(rows, difference, value, error, kind)
+    if kind == "flux" and "zero_point" in rows.plan.aids:
+        factor = _to_one_zero_point(rows, value)
+        value, error = value * factor, None if error is None else error * factor
     return series, value, error, kind
+
+
+def _to_one_zero_point(rows: Rows, flux: Array) -> Any:
+    """The factor for each row, unless the fluxes agree better as they are: so calibrated."""
+    zero_point = rows.numbers(name := rows.plan.aids["zero_point"]).astype(np.float64)
+    scale = np.nan_to_num(10 ** (-0.4 * (zero_point - _level(zero_point))), nan=1.0)
+    before, after = (_level(np.abs(np.diff(f))) / _level(np.abs(f)) for f in (flux, flux * scale))
+    if not after < before:
+        return 1.0
+    rows.notes.append(f"the fluxes were put on one zero point, from '{name}'")
+    return scale
 
 
 def _kind_by_level(rows: Rows, time: Array, value: Array) -> ValueKind:
@@ -180,15 +214,27 @@ def _drop_limits_without_errors(rows: Rows, points: Columns, kind: ValueKind) ->
             )
 
 
-def _fails_mission_mask(rows: Rows) -> list[Array]:
+def _fails_mission_mask(rows: Rows, time: Array) -> list[Array]:
     if not (name := rows.plan.mission_quality):
         return []
-    if rows.survey in MISSION_BITS:
-        flags = cells.mission_flags(rows[name], rows.frame.decimal_comma)
-        return [cells.has_bits(flags, MISSION_BITS[rows.survey])]
-    if set(map(cells.plain_word, cells.coded(rows[name])[0])) - {"", "0"}:
-        rows.notes.append(f"'{name}' was not applied; --survey says whose flags it has")
-    return []
+    if (mission := rows.survey) not in MISSION_BITS:
+        if not set(map(cells.plain_word, cells.coded(rows[name])[0])) - {"", "0"}:
+            return []
+        if mission or not (mission := _mission_of_cadence(time)):
+            rows.notes.append(f"'{name}' was not applied; --survey says whose flags it has")
+            return []
+        rows.notes.append(f"'{name}' was taken for the flags of {mission}, whose cadence this is")
+    flags = cells.mission_flags(rows[name], rows.frame.decimal_comma)
+    return [cells.has_bits(flags, MISSION_BITS[mission])]
+
+
+def _mission_of_cadence(time: Array) -> str:
+    steps = np.diff(np.sort(time[np.isfinite(time)]).astype(np.float64))
+    if len(steps) < FEWEST_CADENCES or not is_continuous(np.r_[0, steps.cumsum()]):
+        return ""
+    seconds = median(steps) * 86400
+    near = (m for m, own in CADENCES_SECONDS.items() if np.isclose(seconds, own, 0.005).any())
+    return next(near, "")
 
 
 def _fails(rows: Rows, flag: Flag) -> Array:

@@ -18,7 +18,7 @@ DATE = re.compile(
     rf"(?i)(?P<day>\d{{4}}(?P<mark>[-/. ])\d\d?(?P=mark)\d\d?"
     rf"|(?P<first>\d\d?)(?P<between>[-/.])(?P<second>\d\d?)(?P=between)(?P<year>\d{{4}}|\d\d)"
     rf"|\d{{4}}[- ]?{_MONTH}[- ]?\d\d?|\d\d?[-/. ]*{_MONTH}[-/ ]*(?:\d{{4}}|\d\d)"
-    rf"|{_MONTH} \d\d?,? \d{{4}}|\d{{8}}(?=T\d))"
+    rf"|{_MONTH} \d\d?,? \d{{4}}|\d{{8}}(?=[T_]\d))"
     r"(?P<fraction>\.\d+)?(?:(?:T|,? +|_)(?P<clock>\d\d?:\d.*|\d{6}\S*)| *UTC?)?"
 )
 CLOCK = re.compile(r"(?i)(\d\d?)[:h] ?(\d\d)(?:[:m] ?(\d\d(?:[.,]\d+)?)s?|m)? ?(?:([ap])m|utc?|z)?")

@@ -10,6 +10,7 @@ NO_MAGNITUDE_BEYOND = 90
 # These could be real, so they must also lie clear of the star's other magnitudes.
 NO_MAGNITUDE = np.array([-9.9999, -9.999, -9.99, -9.9, -9, -1, 0, 29.999, 30, 40, 50])
 CLEAR_MAG = 0.5
+FEWEST_REPEATS = 3
 NO_FLUX = np.array(
     [-1, *(-(10**digits - last) for digits in range(1, 7) for last in (1, 0.1, 0.01, 0.001))]
 )
@@ -23,7 +24,7 @@ LARGEST_FLOAT = 1e20
 
 def filled_values(value: Array, kind: ValueKind) -> list[Array]:
     if kind == "mag":
-        return _filled_magnitudes(value)
+        return _filled_magnitudes(value) + _repeated_extremes(value)
     found = []
     if np.count_nonzero(value > LARGEST_FLOAT):
         found.append(value > ABSURD_FLUX_RATIO * abs(_quantile(value, 0.1)))
@@ -47,6 +48,19 @@ def _filled_magnitudes(mag: Array) -> list[Array]:
         return [beyond]
     low, high = quantiles(others, (0.01, 0.99))
     return [beyond, marked & ((mag < low - CLEAR_MAG) | (mag > high + CLEAR_MAG))]
+
+
+def _repeated_extremes(mag: Array) -> list[Array]:
+    """Any other filler shows as one value, again and again, far beyond all that were measured."""
+    found = []
+    for extreme in (np.fmin.reduce(mag), np.fmax.reduce(mag)) if len(mag) else ():
+        if np.count_nonzero(marked := mag == extreme) >= FEWEST_REPEATS:
+            others = mag[np.isfinite(mag) & ~marked]
+            # Estimates by eye repeat by themselves.
+            is_fine = len(np.unique(others)) > max(len(others) / 4, 20)
+            if is_fine and np.abs(others - extreme).min() > 2 * CLEAR_MAG:
+                found.append(marked)
+    return found
 
 
 def _is_among(value: Array, marks: Array) -> Array:

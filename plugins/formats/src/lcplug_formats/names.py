@@ -45,6 +45,14 @@ DATE_PARTS = {
     "minute": "minute|min|none",
     "second": "second|sec|none",
 }
+# These complete the time or the flux.
+AIDS = {
+    "fraction": "frac|fraction|jdfrac|dayfrac|fractionofday|none",
+    "day_of_year": "doy|dayofyear|yday|none",
+    "minute": DATE_PARTS["minute"],
+    "second": DATE_PARTS["second"],
+    "zero_point": "zp|zpt|zeropoint|magzp|none",
+}
 ERROR = re.compile(
     r"errors?|errs?|uncertainty|unc|sigma|sig(?!nal)|stdd?ev|std|^er?(?=mag|flux)|^sd$|^dy$"
 )
@@ -64,6 +72,8 @@ STAR_COLUMNS = {
     "dec_deg": "dec|dec_deg|decl|dej2000|decj2000|de_icrs|dedeg|coord_dec|ant_dec|none",
     "teff_k": "teff|none",
     "logg": "logg|none",
+    "bp_rp": "bp_rp|none",
+    "parallax_mas": "parallax|plx|none",
     "sectors": "sector|quarter|campaign|none",
 }
 ID = (

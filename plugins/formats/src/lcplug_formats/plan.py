@@ -42,6 +42,7 @@ class Plan:
     date: str
     date_parts: Mapping[str, str]
     star_columns: Mapping[str, str]
+    aids: Mapping[str, str]
     extras: tuple[str, ...] = ()
 
     @cached_property
@@ -63,7 +64,7 @@ class Plan:
         """Every column to be read."""
         names = [*self.measured, self.band, self.id, self.name, self.mission_quality]
         names += [*self.other_ids, self.method, *self.instruments, *self.extras, self.date]
-        names += [*self.date_parts.values(), *self.star_columns.values()]
+        names += [*self.date_parts.values(), *self.star_columns.values(), *self.aids.values()]
         names += [self.difference.sign] if self.difference else []
         for series in self.series.values():
             names += [series.signal_to_noise, *(flag.column for flag in series.flags)]
@@ -148,11 +149,8 @@ def _plan(
         tuple(filter(None, instruments)),
         date,
         date_parts,
-        {
-            field: column
-            for field, wanted in vocabulary.STAR_COLUMNS.items()
-            if (column := table.first(wanted))
-        },
+        table.each(vocabulary.STAR_COLUMNS),
+        {} if product.value else table.each(vocabulary.AIDS),
         tuple(clocks) if needs_clock else (),
     )
 
@@ -201,6 +199,10 @@ class _Table:
             if key(wanted) == "none":
                 return ""
         raise self.refusal(f"there is no column '{alternatives}'", option)
+
+    def each(self, wanted: Mapping[str, str]) -> dict[str, str]:
+        """The column for each role that has one."""
+        return {role: column for role, names in wanted.items() if (column := self.first(names))}
 
     def first(self, alternatives: str) -> str:
         """The same, for a column that can be done without."""

@@ -14,15 +14,17 @@ from lcplug_formats.frame import Columns, Frame, taken
 from lcplug_formats.names import PASSBAND, is_error, key, kind_named, time_columns
 from lcplug_formats.rows import Rows
 
-IS_LIMIT = re.compile(r"ul|(is)?(up(per)?|lower)?lim(it)?(flag)?|(is)?upper|fainterthan|nondet\w*")
+IS_LIMIT = re.compile(
+    r"(is)?ul|(is)?(up(per)?|lower)?lim(it)?(flag)?|(is)?upper|fainterthan|nondet\w*"
+)
 IS_DETECTION = re.compile(r"(is)?detect(ed|ion)|(is)?det")
 LIMIT_WORDS = frozenset(
     ("<", ">", "<=", ">=", "\u2264", "\u2265", "limit", "upper", "upperlim", "upper limit", "ul")
-)
+) | {"not seen", "not detected", "undetected", "fainter than", "non-detection", "nondetection"}
 YES, NO = frozenset(("1", "true", "t", "yes", "y")), frozenset(("0", "false", "f", "no", "n"))
 INSTRUMENT = re.compile(
     r"tel(escope)?(id|name)?|obs(erver|ervatory|code)(id|name|code)?|cam(era)?(id)?|site"
-    r"|inst(r|rument)?(id)?|detector|ccd(id)?|chip|field(id)?|survey|station|facility"
+    r"|inst(r|rument)?(id)?|detector|ccd(id)?|chip|field(id)?|survey|station|facility|magsys"
 )
 # These may follow the star's brightness or the calendar without dividing the rows.
 MEASURED = re.compile(

@@ -6,8 +6,10 @@ from typing import Any
 from lcplug_formats.alerts import ALERT_PRODUCTS
 from lcplug_formats.products import Flag, Product, Series
 
-# lightkurve's default masks. The same bit means different things in the two missions.
-MISSION_BITS = {"kepler": 1130799, "k2": 1130799, "tess": 17087}
+# lightkurve's default masks, with TESS's flag for scattered light and eleanor's own.
+# The same bit means different things in the two missions.
+MISSION_BITS = {"kepler": 1130799, "k2": 1130799, "tess": 17087 | 2**12 | 2**17}
+CADENCES_SECONDS = {"kepler": (58.85, 1765.46), "tess": (20, 120, 200, 600, 1800)}
 
 ANY_TABLE = Product(mission_quality="quality|sap_quality|none")
 GAIA_TIME: dict[str, Any] = {"time_zero": 2455197.5, "time_system": "BJD_TCB"}
@@ -107,8 +109,6 @@ PRODUCTS = {
         value="corr_flux",
         error="flux_err|none",
         mission_quality="quality|none",
-        # Its own mark for cadences with a bad background or pointing.
-        flags=(Flag("quality|none", drop_bits=2**17),),
     ),
     "k2sff": Product(
         survey="k2",

@@ -52,6 +52,8 @@ def times_of(rows: Rows, name: str) -> Times:
     if time.ndim == 2:  # astropy stores a time in FITS as whole days and a fraction.
         time = time.sum(axis=1)
     plan = rows.plan
+    if "fraction" in plan.aids and not np.count_nonzero(time % 1 > 0):
+        time = time + rows.numbers(plan.aids["fraction"]).astype(np.float64)
     unit = plan.product.time_unit or plan.units[name]
     unit = unit or cells.word(rows.frame.keywords.get("TIMEUNIT"))
     typical = _typical(time)
@@ -64,6 +66,8 @@ def times_of(rows: Rows, name: str) -> Times:
         unit = "s"
     if (scale := per_day(unit)) != 1:
         time, typical = time.astype(np.float64) / scale, math.nan
+        if scale == 24 and TIME_OF_DAY.fullmatch(key(name)):
+            time = _past_midnight(np.zeros(len(time)), time)
     return Times(time, _zero(rows, f"{name} {unit}", typical), _system(rows, f"{name} {unit}"))
 
 
@@ -80,11 +84,15 @@ def _from_calendar(rows: Rows, name: str) -> Array | None:
     plan = rows.plan
     if parts := plan.date_parts:
         mjd = dates.from_parts(*(rows.numbers(parts[part]) for part in ("year", "month", "day")))
+    elif "day_of_year" in plan.aids and re.fullmatch("year|yr", key(name)):
+        ones = np.ones(len(rows))
+        mjd = dates.from_parts(rows.numbers(name), ones, ones) - 1
+        mjd = mjd + rows.numbers(plan.aids["day_of_year"])
     elif dates.are_dates(rows[name]):
         mjd = rows.checked(name, dates.modified_julian(rows[name], name))
     elif plan.date and _is_time_of_day(rows, name):
         mjd = rows.checked(plan.date, _whole_days(rows, plan.date))
-    elif "date" in key(name) and 1.6e7 < _typical(digits := rows.numbers(name)) < 2.2e7:
+    elif "date" in key(name) and _are_digits_of_dates(digits := rows.numbers(name)):
         mjd = _from_digits(digits)
     else:
         return None
@@ -94,19 +102,56 @@ def _from_calendar(rows: Rows, name: str) -> Array | None:
     others = [other for other in plan.extras if not NOT_A_CLOCK.search(key(other))]
     clocks = [other for other in (*named, *others) if dates.are_clocks(rows[other])]
     if clocks:
-        return mjd + rows.checked(clocks[0], dates.day_fractions(rows[clocks[0]]))
+        return _past_midnight(mjd, rows.checked(clocks[0], dates.day_fractions(rows[clocks[0]])))
     for other in (other for other in named if _is_time_of_day(rows, other)):
-        hours = rows.numbers(other).astype(np.float64)
+        hours = _hours(rows.numbers(other))
         for part, per_hour in (("minute", 60), ("second", 3600)):
-            hours += rows.numbers(parts[part]) / per_hour if parts.get(part) else 0
+            hours += rows.numbers(plan.aids[part]) / per_hour if part in plan.aids else 0
         is_fraction = not (hours > 1).any() and per_day(plan.units[other]) == 1
-        return mjd + (hours if is_fraction else hours / 24)
+        return _past_midnight(mjd, hours if is_fraction else hours / 24)
     return mjd
 
 
+def _past_midnight(date: Array, clock: Array) -> Array:
+    """Observers often keep the evening's date while the clock runs on through midnight."""
+    steps, is_same_date = np.diff(clock), np.diff(date) == 0
+    wraps = is_same_date & (steps < -0.5) & (clock[:-1] <= 1)
+    if not wraps.any() or np.count_nonzero(is_same_date & (steps < 0)) > wraps.sum():
+        return date + clock
+    passed = np.r_[0, wraps.cumsum()]
+    return date + clock + passed - np.maximum.accumulate(passed * np.r_[True, ~is_same_date])
+
+
+def _hours(numbers: Array) -> Array:
+    """Decimal hours stay as they are, and digits such as 0537 or 053713 become hours."""
+    numbers = numbers.astype(np.float64)
+    known = numbers[np.isfinite(numbers)]
+    if not len(known) or known.max() < 100 or known.min() < 0:
+        return numbers
+    digits = numbers * 100 if known.max() < 2400 and not (known % 1).any() else numbers
+    hours, minutes, seconds = digits // 10_000, digits // 100 % 100, digits % 100
+    is_clock = not ((hours > 23) | (minutes > 59) | (seconds >= 60)).any()
+    return hours + minutes / 60 + seconds / 3600 if is_clock else numbers
+
+
+def _are_digits_of_dates(numbers: Array) -> bool:
+    typical = _typical(numbers)
+    if 1.6e7 < typical < 2.2e7 or 1.6e13 < typical < 2.2e13:
+        return True
+    # Two digits of the year could be a count of days, unless every one is a date.
+    known = numbers[np.isfinite(numbers)]
+    month, day = known // 100 % 100, known % 100
+    return 1e5 < typical < 1e6 and bool(((month >= 1) & (month <= 12) & (day < 32)).all())
+
+
 def _from_digits(digits: Array) -> Array:
-    """As in 20180702.397."""
-    digits = digits.astype(np.float64)
+    """As in 20180702.397, 180702.397 or 20180702093222."""
+    digits, typical = digits.astype(np.float64), _typical(digits)
+    if typical > 1e13:
+        clock = digits % 1e6
+        digits = digits // 1e6 + (clock // 1e4 + clock // 100 % 100 / 60 + clock % 100 / 3600) / 24
+    elif typical < 1e6:
+        digits = digits + np.where(digits < 5e5, 2e7, 1.9e7)
     return dates.from_parts(digits // 10_000, digits // 100 % 100, digits % 100)
 
 
@@ -121,6 +166,7 @@ def _is_time_of_day(rows: Rows, name: str) -> bool:
     if dates.are_clocks(rows[name]):
         return True
     hours = rows.numbers(name)
+    hours = _hours(hours) if key(name).startswith("ut") else hours
     if hours.dtype.kind not in "fiu" or not 0 <= _typical(hours) < 36 or (hours >= 36).any():
         return False
     if not rows.plan.date:
@@ -211,6 +257,9 @@ def _zero(rows: Rows, described: str, typical: float) -> float:
         # A header may be left over from the file that this one was made from.
         if zero is not None and not typical + zero < JULIAN_DATES[0]:
             return zero
+    # Unlike a modified Julian date, one that has only lost its first two digits starts at noon.
+    if MOST_MISSION_DAYS < typical < 100_000 and "jd" in described.lower():
+        return 2_400_000.0
     return ZERO_OF_MISSION.get(rows.survey, math.nan) if typical < MOST_MISSION_DAYS else math.nan
 
 

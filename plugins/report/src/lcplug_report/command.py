@@ -5,7 +5,7 @@ import logging
 import math
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -17,14 +17,21 @@ from lcplug_core import (
     Run,
     check_destination,
     map_curves,
-    router,
     takes_reading,
 )
 from lcplug_report.packing import number, script_json
 from lcplug_report.pages import write_page
 from lcplug_report.selection import WAYS, Row, Selection, group_of
 from lcplug_report.star import StarPages, panel_views
-from lcplug_running import add_inputs, add_model, chosen_model, chosen_priors, reading
+from lcplug_running import (
+    Priors,
+    add_inputs,
+    add_model,
+    chosen_model,
+    chosen_priors,
+    reading,
+    router_for,
+)
 from lcplug_tables import (
     PAGE_SUFFIXES,
     SOURCE_SEPARATOR,
@@ -43,7 +50,7 @@ def report(
     path: str | PathLike[str],
     model: Model | str | PathLike[str] | None = None,
     *,
-    priors: Mapping[str, float] | None = None,
+    priors: Priors = None,
     limit: int = 1000,
     select: Literal["uncertain", "novel", "random"] = "uncertain",
     **options: Unpack[Reading],
@@ -58,8 +65,8 @@ def report(
         The `.html` file to write.
     model : str, path or Model, optional
         A bundled model's name, a model file or a model; by default, one for each survey.
-    priors : dict, optional
-        The share of each class that is expected among these stars.
+    priors : dict or 'auto', optional
+        The share of each class that is expected among these stars, or 'auto' to estimate it.
     limit : int, default 1000
         The most curves to show.
     select : {'uncertain', 'novel', 'random'}, default 'uncertain'
@@ -71,7 +78,9 @@ def report(
         What `classify` gives.
     """
     check_destination(Path(path), PAGE_SUFFIXES)
-    job = StarPages(router(model, priors, **options), panel_views(), Selection(limit, select))
+    job = StarPages(
+        router_for(inputs, model, priors, **options), panel_views(), Selection(limit, select)
+    )
     shown = Selection(limit, select)
 
     def rows() -> Iterator[Row]:

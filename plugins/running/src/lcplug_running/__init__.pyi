@@ -12,6 +12,8 @@ from .options import chosen_model as chosen_model
 from .options import chosen_priors as chosen_priors
 from .options import pipeline_named as pipeline_named
 from .options import reading as reading
+from .priors import Priors as Priors
+from .priors import router_for as router_for
 from .runner import run_in_workers as run_in_workers
 from .stitching import stitch as stitch
 from .tabulation import Output as Output

@@ -17,14 +17,14 @@ from lcplug_core import (
     UsageError,
     map_curves,
     prepare,
-    router,
     status_row,
     takes_reading,
 )
-from lcplug_core.routing import ModelSource, Priors
+from lcplug_core.routing import ModelSource
 from lcplug_core.run import Curves, registry_of
 from lcplug_running.cache import FeatureCache
 from lcplug_running.identity import of_router
+from lcplug_running.priors import Priors, router_for
 from lcplug_running.tabulation import Tabulation, in_memory, writing
 from lcplug_tables import Table
 
@@ -45,16 +45,17 @@ def classify(
         Files, folders, stars' names, or curves in memory.
     model : str, path or Model, optional
         A bundled model's name, a model file or a model; by default, one for each survey.
-    priors : dict, optional
-        The share of each class that is expected among these stars.
+    priors : dict or 'auto', optional
+        The share of each class that is expected among these stars, or 'auto' to estimate it.
 
     Returns
     -------
     Table
         A row for each curve, in order: `id`, `source`, `status`, `label`, `probability`, `novelty`,
-        `period_days`, `amplitude_mag`, `model`, `note`, and `p_<class>` for each class.
+        `period_days`, `amplitude_mag`, `model`, `note`, `also`, `family`, `family_probability`,
+        and `p_<class>` for each class.
     """
-    job = router(model, priors, **reading)
+    job = router_for(inputs, model, priors, **reading)
     return Tabulation([RESULT_COLUMNS], lambda curves: [job(curves)], partial(of_router, job))
 
 
@@ -159,6 +160,15 @@ def _inspect(curves: Curves) -> list[dict[str, Any]]:
 
 def _stated(origin: Origin) -> dict[str, Any]:
     """What the file says of its times and its star, with `None` for NaN, which JSON lacks."""
-    numbers = ("time_zero", "ra_deg", "dec_deg", "mag", "teff_k", "logg", "crowding")
+    numbers: tuple[str, ...] = (
+        "time_zero",
+        "ra_deg",
+        "dec_deg",
+        "mag",
+        "teff_k",
+        "logg",
+        "crowding",
+    )
+    numbers += ("bp_rp", "parallax_mas")
     stated = {name: None if math.isnan(n := getattr(origin, name)) else n for name in numbers}
     return {"time_system": origin.time_system, **stated, "sectors": list(origin.sectors)}

@@ -18,6 +18,7 @@ from lcplug_core import (
 )
 from lcplug_core.inputs import Reader
 from lcplug_core.run import registry_of
+from lcplug_running.priors import AUTO, Priors
 from lcplug_tables import Catalogue, TableSource, add_parameters
 
 MODEL_SETTING = "model."
@@ -33,7 +34,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     """Add the paths, and an option for each keyword of `Reading`."""
     what = "a file, a folder, or a star such as 'KIC 1026032'"
     parser.add_argument("paths", nargs="+", metavar="PATH", help=what)
-    add_parameters(parser, read, stitch="", catalogue="TABLE")
+    add_parameters(parser, read, stitch="", catalogue="TABLE", mask="RANGES")
     group = parser.add_argument_group("running")
     add_parameters(group, read, jobs="N", timeout="SECONDS", scheduler="ADDRESS")
     group = parser.add_argument_group(
@@ -53,13 +54,14 @@ def add_model(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--priors",
         metavar="MIX",
-        help="the expected class mix: CLASS=SHARE,... or a table with 'label' and 'share' columns",
+        help="the expected class mix: CLASS=SHARE,..., a table with 'label' and 'share' columns, "
+        "or 'auto' to estimate it from these stars",
     )
 
 
-def chosen_priors(arguments: Namespace) -> dict[str, float]:
-    if (given := arguments.priors) is None:
-        return {}
+def chosen_priors(arguments: Namespace) -> Priors:
+    if (given := arguments.priors) in (None, AUTO):
+        return given
     rows: TableSource = given
     if "=" in given and not os.path.exists(given):
         pairs = (pair.partition("=") for pair in given.split(",") if pair.strip())

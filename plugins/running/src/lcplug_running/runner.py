@@ -13,6 +13,7 @@ from lcplug_core import LightCurve, Unread, progress
 from lcplug_core.inputs import File, Reader
 from lcplug_core.roles import PartLoader
 from lcplug_core.run import CHUNK_POINTS, Curves, Inputs, Job, Row, chunked
+from lcplug_running.masking import masked, ranges_of
 from lcplug_running.matching import Sighting, first_ids
 from lcplug_running.pools import Pool, RunOptions, pool_for
 from lcplug_running.surveys import check_surveys
@@ -60,10 +61,12 @@ def run_in_workers(inputs: Inputs, job: Job[Row]) -> Iterator[Row]:
 
 def task_for(inputs: Inputs, job: Job[Any]) -> tuple[Task, Catalogue | None]:
     check_surveys(inputs)
-    if (table := inputs.reading.get("catalogue")) is None:
+    table, ranges = inputs.reading.get("catalogue"), ranges_of(inputs.reading.get("mask"))
+    catalogue = None if table is None else Catalogue(table)
+    if catalogue is None and not ranges:
         return Task(inputs.reader, job), None
-    catalogue = Catalogue(table)
-    return Task(inputs.reader, lambda curves: job(catalogue.attach(curves))), catalogue
+    attach = list if catalogue is None else catalogue.attach
+    return Task(inputs.reader, lambda curves: job(masked(attach(curves), ranges))), catalogue
 
 
 def run(

@@ -1,16 +1,19 @@
 """Joins the curves of one star, such as its quarters, sectors or fields."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from lcplug_core import Array, LightCurve, Origin
 from lcplug_core.numerics.offsets import levelling
-from lcplug_core.numerics.robust import quantiles
+from lcplug_core.numerics.robust import median, quantiles
+from lcplug_core.numerics.sampling import is_continuous
 from lcplug_running.clocks import aligned
 from lcplug_tables import SOURCE_SEPARATOR
 
@@ -19,6 +22,7 @@ SIGMAS_TO_LEVEL = 3
 POINTS_FOR_AMPLITUDE, DAYS_FOR_AMPLITUDE = 200, 10
 FAINTEST_SHARE = 1 / 3
 LISTED_IDS = 4
+BAND_IN_COLUMN = re.compile(r"([UBVRIJHKugrizy])_?[Mm]ag|[Mm]ag_?([UBVRIJHKugrizy])")
 
 
 def stitch(curves: Sequence[LightCurve]) -> LightCurve:
@@ -31,7 +35,8 @@ def stitch(curves: Sequence[LightCurve]) -> LightCurve:
     dropped["no_level"] += sum(map(len, curves)) - sum(map(len, pieces))
     times, zero, system, notes = aligned(pieces)
     notes = [*_joined_ids(curves), *notes, *_unequal_amplitudes(pieces)]
-    if len(pieces) > 1 and any(piece.kind != "mag" for piece in pieces):
+    pieces = _with_bands_of_columns(pieces)
+    if any(piece.kind != "mag" for piece in pieces) and not _share_a_scale(pieces, times):
         pieces = [piece.with_relative_flux(piece.relative_flux) for piece in pieces]
     time, value = np.concatenate(times), np.concatenate([piece.value for piece in pieces])
     band = np.concatenate([np.full(len(p), "") if p.band is None else p.band for p in pieces])
@@ -53,6 +58,34 @@ def stitch(curves: Sequence[LightCurve]) -> LightCurve:
         notes=(*(note for piece in pieces for note in piece.notes), *notes),
         origin=_pooled([p.origin for p in pieces])._replace(time_zero=zero, time_system=system),
     )
+
+
+def _with_bands_of_columns(pieces: list[LightCurve]) -> list[LightCurve]:
+    """A file of `Bmag` and a file of `Vmag` are two bands."""
+    found = [BAND_IN_COLUMN.fullmatch(piece.origin.value_column) for piece in pieces]
+    bands = [match[1] or match[2] if match else "" for match in found]
+    if len(set(bands) - {""}) < 2:
+        return pieces
+    return [
+        replace(piece, band=np.full(len(piece), band)) if band and piece.band is None else piece
+        for piece, band in zip(pieces, bands, strict=True)
+    ]
+
+
+def _share_a_scale(pieces: Sequence[LightCurve], times: Sequence[Array]) -> bool:
+    """Whether a slow star's fluxes join up as they are, and would not at their own levels."""
+    if len(pieces) == 1:
+        return True
+    if any(p.kind != "flux" or p.band is not None or is_continuous(p.time) for p in pieces):
+        return False
+    ordered = [pieces[number] for number in np.argsort([time[0] for time in times])]
+
+    def mismatch(fluxes: list[Array]) -> float:
+        ends = np.array([(median(one[-3:]), median(other[:3])) for one, other in pairwise(fluxes)])
+        return float((np.ptp(ends, axis=1) / np.abs(ends).sum(axis=1)).sum())
+
+    levelled = mismatch([1 + piece.relative_flux for piece in ordered])
+    return 2 * mismatch([piece.value for piece in ordered]) < levelled
 
 
 def _joined_ids(curves: Sequence[LightCurve]) -> list[str]:

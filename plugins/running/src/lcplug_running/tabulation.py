@@ -15,6 +15,7 @@ from lcplug_core.run import Curves, Inputs, registry_of
 from lcplug_core.signatures import PARAMETERS, redeclare
 from lcplug_running import identity, streaming
 from lcplug_running.journal import packed
+from lcplug_running.masking import ranges_of
 from lcplug_running.pools import RunOptions
 from lcplug_running.runner import task_for
 from lcplug_tables import Table
@@ -82,12 +83,13 @@ class Tabulation(Generic[Result]):
             kept = streaming.temporary_journal(self.kinds)
         else:
             loaders = [(s.name, s.revision, s.stored_parameters()) for s in run.reader.loaders]
+            options = [vars(run.reader.options), running.stitch, loaders]
             known = {
                 "model or pipeline": identity.digest(
                     [self.described(), identity.of_plugin_files()]
                 ),
                 "inputs": identity.of_sources(sources),
-                "options": identity.digest([vars(run.reader.options), running.stitch, loaders]),
+                "options": identity.digest([*options, *ranges_of(reading.get("mask"))]),
                 "catalogue": identity.digest(catalogue and catalogue.rows),
             }
             kept = streaming.journal_beside(paths[0], self.kinds, known, sources, resume)

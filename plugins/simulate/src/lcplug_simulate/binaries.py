@@ -19,10 +19,12 @@ def eb_detached(sky: Sky) -> Signal:
     period = sky.log_between(0.7, max(min(sky.span_days / 1.2, 120), 3))
     if sky.chance(0.05):
         period = sky.log_between(0.15, 0.7)
+    elif sky.chance(0.12):  # Only one eclipse or two are seen.
+        period = min(sky.span_days, 100) * sky.between(0.7, 2)
     profile = detached_orbit(sky, period)
     flux = sky.repeat(profile, period) * (sky.log_between(0.03, 1) if sky.chance(0.3) else 1)
     # Anything shallower would pass for a planet.
-    flux *= max(1, sky.between(0.003, 0.008) / (np.ptp(flux) or 1))
+    flux *= max(1, sky.log_between(0.006, 0.04) / (np.ptp(flux) or 1))
     depth = float(np.ptp(flux))
     if sky.chance(0.6):
         spin = period * sky.between(0.97, 1.05) if period < 9 else sky.log_between(3, 30)
@@ -39,8 +41,8 @@ def eb_contact(sky: Sky) -> Signal:
         period = sky.log_between(0.22, 0.55) if sky.chance(0.7) else sky.log_between(0.5, 1.6)
         profile = contact_orbit(sky)
     else:  # Ellipsoidal variables: tides without eclipses.
-        period, tide = sky.log_between(0.16, min(4, sky.span_days / 3)), sky.log_between(1e-3, 0.05)
-        unequal = sky.log_between(0.02, 0.45) * np.cos(math.tau * PHASE + sky.random.normal(0, 0.5))
+        period, tide = sky.log_between(0.22, min(4, sky.span_days / 3)), sky.log_between(2e-3, 0.05)
+        unequal = sky.log_between(0.05, 0.45) * np.cos(math.tau * PHASE + sky.random.normal(0, 0.5))
         third = sky.between(0, 0.08) * np.cos(3 * math.tau * PHASE)
         profile = -tide * (np.cos(2 * math.tau * PHASE) + unequal + third)
     oconnell = (

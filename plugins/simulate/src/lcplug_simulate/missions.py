@@ -91,3 +91,54 @@ def white_noise(sky: Sky, half_hour_noise: float) -> Array:
     signs = np.where(sky.random.random(struck.sum()) < 0.8, 1, -1)
     noise[struck] += sigma * signs * sky.random.lognormal(1.5, 0.5, struck.sum())
     return noise
+
+
+def scattered_light(sky: Sky, noise: float) -> Array:
+    """What a poor background leaves, once an orbit: days of noise, with glints of either sign."""
+    orbit, length = sky.between(12.5, 14.5), sky.log_between(0.4, 4)
+    phase = (sky.time + sky.between(0, orbit)) % orbit / length
+    glare = np.where(phase < 1, np.sin(math.pi * np.minimum(phase, 1)) ** sky.between(0.5, 3), 0)
+    glare *= np.exp(sky.between(0, 1) * sky.red_noise(sky.log_between(0.1, 1), 3))
+    grain = sky.random.normal(0, math.sqrt(HALF_HOUR_DAYS / sky.step_days), sky.size)
+    swell = sky.red_noise(sky.log_between(0.01, 0.3), sky.between(2, 4)) + sky.random.normal()
+    return noise * glare * (sky.log_between(0.5, 5) * grain + sky.log_between(1, 30) * swell)
+
+
+def large_faults(sky: Sky, mission: Mission, noise: float) -> Array:
+    """Ramps, steps and glints far above the noise, which hide whatever the star does."""
+    size, flux = noise * sky.log_between(4, 40), np.zeros(sky.size)
+    spacing = mission.downlink_days
+    since, orbit = sky.time % spacing, (sky.time // spacing).astype(int)
+    kinds = sky.random.random(3) < 0.35
+    kinds[sky.random.integers(3)] = True
+    if kinds[0]:
+        for side in (since, spacing - since)[: 1 + sky.chance(0.5)]:
+            ramps = size * (sky.random.normal() + sky.random.normal(0, 0.4, orbit[-1] + 1))[orbit]
+            flux += ramps * np.exp(-side / sky.log_between(0.3, 2.5))
+    if kinds[1]:
+        # Each firing of the thrusters moves the star on the detector, and it then drifts back.
+        between = sky.between(2.2, 6)
+        dump = (sky.time // between).astype(int)
+        flux += size / 3 * sky.random.normal(0, 1, dump[-1] + 1)[dump] * (sky.time / between % 1)
+    if kinds[2]:
+        flux += scattered_light(sky, size / 2)
+    return flux
+
+
+def overcorrected(sky: Sky, flux: Array) -> Array:
+    """What is left when a pipeline fits a star's smoothed centroid, which its own light moves."""
+    reach = max(round(sky.between(0.1, 0.2) / sky.step_days), 2)
+    # Savitzky and Golay's weights, for a parabola.
+    weights = 3 * (3 * reach * (reach + 1) - 1) - 15 * np.arange(-reach, reach + 1) ** 2
+    power = sky.between(0.5, 2.5)
+    moved = (1 - np.maximum(1 + flux, 0.3) ** -power) / power
+    smooth = np.convolve(np.pad(moved, reach, "edge"), weights / weights.sum(), "valid")
+    return moved - sky.between(0.8, 1.05) * smooth
+
+
+def wild_points(sky: Sky, flux: Array) -> Array:
+    """The flux, about one, with a few exposures that failed."""
+    failed = sky.random.integers(len(flux), size=sky.random.integers(1, 12))
+    spoilt = flux.copy()
+    spoilt[failed] *= sky.random.choice([0.01, 0.5, 0.9, 1.1, 2, 5], len(failed))
+    return spoilt

@@ -7,18 +7,22 @@ from functools import partial
 
 import numpy as np
 
-from lcplug_core import LightCurve, UsageError, unknown_name
+from lcplug_core import Array, LightCurve, UsageError, unknown_name
 from lcplug_core.numerics.grid import even_grid
 from lcplug_core.numerics.robust import quantiles, robust_sigma
-from lcplug_simulate import binaries, giants, pulsators, spots, young
+from lcplug_simulate import binaries, events, giants, pulsators, spots, young
 from lcplug_simulate.missions import (
     HALF_HOUR_DAYS,
     MISSIONS,
     Mission,
+    large_faults,
     observed_points,
+    overcorrected,
     rough_pipeline,
+    scattered_light,
     systematics,
     white_noise,
+    wild_points,
 )
 from lcplug_simulate.pulsators import Modes
 from lcplug_simulate.sky import Signal, Sky
@@ -30,9 +34,13 @@ CLASSES: dict[str, Callable[..., Signal]] = {
         *(pulsators.delta_scuti, pulsators.gamma_dor, pulsators.hybrid),
         *(pulsators.rr_lyrae, pulsators.cepheid, giants.lpv, giants.solar_like),
         *(young.dipper, young.burster, young.irregular, spots.non_variable),
+        *(events.planet, events.flare, events.cv, events.transient, spots.instrumental),
     )
 }
+# The stars whose own fast, large changes mislead a pipeline.
+OVERCORRECTED_SHARE = {"rr_lyrae": 0.4, "eb_contact": 0.3, "eb_detached": 0.2}
 PLACEMENT_TRIES = 8
+BRIGHTENING = ("cv", "transient")
 
 
 def simulate(
@@ -42,11 +50,13 @@ def simulate(
     *,
     host: LightCurve | None = None,
     modes: Sequence[Modes] = (),
+    raw: bool = False,
 ) -> LightCurve:
     """One star of a class. Its `meta` holds `label` and `period_days`.
 
     A quiet real curve as `host` lends its sampling and noise in place of the mission's.
     `modes` are measured delta Scuti spectra, drawn on beside the theoretical ones.
+    A `raw` curve has scattered light and wild points.
     """
     if label not in CLASSES:
         raise UsageError(unknown_name("class", label, CLASSES))
@@ -69,10 +79,13 @@ def simulate(
         signal = star(sky)
     quietest, noisiest = telescope.noise
     noisiest = min(noisiest, signal.noise_ceiling)
+    if label in (*BRIGHTENING, "flare", "planet") and sky.chance(0.6):
+        # Most of these are found near the limit.
+        quietest, noisiest = signal.noise_ceiling / 12, signal.noise_ceiling
     noise = sky.log_between(min(quietest, noisiest / 3), noisiest)
     if host is None:
         drift = noise * sky.log_between(0.03, 0.7)
-        if label != "non_variable" and sky.chance(0.4):
+        if math.isfinite(signal.noise_ceiling) and sky.chance(0.4):
             drift = max(drift, min(signal.noise_ceiling, 0.01) * sky.log_between(0.01, 0.35))
         disturbance = white_noise(sky, noise) + systematics(sky, telescope, drift)
         if sky.chance(0.6 if telescope.survey == "k2" else 0.25):
@@ -80,11 +93,14 @@ def simulate(
     else:
         own = robust_sigma(np.diff(grid.flux)) * math.sqrt(grid.step_days / HALF_HOUR_DAYS / 2)
         disturbance = grid.spread(grid.flux * noise / own)
-    if label == "non_variable" and sky.chance(0.12):
-        disturbance += spots.transits(sky, min(noise * sky.log_between(1, 8), 2e-3))
+    if label == "instrumental":
+        disturbance += large_faults(sky, telescope, noise)
+    if raw and telescope.survey == "tess":
+        disturbance += scattered_light(sky, noise)
+    flux = (1 + signal.flux + disturbance)[seen]
     return LightCurve(
         sky.time[seen],
-        (1 + signal.flux + disturbance)[seen],
+        wild_points(sky, flux) if raw else flux,
         kind="flux",
         id=f"simulated_{label}",
         survey=telescope.survey if host is None else host.survey,
@@ -129,6 +145,50 @@ def reobserve(curve: LightCurve, mission: str, seed: int | Sequence[int] = 0) ->
         survey=telescope.survey,
         meta={"stretch": stretch},
     )
+
+
+def injected(
+    star: LightCurve | str, host: LightCurve, noise: float, seed: int | Sequence[int] = 0
+) -> LightCurve:
+    """A real curve, or a simulated star of that class, in the faults of a spoilt, quiet `host`.
+
+    `noise` is the host's relative noise outside its faults, which are scaled with it so that the
+    star still shows. They are shifted in time, and may be reversed or turned over.
+    """
+    random, grid = np.random.default_rng(seed), even_grid(host, 0.0)
+    sky = Sky(random, grid.size, grid.step_days)
+    if isinstance(star, str):
+        signal = max((CLASSES[star](sky) for _ in range(3)), key=lambda one: _seen(one, grid.cell))
+        flux, ceiling = signal.flux, signal.noise_ceiling
+        if sky.chance(OVERCORRECTED_SHARE.get(star, 0)):
+            flux = overcorrected(sky, flux)
+            ceiling = min(ceiling, 1.2 * float(flux.std()))
+    else:
+        own = even_grid(star, grid.step_days)
+        whole = np.r_[own.spread(own.flux, np.nan), np.full(grid.size, np.nan)]
+        firsts = random.integers(max(own.size - grid.size, 0) + 1, size=PLACEMENT_TRIES)
+        cuts = [whole[first : first + grid.size] for first in firsts]
+        # The cut that changes most is the likeliest to hold the star's eclipses or dips.
+        flux = max(cuts, key=lambda cut: float(np.nan_to_num(cut[grid.cell]).std()))
+        ceiling = 0.6 * float(min(own.flux.std(), np.nanstd(np.r_[flux, 0]) or np.inf))
+    noisiest = min(ceiling, 0.03)
+    scale = sky.log_between(noisiest / (15 if ceiling < math.inf else 200), noisiest) / noise
+    cell, faults, error = grid.cell, host.relative_flux * scale, host.relative_error
+    if sky.chance(0.5):
+        cell, faults = grid.size - 1 - cell[::-1], faults[::-1]
+        error = None if error is None else error[::-1]
+    return LightCurve(
+        sky.time[cell] + sky.between(0, 3000),
+        1 + flux[cell] + faults * random.choice([-1, 1]),
+        None if error is None or sky.chance(0.4) else error * scale,
+        kind="flux",
+        survey=host.survey,
+    )
+
+
+def _seen(signal: Signal, cell: Array) -> float:
+    """The share of a star's range that falls in these exposures."""
+    return min(float(np.ptp(signal.flux[cell]) / (np.ptp(signal.flux) or 1)), 0.7)
 
 
 def _mission(name: str) -> Mission:

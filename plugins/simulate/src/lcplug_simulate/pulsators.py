@@ -77,6 +77,10 @@ def delta_scuti(sky: Sky, measured: Sequence[Modes] = ()) -> Signal:
         signal = high_amplitude_delta_scuti(sky)
     else:
         signal = _pressure_modes(sky, measured, sky.log_between(1e-4, 3e-2))
+    if sky.chance(0.08):  # One small mode, and nothing else.
+        frequency, amplitude = sky.log_between(6, 22), sky.log_between(2e-4, 8e-3)
+        flux = sky.sinusoids(np.array([frequency]), np.array([amplitude]))
+        return Signal(flux, float(flux.std()), 1 / frequency)
     # Most show some slow modes or rotation too, without being called hybrids.
     share = sky.between(0.1, 1) ** 2 * min(1, 0.004 / signal.flux.std())
     spotted = sky.chance(0.3)
@@ -138,8 +142,8 @@ def _pressure_modes(sky: Sky, measured: Sequence[Modes], amplitude: float) -> Si
         # Radial orders a large separation apart, each with its non-radial modes.
         centre = float(np.clip(sky.random.lognormal(math.log(16), 0.5), 5.5, 65))
         separation, count = 0.22 * centre ** sky.between(0.85, 1), int(sky.log_between(1.3, 60))
-        # A lone slow mode would be a contact binary's light curve.
-        count += 2 * (centre < 14)
+        # A large, lone, slow mode would be a contact binary's light curve.
+        count += 2 * (centre < 14 and amplitude > 0.006)
         orders = np.rint(sky.random.normal(0, sky.between(0.5, 1.8), count))
         frequencies = centre + separation * (orders + sky.random.uniform(-0.5, 0.5, count))
         frequencies = 4.7 + np.abs(frequencies - 4.7)

@@ -17,16 +17,20 @@ def rotational(sky: Sky) -> Signal:
     scatter = sky.log_between(1.5e-4, 0.06 if period < 10 else 0.015)
     flux = scatter * spot_pattern(sky, period)
     if sky.chance(0.5 if period < 4 else 0.15):
-        flux += flares(sky, scatter * sky.log_between(0.1, 1.5))
+        flux += flares(sky, scatter * sky.log_between(0.05, 0.7))
     if sky.chance(0.08):
         flux += (
             scatter * sky.between(0.1, 0.6) * spot_pattern(sky, period * sky.log_between(0.2, 4))
         )
-    flux += transits(sky, sky.log_between(1e-4, 6e-3)) if sky.chance(0.12) else 0
     return Signal(flux, scatter * (2.0 if period < 5 else 1.2), period)
 
 
 def non_variable(sky: Sky) -> Signal:
+    return Signal(np.zeros(sky.size), math.inf)
+
+
+def instrumental(sky: Sky) -> Signal:
+    """Nothing of the star: `observing.simulate` adds an instrument's faults, large."""
     return Signal(np.zeros(sky.size), math.inf)
 
 
@@ -52,14 +56,6 @@ def spot_pattern(sky: Sky, period_days: float) -> Array:
         flux[alive] -= area * facing * (1 - LIMB_DARKENING * (1 - facing))
     flux = np.interp(sky.time, time, flux)
     return (flux - flux.mean()) / (flux.std() or 1)
-
-
-def transits(sky: Sky, depth: float) -> Array:
-    """A planet, which does not change its star's class."""
-    period = sky.log_between(1.5, 60)
-    centres = np.arange(sky.between(0, period), sky.span_days, period)
-    widths = np.full(len(centres), 0.03 * period ** (1 / 3) * sky.between(0.6, 1.2))
-    return sky.pulses(centres, np.full(len(centres), -depth), widths, widths, 6)
 
 
 def flares(sky: Sky, height: float) -> Array:

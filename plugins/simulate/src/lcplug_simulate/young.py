@@ -55,6 +55,12 @@ def burster(sky: Sky) -> Signal:
 
 def irregular(sky: Sky) -> Signal:
     """Variability with no preferred sign or period, as in discs, blazars and novae at rest."""
+    if sky.chance(0.55):  # Plain red noise, up to a random walk, at any size.
+        flux = sky.red_noise(
+            sky.log_between(0.03, 60), 2.0 if sky.chance(0.6) else sky.between(1, 2.6)
+        )
+        scatter = sky.log_between(2e-4, 0.15)
+        return Signal(np.maximum(scatter * flux, -0.9), 0.6 * scatter)
     flux = sky.red_noise(sky.log_between(0.1, 20), sky.between(1.4, 2.8))
     if sky.chance(0.4):  # Dust and accretion at once, with neither winning.
         dust, accretion = (np.log1p(np.maximum(star(sky).flux, -0.9)) for star in (dipper, burster))

@@ -31,16 +31,20 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def joined(kinds: Kinds, blocks: Sequence[Columns]) -> Columns:
-    """The rows of all the blocks. Numbers that a block lacks are NaN."""
+    """The rows of all the blocks. Numbers that a block lacks are NaN, and text is empty."""
     blocks = [
         {name: np.empty(0, object if kinds[name] is str else float) for name in kinds},
         *blocks,
     ]
-    blanks = [np.full(len(next(iter(block.values()))), np.nan) for block in blocks]
-    return {
-        name: np.concatenate([b.get(name, blank) for b, blank in zip(blocks, blanks, strict=True)])
-        for name in kinds
-    }
+    sizes = [len(next(iter(block.values()))) for block in blocks]
+
+    def column(name: str, block: Columns, size: int) -> Any:
+        if name in block:
+            return block[name]
+        return np.full(size, "", object) if kinds[name] is str else np.full(size, np.nan)
+
+    pairs = list(zip(blocks, sizes, strict=True))
+    return {name: np.concatenate([column(name, *pair) for pair in pairs]) for name in kinds}
 
 
 def units_of(kinds: Kinds) -> dict[str, str]:

@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 
 from lcplug_core import Array
+from lcplug_core.numerics import novelty
 from lcplug_core.numerics.distances import squared_distances
-from lcplug_core.trust import novelty
 from lcplug_core.trust.calibration import Calibration
 from lcplug_core.trust.conditions import Conditions
 
@@ -27,6 +27,7 @@ EXTREME_SHARE = 0.001
 REFERENCE_CURVES = 2000
 # Features are dropped only to fit this: chosen on a few stars, they would make any other strange.
 REFERENCE_VALUES = 96 * REFERENCE_CURVES
+FEWEST_OF_A_CLASS = 10
 NEIGHBOURS = 5
 # Below one, so that distance still counts among the neighbours of a widely spread class.
 LOCAL_POWER = 0.8
@@ -64,7 +65,11 @@ def widened(worst: Conditions, others: Conditions) -> Conditions:
 def fit_novelty(features: Array, targets: Array, weights: Array, stars: Array) -> dict[str, Array]:
     # Sorting by these keys draws without replacement, in proportion to the weights.
     keys = np.random.default_rng(0).exponential(size=len(weights)) / weights
-    drawn = np.argsort(keys)[:REFERENCE_CURVES]
+    order = np.argsort(keys)
+    # However rare a class is, a few of its curves must say what is usual for it.
+    firsts = [order[targets[order] == target][:FEWEST_OF_A_CLASS] for target in np.unique(targets)]
+    can_go = ~np.isin(order, np.concatenate(firsts))
+    drawn = order[~can_go | (can_go.cumsum() <= REFERENCE_CURVES - np.count_nonzero(~can_go))]
     drawn = drawn[np.argsort(targets[drawn], kind="stable")]
     features, stars = features[drawn], stars[drawn]
     with warnings.catch_warnings():

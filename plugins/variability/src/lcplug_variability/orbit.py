@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
+from lcplug_core.numerics.fold import fold as folded
 from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.robust import robust_sigma
 from lcplug_variability.cycles import dominant_cycle
 from lcplug_variability.dips import Eclipse, dip_spacing, find_dips, folded_eclipses, measure_events
 from lcplug_variability.series import TINY, fine_grid
@@ -71,6 +73,8 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
         return math.nan, ""
     if dips := _dips_per_orbit(fold):
         return spacing * dips, ""
+    if _has_notch(curve, spacing):
+        return spacing, ""
     # A companion too dark to be eclipsed is small, so its transits are shallow and brief.
     width, depth = fold.primary.width, fold.primary.depth
     twins = depth > 0.15 or width > TIDAL_WIDTH or (depth > 0.02 and width > 0.045)
@@ -80,11 +84,36 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
     return spacing * (2 if twins else 1), doubt
 
 
-def contact_period(curve: LightCurve) -> float:
+def contact_period(curve: LightCurve) -> tuple[float, str]:
     """Twice the dominant period, unless that one already holds two unequal minima."""
-    dominant = 1 / dominant_cycle(curve).frequency
+    cycle = dominant_cycle(curve)
+    dominant, sizes = 1 / cycle.frequency, np.abs(cycle.amplitudes)
     same_spacing = abs(dip_spacing(curve).days / dominant - 1) < 0.02
-    return dominant if same_spacing and eclipsing(curve).has_secondary else 2 * dominant
+    if same_spacing and eclipsing(curve).has_secondary:
+        return dominant, ""
+    is_sinusoid = max(sizes[0], sizes[3]) < 0.05 * sizes[1]
+    return (
+        2 * dominant,
+        "it is a pure sinusoid, so the period may be half this" if is_sinusoid else "",
+    )
+
+
+def _has_notch(curve: LightCurve, period_days: float) -> bool:
+    """Whether the fold has a second, narrow dip, which spots that turn with the orbit can hide."""
+    grid = fine_grid(curve)
+    bins = int(min(max(period_days / grid.step_days, 48), 300))
+    sums, counts = folded(grid.time, grid.flux, period_days, bins)
+    if counts.min() < 2:
+        return False
+    profile = np.roll(sums / counts, -int((sums / counts).argmin()))
+    for width in (1, 2, 4):
+        box = np.convolve(profile, np.ones(width) / width, "same")
+        lost = (np.roll(box, width + 1) + np.roll(box, -width - 1)) / 2 - box
+        lost = lost[bins // 4 : -(bins // 4)]
+        excess = lost - np.median(lost)
+        if excess.max() > max(DETECTED_SIGMAS * robust_sigma(excess), -1.4 * excess.min()):
+            return True
+    return False
 
 
 def _dips_per_orbit(fold: Eclipsing) -> int:

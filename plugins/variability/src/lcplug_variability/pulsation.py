@@ -25,7 +25,7 @@ def pulsation_period(curve: LightCurve, slowest_per_day: float = 0.0) -> tuple[f
     # Crowded modes raise the noise around each other, so the strongest need not stand clearest.
     mode = int(np.argmax(parts.amplitude * eligible * np.minimum(parts.contrast / 3, 1) ** 2))
     if (parts.contrast * eligible).max() < SIGNIFICANT_CONTRAST or parts.is_overtone_of_drift(mode):
-        return math.nan, ""
+        return math.nan, "no period stands out"
     frequency, rate = float(parts.frequency[mode]), 1 / parts.grid.step_days
     binned = parts.grid.step_days > 1.5 * slowest_cadence(curve)
     if frequency < MIRRORED_ABOVE * rate or not (binned or rate - frequency < FASTEST_PER_DAY):

@@ -13,6 +13,7 @@ from lcplug_variability.prewhitening import LEAST_CYCLES, SIGNIFICANT_CONTRAST, 
 
 # Spots and warps drift, so the likeness is sought this far either side of a whole cycle.
 LEEWAYS = (-0.2, -0.1, 0.0, 0.1, 0.2)
+TOO_FEW_CYCLES = "too few cycles for a period"
 _LAGS = np.array([[0.5] * len(LEEWAYS), *np.add.outer((1, 2, 3), LEEWAYS)])
 
 
@@ -34,7 +35,8 @@ def recurrence(curve: LightCurve) -> Recurrence:
     return Recurrence(heights, trough)
 
 
-def rotation_period(curve: LightCurve) -> float:
+def rotation_period(curve: LightCurve) -> tuple[float, str]:
+    """The period, or why there is none."""
     parts, cycle = decompose(curve), dominant_cycle(curve)
     cycles = cycle.frequency * parts.grid.span_days
     if cycles < LEAST_CYCLES or parts.is_overtone_of_drift(parts.dominant):
@@ -42,14 +44,14 @@ def rotation_period(curve: LightCurve) -> float:
         fast = (parts.frequency > 8 * cycle.frequency) & (parts.contrast > 2 * SIGNIFICANT_CONTRAST)
         best = int(np.argmax(parts.amplitude * fast))
         strong = fast[best] and parts.amplitude[best] > 0.2 * parts.amplitude[parts.dominant]
-        return 1 / float(parts.frequency[best]) if strong else math.nan
+        return (1 / float(parts.frequency[best]), "") if strong else (math.nan, TOO_FEW_CYCLES)
     once, twice, thrice = recurrence(curve).heights
     alternation = abs(cycle.amplitudes[0]) / (abs(cycle.amplitudes[1]) or 1)
     # Spots on opposite sides give two unlike dips a turn.
     if alternation > 0.15 and twice > max(once + 0.1, 0.3) and not thrice > twice:
-        return 2 / cycle.frequency
+        return 2 / cycle.frequency, ""
     clear = once > 0.15 or parts.contrast[parts.dominant] > SIGNIFICANT_CONTRAST
-    return 1 / cycle.frequency if clear else math.nan
+    return (1 / cycle.frequency, "") if clear else (math.nan, "no period stands out")
 
 
 @kernel

@@ -4,12 +4,14 @@ A curve is strange if it lies further from its nearest training curves than they
 since some classes are spread far wider than others, and if no one class is clearly the nearest.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from lcplug_core.numerics import Array
 from lcplug_core.numerics.distances import squared_distances
-from lcplug_core.roles import State
 
+State = Mapping[str, Array]
 TINY = 1e-6
 
 

@@ -1,0 +1,296 @@
+"""The loops of `set_aside`. They mark the points of one visit at a time."""
+
+import numpy as np
+
+from lcplug_core import Array
+from lcplug_core.numerics.jit import kernel, subroutine
+
+WILD, SCATTERED, RAMP = 1, 2, 3
+# The mean size of white noise's second difference, in sigmas.
+BEND_PER_SIGMA = 1.954
+# White noise turns back by this many sigmas at one point in a hundred.
+ZIGZAG_SIGMAS = 2.8
+ZIGZAG_SHARE = 0.2
+# No star is eclipsed, and back, in so short a time.
+BRIEFEST_DIP_DAYS = 0.008
+RAMP_BLOCKS = 6
+# A larger change at a gap is more likely the star's.
+LARGEST_RAMP_SIGMAS = 20
+GAP_DAYS = 0.4
+# Sectors differ in cadence and noise, so each visit of at least this long is judged by itself.
+VISIT_DAYS = 8.0
+BLOCK_DAYS = 0.5
+FEWEST_POINTS = 50
+# A visit whose blocks are all calmer than this, against its noise, has no noisy stretch.
+CALM = 1.7
+JOINED_BLOCKS = 3
+
+
+@kernel
+def marks_of(
+    time: Array, flux: Array, error: Array, wild_sigmas: float, error_ratio: float
+) -> tuple[Array, float]:
+    """Each point's mark, and the sigmas of the wildest. `error` is empty if there are none."""
+    marks, worst, start = np.zeros(len(time), np.int8), 0.0, 0
+    while start < len(time):
+        stop = _end_of_visit(time, start)
+        days, values, own = time[start:stop], flux[start:stop], marks[start:stop]
+        errors, start = error[start:stop], stop
+        if len(days) < FEWEST_POINTS:
+            continue
+        cadence = _sampled(days, 0.5, True) or BLOCK_DAYS
+        block = min(max(int(BLOCK_DAYS / cadence), 16), len(days) // 3)
+        noise, roughest, step, level, spread = _scales(values, block)
+        if not noise > 0:
+            continue
+        worst = max(worst, _mark_wild(values, own, wild_sigmas * noise, step, cadence) / noise)
+        if roughest > CALM * noise:
+            if len(errors):
+                limit = error_ratio * _sampled(errors, 0.25, False)
+                _mark_large_errors(values, errors, own, limit, noise, block)
+            _mark_noisy(values, own, noise, level, spread, block)
+            _join_stretches(values, own, noise, JOINED_BLOCKS * block)
+        _mark_edge_glints(days, values, own, noise, level, spread, block // 2)
+        _mark_ramps(days, values, own, noise, block // 2)
+    return marks, worst
+
+
+@subroutine
+def _end_of_visit(time: Array, start: int) -> int:
+    point = np.searchsorted(time, time[start] + VISIT_DAYS)
+    while point < len(time) and time[point] - time[point - 1] <= GAP_DAYS:
+        point += 1
+    return (
+        int(point) if point < len(time) and time[-1] - time[point] > VISIT_DAYS / 3 else len(time)
+    )
+
+
+@subroutine
+def _sampled(values: Array, share: float, of_steps: bool) -> float:
+    """A quantile of some of the values, or of the steps between them."""
+    sample = np.empty(FEWEST_POINTS - 1)
+    for number in range(len(sample)):
+        point = number * (len(values) - 1) // len(sample)
+        sample[number] = values[point + 1] - (values[point] if of_steps else 0.0)
+    return _ranked(sample, share)
+
+
+@subroutine
+def _ranked(values: Array, share: float) -> float:
+    """A quantile of a few values, which are reordered. NumPy's takes seconds to compile."""
+    wanted, low, high = int(share * (len(values) - 1) + 0.5), 0, len(values) - 1
+    while low < high:
+        pivot, left, right = values[wanted], low, high
+        while left <= right:
+            while values[left] < pivot:
+                left += 1
+            while values[right] > pivot:
+                right -= 1
+            if left <= right:
+                values[left], values[right] = values[right], values[left]
+                left, right = left + 1, right - 1
+        low, high = (left if right < wanted else low), (right if wanted < left else high)
+    return float(values[wanted])
+
+
+@subroutine
+def _scales(flux: Array, block: int) -> tuple[float, float, float, float, float]:
+    """The noise of the calmer blocks and of the roughest, the largest usual step, the level, and
+    how far the star strays from that.
+    """
+    count = (len(flux) - 2) // block
+    table = np.empty((4, count))
+    for number in range(count):
+        some = flux[number * block : (number + 1) * block + 2]
+        bend = total = square = step = 0.0
+        for point in range(block):
+            bend += abs(some[point] - 2 * some[point + 1] + some[point + 2])
+            total, square = total + some[point], square + some[point] ** 2
+            step = max(step, abs(some[point + 1] - some[point]))
+        table[0, number], table[1, number] = bend / block / BEND_PER_SIGMA, step
+        table[2, number], table[3, number] = total / block, square / block
+    level = _ranked(table[2].copy(), 0.5)
+    for number in range(count):
+        table[3, number] = max(table[3, number] - 2 * level * table[2, number] + level**2, 0.0)
+    # The calmest third understates white noise by a tenth.
+    noise = 1.1 * _ranked(table[0], 0.33)
+    return (
+        noise,
+        _ranked(table[0], 1.0),
+        _ranked(table[1], 0.4),
+        level,
+        _ranked(table[3], 0.5) ** 0.5,
+    )
+
+
+@subroutine
+def _mark_wild(flux: Array, marks: Array, least: float, step: float, cadence: float) -> float:
+    """Returns the largest leap that was marked."""
+    last, worst, least = len(flux) - 1, 0.0, max(least, 1.2 * step)
+    for point in range(last + 1):
+        before = point - 1 if point else 1
+        if abs(flux[point] - flux[before]) < least:
+            continue
+        sign = 1.0 if flux[point] > flux[before] else -1.0
+        for length in range(1, 2 + (sign < 0) * int(BRIEFEST_DIP_DAYS / cadence)):
+            after = point + length if point + length <= last else before
+            leap = np.inf
+            for inner in range(point, min(point + length, last + 1)):
+                leap = min(leap, sign * flux[inner] - max(sign * flux[before], sign * flux[after]))
+            if leap < least:
+                continue
+            early = sign * (flux[before] - flux[max(before - 1, 0)])
+            late = sign * (flux[after] - flux[min(after + 1, last)])
+            # A flare fades, and an eclipse has flanks. The star's own steps are neither.
+            lean = max(late, early / 3) if sign > 0 else max(late, early)
+            if lean < max((0.04 if sign > 0 else 0.12) * leap, 0.7 * step):
+                marks[point : point + length] = WILD
+                worst = max(worst, leap)
+            break
+    return worst
+
+
+@subroutine
+def _mark_large_errors(
+    flux: Array, error: Array, marks: Array, limit: float, noise: float, block: int
+) -> None:
+    """Scattered light adds to the errors. So does a star's own light, when it brightens."""
+    point = 1
+    while point < len(flux) - 1:
+        start, bend = point, 0.0
+        while point < len(flux) - 1 and error[point] > limit * (1 + max(flux[point], 0.0) / 2):
+            bend += abs(flux[point - 1] - 2 * flux[point] + flux[point + 1])
+            point += 1
+        length = point - start
+        if length >= 3 and bend > 1.5 * BEND_PER_SIGMA * noise * length:
+            margin = min(length // 2, block // 6)
+            marks[max(start - margin, 0) : point + margin] = SCATTERED
+        point += 1
+
+
+@subroutine
+def _mark_noisy(
+    flux: Array, marks: Array, noise: float, level: float, spread: float, block: int
+) -> None:
+    """Windows of a block that zigzag, or that hold leaps far both above and below the level."""
+    far, half, size = 6 * spread + 6 * noise, block // 2, len(flux)
+    table = np.zeros((3, size // half + 2), np.int32)
+    for number in range((size - 1) // half + 1):
+        zigzags = highs = lows = np.int32(0)
+        for point in range(max(number * half, 1), min((number + 1) * half, size - 1)):
+            here = flux[np.uint64(point)]
+            rise, fall = here - flux[np.uint64(point - 1)], here - flux[np.uint64(point + 1)]
+            # A star in outburst, or deep in dust, flickers in proportion.
+            least = ZIGZAG_SIGMAS * noise + 0.06 * abs(here - level)
+            is_sound = marks[np.uint64(point)] != WILD
+            zigzags += (rise * fall > 0) & (min(abs(rise), abs(fall)) > least)
+            highs += is_sound & (here - level > far)
+            lows += is_sound & (level - here > far)
+        table[0, number], table[1, number], table[2, number] = zigzags, highs, lows
+    for number in range(table.shape[1] - 1):
+        zigzags = table[0, number] + table[0, number + 1]
+        both = min(table[1, number] + table[1, number + 1], table[2, number] + table[2, number + 1])
+        start, stop = number * half, min((number + 2) * half, size)
+        touches = marks[min(max(start - 1, 0), size - 1)] == SCATTERED
+        share = ZIGZAG_SHARE * (0.6 if touches else 1.0)
+        if zigzags >= max(share * 2 * half, 3) or (both >= 2 and zigzags >= 2):
+            marks[start:stop] = SCATTERED
+    # The smooth flanks of a glint belong to it.
+    near = 3 * spread + 2 * noise
+    for direction in (1, -1):
+        reach = left = 0
+        for count in range(size):
+            point = count if direction > 0 else size - 1 - count
+            if marks[point] == SCATTERED:
+                reach, left = 3, block // 3
+            elif reach and left:
+                reach, left = reach - 1, left - 1
+                if abs(flux[point] - level) > near:
+                    marks[point], reach = SCATTERED, 3
+
+
+@subroutine
+def _join_stretches(flux: Array, marks: Array, noise: float, longest: int) -> None:
+    """What lies between two noisy stretches, and is rough itself, is part of them."""
+    end, bend = -1, 0.0
+    for point in range(1, len(flux) - 1):
+        if marks[point] != SCATTERED:
+            bend += abs(flux[point - 1] - 2 * flux[point] + flux[point + 1])
+            continue
+        if 0 < end < point <= end + longest and bend > 1.5 * BEND_PER_SIGMA * noise * (point - end):
+            marks[end:point] = SCATTERED
+        end, bend = point + 1, 0.0
+
+
+@subroutine
+def _mark_edge_glints(
+    time: Array, flux: Array, marks: Array, noise: float, level: float, spread: float, reach: int
+) -> None:
+    """Exposures beside a gap that are far too bright, where the star is at its level just after.
+
+    An orbit begins and ends near the Earth. Faint ones may be an eclipse, unless they leap about.
+    """
+    far, near = 4 * spread + 3 * noise, 2 * spread + noise
+    for edge in range(len(flux)):
+        direction = _inwards(time, edge)
+        if not direction or not 0 <= edge + 2 * direction * reach < len(flux):
+            continue
+        length, first_run, is_glint = 0, 0, False
+        for count in range(2 * reach):
+            point = edge + direction * count
+            offset = flux[point] - level
+            length = count + 1 if abs(offset) > near and count < length + 4 else length
+            leap = abs(flux[point] - flux[point + direction])
+            if count < length and (offset > far or (count < 2 and leap > far)):
+                is_glint, first_run = True, first_run + (first_run == count)
+        # The star's own slow changes may carry on from the glint.
+        length = length if length <= 1.5 * reach else first_run * (first_run < reach // 2)
+        for count in range(length if is_glint else 0):
+            marks[edge + direction * count] = marks[edge + direction * count] or SCATTERED
+
+
+@subroutine
+def _inwards(time: Array, point: int) -> int:
+    """1 for the first point after a gap, -1 for the last before one, and otherwise 0."""
+    opens = point == 0 or time[point] - time[point - 1] > GAP_DAYS
+    closes = point == len(time) - 1 or time[point + 1] - time[point] > GAP_DAYS
+    return int(opens) - int(closes)
+
+
+@subroutine
+def _mark_ramps(time: Array, flux: Array, marks: Array, noise: float, block: int) -> None:
+    """Edges that settle, within a day or so, from much further off than the star ever moves."""
+    count = len(flux) // block
+    if count < 4 * RAMP_BLOCKS:
+        return
+    changes = np.empty(count - RAMP_BLOCKS)
+    for number in range(len(changes)):
+        early, late = number * block, (number + RAMP_BLOCKS) * block
+        changes[number] = abs(_mean(flux, early, 1, block) - _mean(flux, late, 1, block))
+    usual = _ranked(changes, 0.6) + noise / block**0.5
+    for edge in range(len(flux)):
+        direction = _inwards(time, edge)
+        if not direction:
+            continue
+        inner = edge + direction * RAMP_BLOCKS * block
+        if not 2 * block <= inner < len(flux) - 2 * block or abs(time[inner] - time[edge]) > 2.5:
+            continue
+        settled = _mean(flux, inner, direction, block)
+        beyond = _mean(flux, inner + direction * block, direction, block)
+        offset = _mean(flux, edge, direction, block // 2) - settled
+        if not 4 * usual < abs(offset) < LARGEST_RAMP_SIGMAS * noise:
+            continue
+        if abs(beyond - settled) > 0.15 * abs(offset):
+            continue
+        point = edge
+        while point != inner and abs(_mean(flux, point, direction, block) - settled) > 1.5 * usual:
+            marks[point] = marks[point] or RAMP
+            point += direction
+
+
+@subroutine
+def _mean(flux: Array, first: int, direction: int, count: int) -> float:
+    start, total = first if direction > 0 else first - count + 1, 0.0
+    for point in range(count):
+        total += flux[np.uint64(start + point)]
+    return total / count
