@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from dippers_training import scored_stars, weighted
+from dippers_training import is_held_out, scored_stars, weighted
+from space_stars import real_stars
 from training_sets import Member, read_rows, real_curves
 from trust_figures import report_calibration, report_field
 
@@ -67,7 +68,8 @@ def false_alarms(data: Path) -> None:
     selections = {r["id"]: r["selection"] for r in read_rows(data / "space_field" / "labels.csv")}
     field = real_curves(data, "space_field")
     blind = [curve for name, curve in field.items() if selections[name].startswith("blind")]
-    for name, curves in (("raw", list(real_curves(data, "tess_raw").values())), ("blind", blind)):
+    raw = [s for s in real_stars(data) if s.row["set"] == "tess_raw" and is_held_out(s.row["star"])]
+    for name, curves in (("raw", [star.curve for star in raw]), ("blind", blind)):
         print(name, len(curves), Counter(lcplug.classify(curves, "dippers")["label"].tolist()))
 
 

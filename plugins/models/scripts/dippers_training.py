@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import training_sets
+from space_stars import real_stars, spoilt_hosts
 from training_sets import Draft, Member, draft, read_rows, real_curves
 
 from lcplug_core import Example, LightCurve, magnitudes
-from lcplug_simulate.observing import CLASSES, reobserve, simulate
+from lcplug_simulate.observing import CLASSES, injected, reobserve, simulate
 
 # The model's class for each label of the young stars, the other real stars and the simulator.
 CLASS_OF = {
@@ -47,10 +48,12 @@ SIMULATED = {
 }
 SIMULATED_OTHERWISE = 150
 RAW_SHARE = 0.25
+SPOILT = {"non_variable": 1500, "eb_detached": 300, "rotational": 300, "dipper": 300}
+SPOILT |= dict.fromkeys(("eb_contact", "rr_lyrae", "delta_scuti", "burster"), 120)
 SIMULATED_MISSIONS = ("k2", "k2", "tess", "tess_ffi", "kepler")
-SHARE_OF_ORIGIN = {"real": 0.3, "copy": 0.55, "simulated": 0.15}
-# Several classes each take their share of a doubtful star, so these two need more weight.
-SHARE_OF_CLASS = {"dipper": 1.6, "burster": 1.6}
+SHARE_OF_ORIGIN = {"real": 0.3, "copy": 0.55, "simulated": 0.15, "spoilt": 0.4}
+# Several classes each take their share of a doubtful young star, and most of a field is quiet.
+SHARE_OF_CLASS = {"dipper": 1.5, "burster": 1.2, "non_variable": 5}
 
 
 def weighted(members: Sequence[Member]) -> list[Example]:
@@ -70,6 +73,11 @@ def scored_stars(data: Path) -> Iterator[tuple[LightCurve, dict[str, str]]]:
             curve = field[row["id"]]
             curve = curve if row["mission"] == "K2" else reobserve(curve, "k2", (0, number))
             yield curve, row | {"label": CLASS_OF[row["label"]]}
+
+
+def is_held_out(group: str) -> bool:
+    """Half of the raw curves never train, so that they can count false alarms."""
+    return int(group.removeprefix("group")) % 2 == 1
 
 
 def drafts(data: Path) -> Iterator[Draft]:
@@ -97,3 +105,12 @@ def drafts(data: Path) -> Iterator[Draft]:
             row = {"star": name, "label": CLASS_OF[label], "mission": ""}
             curve = simulate(label, mission, (2, kind, number), raw=random.random() < RAW_SHARE)
             yield draft(random, curve, row, name, "simulated")
+
+    hosts = [host for host in spoilt_hosts(data, real_stars(data)) if not is_held_out(host.star)]
+    for kind, (label, count) in enumerate(SPOILT.items()):
+        own = [host for host in hosts if label == "non_variable" or not host.hides_the_star]
+        for number in range(count):
+            host, name = own[(number + 37 * kind) % len(own)], f"spoilt_{label}_{number}"
+            curve = injected(label, host.flagged, host.noise, (3, kind, number))
+            row = {"star": name, "label": CLASS_OF[label], "mission": ""}
+            yield draft(random, curve, row, name, "spoilt")
