@@ -9,7 +9,7 @@ from lcplug_core import LightCurve, require_positive
 from lcplug_detrend import artefact_kernels as kernels
 
 REASONS = {
-    kernels.WILD: ("wild", "wild points"),
+    kernels.WILD: ("wild", "wild"),
     kernels.SCATTERED: ("scattered_light", "in noisy stretches"),
     kernels.RAMP: ("ramp", "in ramps at gaps"),
 }
