@@ -16,6 +16,7 @@ from lcplug_variability.series import TINY, fine_grid
 DETECTED_SIGMAS = 6.0
 # A dip wider than this share of its spacing is a tidal wave, of which an orbit has two.
 TIDAL_WIDTH = 0.15
+UNSEEN_SECONDARY = "no second eclipse stands out, so the period may be {} this"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +79,7 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
     # A companion too dark to be eclipsed is small, so its transits are shallow and brief.
     width, depth = fold.primary.width, fold.primary.depth
     twins = depth > 0.15 or width > TIDAL_WIDTH or (depth > 0.02 and width > 0.045)
-    doubt = (
-        f"no second eclipse stands out, so the period may be {'half' if twins else 'twice'} this"
-    )
-    return spacing * (2 if twins else 1), doubt
+    return spacing * (2 if twins else 1), UNSEEN_SECONDARY.format("half" if twins else "twice")
 
 
 def contact_period(curve: LightCurve) -> tuple[float, str]:

@@ -10,7 +10,7 @@ from lcplug_core import LightCurve, Summary
 from lcplug_core.numerics.robust import quantiles, robust_sigma
 from lcplug_variability.dips import dip_spacing, find_dips
 from lcplug_variability.flares import find_flares
-from lcplug_variability.orbit import contact_period, detached_period, eclipsing
+from lcplug_variability.orbit import UNSEEN_SECONDARY, contact_period, detached_period, eclipsing
 from lcplug_variability.prewhitening import LEAST_CYCLES, decompose
 from lcplug_variability.pulsation import pulsation_period
 from lcplug_variability.rotation import TOO_FEW_CYCLES, recurrence, rotation_period
@@ -27,7 +27,6 @@ NOISE_RANGE = 5.15
 # The classes whose own changes leave a transit or a flare plain.
 HOSTS = ("rotational", "non_variable", "solar_like", "irregular", "flare", "gamma_dor")
 TOO_FEW_ECLIPSES = "too few eclipses or transits for a period"
-UNSEEN_SECONDARY = "no second eclipse stands out, so the period may be twice this"
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Periods:
             period, note = detached_period(curve)
             if math.isnan(period):
                 period, note = _transit_period(curve)
-                note = note or UNSEEN_SECONDARY
+                note = note or UNSEEN_SECONDARY.format("twice")
         elif way == "transits":
             period, note = _transit_period(curve)
         elif way == "contact":
@@ -91,7 +90,7 @@ class Periods:
             period, note = math.nan, TOO_FEW_ECLIPSES
         if period * (LEAST_ORBITS if has_dips else LEAST_CYCLES) > curve.span_days:
             period, note = math.nan, TOO_FEW_CYCLES
-        also = _also(curve, label, way)
+        also = _also(curve, label)
         return Summary(period, _amplitude_mag(curve, label, way, period), note, also)
 
 
@@ -129,7 +128,7 @@ def _without_flares(curve: LightCurve) -> LightCurve:
     return curve.select(curve.relative_flux <= high + (high - low) / 3)
 
 
-def _also(curve: LightCurve, label: str, way: str) -> tuple[str, ...]:
+def _also(curve: LightCurve, label: str) -> tuple[str, ...]:
     """What else the curve plainly shows. The model keeps those that are among its classes."""
     found = []
     if label in HOSTS and find_transits(curve).could_be_a_planets:
