@@ -16,8 +16,10 @@ pipelines:
     classifier: random_forest
 
   ground:
-    summary: periods and fold shapes of sparse curves, with trees small enough for rare classes
-    features: [scatter, fourier_terms, folded_shape, eclipse_shape, residuals, sparse_periods]
+    summary: periods, folds and events of sparse curves, with trees small enough for rare classes
+    features:
+      [scatter, fourier_terms, folded_shape, eclipse_shape, residuals, sparse_periods,
+       random_walk, eruptions, single_event, colour_change, periodicity, stellar_type]
     classifier:
       boosting: {rounds: 60, leaves: 4, feature_share: 0.15}
   ground_large:

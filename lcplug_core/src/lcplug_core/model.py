@@ -87,8 +87,9 @@ class Model:
         if not self.pipeline.revisers:
             return self.calibration(curve.combine(of_segment.__getitem__))
         rows = self.calibration(np.array([of_segment[segment] for segment in curve.usable]))
+        batch, classes = Batch.of(self.pipeline, [curve]), list(self.training["curves_by_class"])
         for reviser in self.pipeline.revisers:
-            rows = reviser.revise(curve, rows, list(self.training["curves_by_class"]))
+            rows = reviser.revise(curve, batch, rows, classes)
         total = np.array([segment.weight for segment in curve.usable]) @ rows
         return total / total.sum()
 

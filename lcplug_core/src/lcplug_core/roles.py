@@ -151,9 +151,9 @@ class Summariser(Protocol):
 
 @runtime_checkable
 class Reviser(Protocol):
-    """An extractor that rescales a `Prepared` star's probabilities, a row for each segment."""
+    """An extractor that rescales a `Prepared` star's probabilities, a row for each in its `Batch`."""
 
-    def revise(self, curve: Any, probabilities: Array, classes: Sequence[str]) -> Array: ...
+    def revise(self, curve: Any, batch: Any, rows: Array, classes: Sequence[str]) -> Array: ...
 
 
 class Imager(Protocol):

@@ -1,82 +1,84 @@
-"""The training set of the `ground` model: real stars, re-observed copies and simulated stars."""
+"""The training set of the `ground` model: real stars, re-observed copies and simulated stars.
+
+Each new class comes mostly from one survey. So that the cadence cannot stand in for the class, every
+class is also observed at the times, and with the noise, of real stars of every survey.
+"""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 
 import numpy as np
 import training_sets
-from training_sets import Draft, Member, draft, read_rows, real_curves
+from ground_stars import FIELDS, Star, seems_constant
+from training_sets import Draft, Member, draft
 
-from lcplug_core import Example, LightCurve
+from lcplug_core import Batch, Example, LightCurve, Pipeline, SkipCurve
+from lcplug_ground.periodicity import Periodicity
 from lcplug_ground.periods import SparsePeriods
-from lcplug_simulate.ground_observing import degrade, refold, simulate
+from lcplug_simulate.ground_observing import blank, degrade, refold, retrace, simulate
 from lcplug_simulate.ground_stars import CLASSES
 
-SETS = ("catalina", "asas_macc", "ogle_cepheids", "stripe82_rrlyrae")
-# Catalogues' classes that go by another name here. Beta Cephei and Be stars fit none of ours.
-CATALOGUED_AS = {
-    "rrab": "blazhko RR_Lyrae_FM",
-    "rrc": "RR_Lyrae_FO",
-    "rrd": "RR_Lyrae_DM",
-    "eb_contact": "W_Ursae_Maj Beta_Lyrae",
-    "eb_detached": "Beta_Persei",
-    "rotational": "RS_CVn Weakline_T_Tauri ChemPeculiar Ellipsoidal",
-    "delta_scuti": "Delta_Scuti SX_Phe",
-    "cepheid": "Classical_Cepheid MultiMode_Cepheid cepheid_fundamental cepheid_first_overtone",
-    "type2_cepheid": "PopII_Cepheid RV_Tauri",
-    "lpv": "Mira Semireg_PV SARG_A SARG_B LSP RSG",
-    "irregular": "ClassT_Tauri Herbig_AEBE RCB S_Doradus",
+PERIODIC = Periodicity().periodic
+# One mean fold stands for the first, and a smoothed course for the second.
+STEADY = tuple(label for label in PERIODIC if label != "rrd")
+SLOW = ("agn", "be_star", "lpv", "microlensing")
+# The feature that marks a class, and its least value.
+MARKS = {
+    **dict.fromkeys(PERIODIC, ("has_period", 1.0)),
+    **dict.fromkeys(("agn", "be_star"), ("walk_odds", math.asinh(2))),
+    **dict.fromkeys(("supernova", "microlensing"), ("event_odds", math.asinh(7))),
+    "cv": ("outburst_sigmas", math.asinh(4)),
 }
-CLASS_OF = {
-    name: label for label in CLASSES for name in [label, *CATALOGUED_AS.get(label, "").split()]
-}
-# One mean fold cannot stand for these.
-UNSTEADY = ("rrd", "lpv", "irregular")
-COPIES_PER_CLASS = 1500
+COPIES_PER_CLASS = 1000
 MOST_COPIES_OF_STAR = 8
-REFOLDED_SHARE = 0.7
+REOBSERVED_SHARE = 0.7
 SIMULATED = dict.fromkeys(CLASSES, 1000) | {
-    "non_variable": 3000,
-    "irregular": 2000,
-    "lpv": 2000,
-    "cepheid": 3000,
-    "delta_scuti": 1500,
-}
-SHUFFLED = 1500
+    "non_variable": 3000, "lpv": 2500, "cepheid": 2000, "delta_scuti": 1500, "eb_contact": 1500,
+    "agn": 2000, "supernova": 2500, "cv": 1500, "microlensing": 1500, "yso": 1500,
+    "anomalous_cepheid": 500, "rrd": 600,
+}  # fmt: skip
+SHUFFLED = 3000
 # A shuffled star is `irregular` if its scatter is this many times its error bars.
-NOISY_ERRORS = 2.0
+NOISY_ERRORS = 2.5
+# The sets whose stars lend their sampling, then the surveys that the simulator imitates.
+HOST_ODDS = {
+    "ztf_field": 0.12, "catalina_field": 0.14, "catalina_transients": 0.03, "catalina": 0.03,
+    "ztf_agn": 0.04, "ztf_yso": 0.04, "ztf_supernovae": 0.04, "ogle_microlensing": 0.04,
+    "ogle2_be_agn": 0.04, "asas_macc": 0.03, "gaia_dr3": 0.03, "ps1_rrlyrae": 0.03,
+}  # fmt: skip
 SURVEY_ODDS = {
-    "ztf": 0.22, "asas": 0.14, "asassn": 0.1, "ogle": 0.12, "atlas": 0.08, "catalina": 0.08,
-    "sparse": 0.1, "sdss": 0.05, "wasp": 0.06, "campaign": 0.05,
+    "ztf": 0.06, "asas": 0.03, "asassn": 0.04, "ogle": 0.05, "atlas": 0.03, "catalina": 0.04,
+    "sparse": 0.02, "sdss": 0.015, "wasp": 0.015, "campaign": 0.02, "rubin": 0.03, "gaia": 0.06,
+    "alerts": 0.03,
 }  # fmt: skip
-SHARE_OF_ORIGIN = {"real": 0.3, "copy": 0.3, "simulated": 0.4}
-# Rare classes must not win ties with the common ones that they resemble.
+MOST_HOST_POINTS = 1500
+SHARE_OF_ORIGIN = {"real": 0.35, "copy": 0.25, "simulated": 0.4}
+# Most stars of a blind field are constant, and rare classes must not win ties with common ones.
 SHARE_OF_CLASS = {
-    "rrd": 0.25, "delta_scuti": 0.6, "cepheid": 1.3, "type2_cepheid": 0.25,
-    "anomalous_cepheid": 0.15, "lpv": 1.3, "rotational": 0.8, "irregular": 0.4, "non_variable": 0.8,
+    "non_variable": 5.0, "rrd": 0.3, "delta_scuti": 0.6, "cepheid": 0.8, "type2_cepheid": 0.3,
+    "anomalous_cepheid": 0.2, "irregular": 0.5, "agn": 0.6, "yso": 0.4, "cv": 0.3,
+    "supernova": 0.4, "microlensing": 0.3, "be_star": 0.25,
 }  # fmt: skip
-
-Star = tuple[LightCurve, dict[str, str]]
 
 
 def weighted(members: Sequence[Member]) -> list[Example]:
     return training_sets.weighted(members, SHARE_OF_ORIGIN, SHARE_OF_CLASS)
 
 
-def real_stars(data: Path, name: str) -> list[Star]:
-    """A set's curves and rows. `label` is our class, and `catalogued` the set's own."""
-    curves, stars = real_curves(data, name), []
-    for row in read_rows(data / name / "labels.csv"):
-        if row["label"] in CLASS_OF:
-            star = f"{name}_{row['id']}"
-            ours = {"id": star, "star": star, "label": CLASS_OF[row["label"]], "mission": name}
-            ours |= {"catalogued": row["label"], "period_days": row.get("period_days", "")}
-            stars.append((replace(curves[row["id"]], id=star), ours))
-    return stars
+def showing_their_class(members: Sequence[Member], pipeline: Pipeline) -> list[Member]:
+    """Leaves out the made stars whose sampling or noise hides what marks their class."""
+
+    def shows(member: Member) -> bool:
+        if member.origin == "real" or member.example.label not in MARKS:
+            return True
+        feature, least = MARKS[member.example.label]
+        return bool((Batch.of(pipeline, [member.example.curve]).features([feature]) >= least).all())
+
+    return list(filter(shows, members))
 
 
 def shuffled(curve: LightCurve, random: np.random.Generator) -> LightCurve:
@@ -88,49 +90,96 @@ def shuffled(curve: LightCurve, random: np.random.Generator) -> LightCurve:
     return replace(curve, value=curve.value[order], error=error)
 
 
-def drafts(stars: Sequence[Star]) -> Iterator[Draft]:
-    for curve, row in stars:
-        yield curve, row, "real"
-    groups = defaultdict(lambda: defaultdict(list))
-    for curve, row in stars:
-        groups[row["label"]][row["mission"]].append((curve, row))
+@dataclass(frozen=True)
+class Hosts:
+    """The real stars that lend their sampling, by set. Those of the fields lend their noise too."""
+
+    of_set: dict[str, list[Star]]
+
+    def draw(self, random: np.random.Generator) -> tuple[str | LightCurve, str]:
+        """A survey's name or a constant curve, and the real star behind that."""
+        odds = HOST_ODDS | SURVEY_ODDS
+        name = str(random.choice(list(odds), p=np.divide([*odds.values()], sum(odds.values()))))
+        if name in SURVEY_ODDS:
+            return name, ""
+        host = self.of_set[name][random.integers(len(self.of_set[name]))]
+        curve = host.curve.select(
+            random.random(len(host.curve)) * len(host.curve) < MOST_HOST_POINTS
+        )
+        curve = curve.select(curve.time > np.median(curve.time) - 1e4)
+        return curve if name in FIELDS else blank(curve, random.integers(2**31)), host.row["star"]
+
+
+def makers(stars: Sequence[Star]) -> Iterator[Callable[[], Draft]]:
+    """A function for each training curve, so that workers can make them."""
+    constant = [star for star in stars if seems_constant(star)]
+    labelled = [star for star in stars if star.row["label"]]
+    lending = [star for star in stars if star.row["mission"] not in FIELDS] + constant
+    hosts = Hosts({name: [s for s in lending if s.row["mission"] == name] for name in HOST_ODDS})
+    groups: dict[str, dict[str, list[Star]]] = defaultdict(lambda: defaultdict(list))
+    for star in labelled:
+        groups[star.row["label"]][star.row["mission"]].append(star)
+        yield partial(_real, star, {})
+    for star in (star for star in constant if not star.row["label"]):
+        yield partial(_real, star, {"label": "non_variable", "train_only": "true"})
     for kind, label in enumerate(CLASSES):
         # Each survey that has the class gives an equal number of its copies, if it can.
         for source, group in enumerate(groups[label].values()):
             count = min(COPIES_PER_CLASS // len(groups[label]), MOST_COPIES_OF_STAR * len(group))
             order = np.random.default_rng((0, kind, source)).permutation(len(group))
             for number, index in enumerate(islice(cycle(order), count)):
-                yield _copy(*group[index], (1, kind, source, number))
-        yield from (simulated(label, number) for number in range(SIMULATED[label]))
-    yield from _shuffled_stars(stars)
+                yield partial(_copy, group[index], hosts, (1, kind, source, number))
+        yield from (partial(_simulated, label, hosts, n) for n in range(SIMULATED[label]))
+    varying = [
+        group for label, own in groups.items() if label != "non_variable" for group in own.values()
+    ]
+    varying = [group for group in varying if len(group) >= 30]
+    yield from (partial(_shuffled, varying[n % len(varying)], n) for n in range(SHUFFLED))
 
 
-def simulated(label: str, number: int) -> Draft:
+def _real(star: Star, changes: dict[str, str]) -> Draft:
+    row = {key: star.row[key] for key in ("id", "label", "star", "mission")}
+    return replace(star.curve), row | {"train_only": "false"} | changes, "real"
+
+
+def _simulated(label: str, hosts: Hosts, number: int) -> Draft:
     kind, name = list(CLASSES).index(label), f"simulated_{label}_{number}"
     random = np.random.default_rng((2, kind, number))
-    curve = simulate(label, _survey(random), (3, kind, number))
-    return draft(random, curve, {"label": label, "star": name, "mission": ""}, name, "simulated")
+    survey, host = hosts.draw(random)
+    if label == "supernova" and random.random() < 0.15:
+        survey, host = "alerts", ""
+    curve = simulate(label, survey, (3, kind, number))
+    row = {"label": label, "star": host or name, "mission": ""}
+    return draft(random, curve, row, name, "simulated")
 
 
-def _copy(curve: LightCurve, row: dict[str, str], seed: tuple[int, ...]) -> Draft:
-    random, label, copy = np.random.default_rng((*seed, 1)), row["label"], None
-    if label not in UNSTEADY and random.random() < REFOLDED_SHARE:
-        period = float(row["period_days"] or SparsePeriods().summarise(curve, label).period_days)
-        copy = None if math.isnan(period) else refold(curve, label, period, _survey(random), seed)
-    return draft(random, copy or degrade(curve, seed), row, f"{row['id']}_{seed[-1]}", "copy")
+def _copy(star: Star, hosts: Hosts, seed: tuple[int, ...]) -> Draft:
+    random, curve, label = np.random.default_rng((*seed, 1)), replace(star.curve), star.row["label"]
+    (survey, host), copy = hosts.draw(random), None
+    if random.random() < REOBSERVED_SHARE:
+        if label in STEADY and not math.isnan(period := _period(star)):
+            copy = refold(curve, label, period, survey, seed)
+        elif label in SLOW and len(curve) > 200:
+            copy = retrace(curve, label, survey, seed)
+    row = _real(star, {"host": host if copy else ""})[1]
+    name = f"{row['id']}_{seed[-1]}"
+    return draft(random, copy or degrade(curve, seed), row, name, "copy")
 
 
-def _shuffled_stars(stars: Sequence[Star]) -> Iterator[Draft]:
-    """Real sampling and real spreads of magnitudes, with no period behind them."""
-    random = np.random.default_rng(4)
-    by_set = [[star for star in stars if star[1]["mission"] == name] for name in SETS]
-    for number, group in enumerate(islice(cycle(filter(None, by_set)), SHUFFLED)):
-        curve, row = group[random.integers(len(group))]
-        noisy = curve.relative_flux.std() > NOISY_ERRORS * np.median(curve.relative_error)
-        row = row | {"label": "irregular" if noisy else "non_variable"}
-        curve = shuffled(degrade(curve, (5, number)) if number % 3 == 0 else curve, random)
-        yield draft(random, curve, row, f"shuffled_{number}", "copy")
+def _period(star: Star) -> float:
+    """Our own period fits the points better than a rounded one from a catalogue."""
+    try:
+        return SparsePeriods().summarise(replace(star.curve), star.row["label"]).period_days
+    except SkipCurve:
+        return math.nan
 
 
-def _survey(random: np.random.Generator) -> str:
-    return str(random.choice(list(SURVEY_ODDS), p=list(SURVEY_ODDS.values())))
+def _shuffled(group: Sequence[Star], number: int) -> Draft:
+    """Real sampling and real spreads of magnitudes, with no order behind them."""
+    random = np.random.default_rng((4, number))
+    star = group[random.integers(len(group))]
+    curve = degrade(star.curve, (5, number)) if number % 4 == 0 else star.curve
+    error = curve.relative_error
+    noisy = error is None or curve.relative_flux.std() > NOISY_ERRORS * np.median(error)
+    row = _real(star, {"label": "irregular" if noisy else "non_variable"})[1]
+    return draft(random, shuffled(curve, random), row, f"shuffled_{number}", "copy")

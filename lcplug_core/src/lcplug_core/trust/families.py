@@ -9,9 +9,9 @@ FAMILIES = {
     "pulsating": "pulsating delta_scuti gamma_dor hybrid rr_lyrae rrab rrc rrd cepheid "
     "type2_cepheid anomalous_cepheid lpv solar_like",
     "rotating": "rotational",
-    "eruptive": "flare cv burster dipper",
-    "stochastic": "irregular quasi_periodic",
-    "transient": "transient",
+    "eruptive": "flare cv burster dipper yso be_star",
+    "stochastic": "irregular quasi_periodic agn",
+    "transient": "transient supernova microlensing",
     "constant": "non_variable instrumental",
 }
 FAMILY_OF = {label: family for family, labels in FAMILIES.items() for label in labels.split()}

@@ -1,14 +1,17 @@
 """The cycle's minimum as an eclipse: is there a second one, or are these two in turn?"""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve, once_per_curve
+from lcplug_core import Array, once_per_curve
 from lcplug_core.numerics.jit import kernel
-from lcplug_ground.cycle import cycle_of
+from lcplug_core.numerics.robust import median
+from lcplug_ground.cycle import Cycle
+from lcplug_ground.finding import CycleFeatures
 from lcplug_ground.points import TINY
 
 HALF_WIDTHS = np.geomspace(0.003, 0.3, 14)
@@ -21,7 +24,7 @@ SURE_SIGMAS = 5.0
 
 @dataclass(frozen=True)
 class Eclipse:
-    """`depth` is in magnitudes and `half_width` in cycles. The rest are in standard errors.
+    """`depth` is in magnitudes, `centre` and `half_width` in cycles, the rest in standard errors.
 
     `second` is a dip half a cycle later and `eccentric` the best one anywhere else. `odd` is the
     difference between alternate eclipses. Outside them, `tides` is a wave with two maxima in the
@@ -29,6 +32,7 @@ class Eclipse:
     """
 
     depth: float
+    centre: float
     half_width: float
     second: float
     eccentric: float
@@ -51,7 +55,7 @@ class Eclipse:
 
 
 @dataclass(frozen=True)
-class EclipseShape:
+class EclipseShape(CycleFeatures):
     meanings: ClassVar = {
         "eclipse_share": "depth of the minimum as an eclipse, over the cycle's amplitude",
         "log_eclipse_width": "log10 of the eclipse's half-width in cycles",
@@ -61,19 +65,17 @@ class EclipseShape:
         "eclipse_swell": "significance, by asinh, of a wave with one maximum between eclipses",
     }
 
-    def extract(self, curve: LightCurve) -> dict[str, float]:
-        found = eclipse_of(curve)
-        values = (
-            found.depth / (np.ptp(cycle_of(curve).single.profile) + TINY),
+    def measure(self, cycle: Cycle, unit: float) -> Iterable[float]:
+        found = eclipse_of(cycle)
+        return (
+            found.depth / (np.ptp(cycle.single.profile) + TINY),
             math.log10(found.half_width),
             *np.arcsinh([found.second, found.odd, found.tides, found.swell]),
         )
-        return dict(zip(self.meanings, values, strict=True))
 
 
 @once_per_curve
-def eclipse_of(curve: LightCurve) -> Eclipse:
-    cycle = cycle_of(curve)
+def eclipse_of(cycle: Cycle) -> Eclipse:
     cycles = cycle.points.time * cycle.frequency
     cycles -= cycles[np.minimum(cycle.single.model, cycle.mag).argmax()]
     weight = cycle.points.weight
@@ -104,7 +106,22 @@ def eclipse_of(curve: LightCurve) -> Eclipse:
     noise = math.sqrt(cycle.points.mean(residuals**2)) + TINY
     second, odd, tides, swell = (terms / np.sqrt(inverse.diagonal()))[2:] / noise
     eccentric = matches(residuals, ECCENTRIC_PHASES, half_width).max() / noise
-    return Eclipse(terms[1], half_width, second, eccentric, abs(odd), tides, swell)
+    centre = cycle.points.time[0] * cycle.frequency - cycles[0]
+    return Eclipse(terms[1], centre, half_width, second, eccentric, abs(odd), tides, swell)
+
+
+def bottom_mag(cycle: Cycle) -> float:
+    """The depth of the points in the middle of the eclipse, which any fit rounds off."""
+    eclipse, mag = eclipse_of(cycle), cycle.points.mag
+    apart = np.abs((cycle.points.time * cycle.frequency - eclipse.centre + 0.5) % 1 - 0.5)
+    inside = np.flatnonzero(apart < 1.6 * eclipse.half_width)
+    if len(inside) < 3:
+        return 0.0
+    phases = (cycle.points.time[inside] * cycle.frequency - eclipse.centre + 0.5) % 1
+    # A running median along the fold passes over wild points, and averages the noise.
+    run = max(len(inside) // 8 | 1, 3)
+    along = np.lib.stride_tricks.sliding_window_view(mag[inside[np.argsort(phases)]], run)
+    return float(np.sort(along, axis=1)[:, run // 2].max() - median(mag))
 
 
 @kernel

@@ -22,33 +22,67 @@ BINS = 256
 WIDTHS = (1, 2, 3, 5, 8, 12, 18, 27, 40)
 # Log odds against any one phase and width of the box.
 BOX_COST = 7.0
+SECOND_BOX_COST = 8.0
+# The two eclipses of an eccentric orbit line up at one of its multiples.
+ORBIT_RATIOS = np.array([1, 2, 1 / 2, 1 / 3, 2 / 3, 1 / 4, 1 / 5])
+ORBITS = 10
 
 
-def faint_points(points: Points) -> Array | None:
-    """The points far below the rest, if they fall on several nights and outnumber those above."""
+def faint_points(points: Points, enough: float = math.inf) -> Array | None:
+    """The points far below the rest, if they fall on several nights and outnumber those above.
+
+    Among `enough` of them, eclipses may hide though as many wild points lie above.
+    """
     sigmas = (points.mag - median(points.mag)) * np.sqrt(points.quality)
     limit = FAINT_SIGMAS * robust_sigma(sigmas)
     faint = sigmas > limit
     nights = 1 + np.count_nonzero(np.diff(points.time[faint]) > NIGHT_DAYS)
     lopsided = np.count_nonzero(faint) > 2 * np.count_nonzero(sigmas < -limit)
-    return faint if nights >= LEAST_NIGHTS and lopsided else None
+    return faint if nights >= LEAST_NIGHTS and (lopsided or nights >= enough) else None
 
 
-def narrow_search(points: Points, faint: Array) -> Candidates:
+def narrow_search(points: Points, faint: Array, fastest_per_day: float) -> Candidates:
     """`order` is the number of harmonics that would resolve each candidate's box."""
-    spectrum = Spectrum.of(points, 1.0 * faint, HARMONIC_REACH_PER_DAY[0])
+    spectrum = Spectrum.of(points, 1.0 * faint, min(fastest_per_day, HARMONIC_REACH_PER_DAY[0]))
     peaks = np.concatenate(spectrum.harmonic_peaks(HARMONIC_REACH_PER_DAY, PEAKS))
     frequency = np.concatenate([peaks, 2 * peaks, peaks / 2, [3 / points.span_days]])
+    for reach in (0.04, 0.012):
+        frequency, odds, widths, _ = _sharpened(points, faint, frequency, reach, PEAKS)
+    return _ranked(points, frequency, odds, widths)
+
+
+def orbit_search(points: Points, faint: Array, frequency: Array) -> tuple[Candidates, bool]:
+    """The same for multiples of some frequencies, and whether the best has a second eclipse."""
+    frequency = np.outer(frequency, ORBIT_RATIOS).ravel()
+    for reach in (0.03, 0.008):
+        frequency, odds, widths, starts = _sharpened(points, faint, frequency, reach, ORBITS)
+    seconds = np.zeros(len(frequency))
+    for trial, (width, start) in enumerate(zip(widths, starts, strict=True)):
+        # The edges of the first eclipse must not pass for a second.
+        beyond = (points.time * frequency[trial] * BINS - start + width) % BINS > 3 * width
+        weight = beyond / points.company
+        second = _boxes(points.time, faint * weight, weight, frequency[trial : trial + 1])[0][0]
+        seconds[trial] = max(second - SECOND_BOX_COST, 0)
+    found = _ranked(points, frequency, odds + seconds, widths)
+    return found, bool(seconds[frequency == found.frequency[0]].any())
+
+
+def _sharpened(
+    points: Points, faint: Array, frequency: Array, reach_cycles: float, count: int
+) -> tuple[Array, ...]:
+    """The best few frequencies, each moved to where its box fits best, and those boxes."""
     # Clouds dim a whole visit, so it counts once.
     weight = 1 / points.company
-    for reach in (0.04, 0.012):
-        trials = frequency[:, None] + np.arange(-2, 3) * reach / 2 / points.span_days
-        odds, widths = _boxes(points.time, faint * weight, weight, trials.ravel())
-        best = odds.reshape(-1, 5).argmax(axis=1) + 5 * np.arange(len(trials))
-        best = best[np.argsort(-odds[best], kind="stable")[:PEAKS]]
-        frequency, odds, widths = trials.ravel()[best], odds[best], widths[best]
+    trials = (frequency[:, None] + np.arange(-2, 3) * reach_cycles / 2 / points.span_days).ravel()
+    odds, widths, starts = _boxes(points.time, faint * weight, weight, trials)
+    best = odds.reshape(-1, 5).argmax(axis=1) + 5 * np.arange(len(frequency))
+    best = best[np.argsort(-odds[best], kind="stable")[:count]]
+    return trials[best], odds[best], widths[best], starts[best]
+
+
+def _ranked(points: Points, frequency: Array, odds: Array, widths: Array) -> Candidates:
     # The narrower the box, the more frequencies there were to try.
-    odds += prior(points, frequency) + np.log(widths / BINS * 10) - BOX_COST
+    odds = odds + (prior(points, frequency) + np.log(widths / BINS * 10) - BOX_COST)
     ranks = np.argsort(-odds, kind="stable")
     return Candidates(frequency[ranks], BINS // widths[ranks], odds[ranks])
 
@@ -59,9 +93,12 @@ def _log_beta(faint: float, total: float) -> float:
 
 
 @kernel
-def _boxes(time: Array, faint: Array, weight: Array, frequencies: Array) -> tuple[Array, Array]:
-    """The log odds that faint points are commoner in a box of phase than outside, and its width."""
+def _boxes(
+    time: Array, faint: Array, weight: Array, frequencies: Array
+) -> tuple[Array, Array, Array]:
+    """The log odds that faint points are commoner in a box of phase, its width and its start."""
     odds, widths = np.zeros(len(frequencies)), np.ones(len(frequencies), np.int64)
+    starts = np.zeros(len(frequencies), np.int64)
     for trial in range(len(frequencies)):
         faints, totals = np.zeros(2 * BINS + 1), np.zeros(2 * BINS + 1)
         for point in range(len(time)):
@@ -86,5 +123,5 @@ def _boxes(time: Array, faint: Array, weight: Array, frequencies: Array) -> tupl
                         rest = _log_beta(all_faint - found, total - inside)
                         here = _log_beta(found, inside) + rest - plain
                         if here > odds[trial]:
-                            odds[trial], widths[trial] = here, width
-    return odds, widths
+                            odds[trial], widths[trial], starts[trial] = here, width, start
+    return odds, widths, starts

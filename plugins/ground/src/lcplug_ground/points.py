@@ -10,7 +10,7 @@ from lcplug_core import MAG_PER_FRACTION, Array, LightCurve, SkipCurve, magnitud
 from lcplug_core.numerics.robust import median, robust_sigma
 
 LEAST_POINTS = 15
-LEAST_POINTS_IN_BAND = 4
+LEAST_POINTS_IN_BAND, THIN_BAND_POINTS = 3, 4
 LEAST_SPAN_DAYS = 0.1
 # The search's memory follows the span, so a stray date must not set it.
 LONGEST_SPAN_DAYS = 55_000.0
@@ -57,6 +57,21 @@ class Points:
     def independent(self) -> float:
         return float(self.weight.sum())
 
+    @cached_property
+    def night(self) -> Array:
+        """The number of each point's night. Where the points never pause, a night is a day."""
+        starts = np.diff(self.time, prepend=-np.inf) > NIGHT_DAYS
+        days = (self.time - np.maximum.accumulate(np.where(starts, self.time, -np.inf))) // 1
+        starts[1:] |= days[1:] > days[:-1]
+        return starts.cumsum() - 1
+
+    @cached_property
+    def scatter_to_errors(self) -> float:
+        """The scatter over the typical error bar; infinite if there are none."""
+        if self.error is None:
+            return math.inf
+        return math.sqrt(self.mean(self.centred(tamed(self.mag)) ** 2) / self.mean(self.error**2))
+
     def mean(self, values: Array) -> float:
         return float(self.weight @ values) / self.independent
 
@@ -101,8 +116,11 @@ class Points:
 @once_per_curve
 def points_of(curve: LightCurve) -> Points:
     band = np.zeros(len(curve), int) if curve.band is None else _numbered(curve.band)
-    kept = _busiest_stretch(curve.time)
-    kept &= np.bincount(band, kept)[band] >= LEAST_POINTS_IN_BAND
+    kept = busiest_stretch(curve.time)
+    counts = np.bincount(band, kept)[band] * kept
+    # A thin band's level is unsure, so it is used only where the curve cannot spare it.
+    can_spare = np.count_nonzero(counts >= THIN_BAND_POINTS) >= LEAST_POINTS
+    kept = counts >= (THIN_BAND_POINTS if can_spare else LEAST_POINTS_IN_BAND)
     time, band = curve.time[kept], _numbered(band[kept])
     if len(time) < LEAST_POINTS:
         raise SkipCurve(
@@ -111,7 +129,7 @@ def points_of(curve: LightCurve) -> Points:
         )
     if time[-1] - time[0] < LEAST_SPAN_DAYS:
         raise SkipCurve(f"too short: a period search needs {24 * LEAST_SPAN_DAYS:.1f} hours")
-    mag, error = _magnitudes(curve, kept)
+    mag, error = magnitudes_of(curve, kept)
     if np.ptp(tamed(mag)) == 0:
         raise SkipCurve("constant: nearly every value is the same")
     # Rounding to a tenth of a second removes the noise that a large offset leaves in the times.
@@ -144,7 +162,9 @@ def _quality(error: Array | None, scatter: float, count: int) -> Array:
     return 1 / (error**2 + max(scatter, median(error) / 2) ** 2)
 
 
-def _magnitudes(curve: LightCurve, kept: Array) -> tuple[Array, Array | None]:
+def magnitudes_of(
+    curve: LightCurve, kept: Array | slice
+) -> tuple[Array, Array | None]:
     """Magnitudes from each band's median, and their errors."""
     flux = 1 + curve.relative_flux[kept]
     error = curve.relative_error
@@ -172,7 +192,7 @@ def _numbered(names: Array) -> Array:
     return np.unique(names, return_inverse=True)[1]
 
 
-def _busiest_stretch(time: Array) -> Array:
+def busiest_stretch(time: Array) -> Array:
     ends = np.searchsorted(time, time + LONGEST_SPAN_DAYS)
     first = np.argmax(ends - np.arange(len(time)))
     return (time >= time[first]) & (time <= time[ends[first] - 1])

@@ -1,18 +1,20 @@
 """What the dominant cycle leaves: a second mode, a modulation, or mere noise."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve, once_per_curve
+from lcplug_core import Array, once_per_curve
 from lcplug_core.numerics.robust import median, robust_sigma
-from lcplug_ground.cycle import BELIEVED_ODDS, Cycle, cycle_of
+from lcplug_ground.cycle import BELIEVED_ODDS, Cycle
+from lcplug_ground.finding import CycleFeatures
 from lcplug_ground.fits import Fit, climb
 from lcplug_ground.fourier import evaluate
 from lcplug_ground.memory import memory
-from lcplug_ground.points import TINY, Points, amplitude_unit
+from lcplug_ground.points import TINY, Points
 from lcplug_ground.search import FASTEST_PER_DAY, Spectrum, ranked, sampling_peaks
 
 PEAKS = 8
@@ -37,8 +39,7 @@ class SecondMode:
 
 
 @once_per_curve
-def second_mode(curve: LightCurve) -> SecondMode:
-    cycle = cycle_of(curve)
+def second_mode(cycle: Cycle) -> SecondMode:
     points, residuals, first = cycle.points, cycle.residuals, cycle.frequency
     spectrum = Spectrum.of(points, residuals, min(2.2 * first + 0.1, FASTEST_PER_DAY))
     low, high = RRD_RATIOS
@@ -65,7 +66,7 @@ def second_mode(curve: LightCurve) -> SecondMode:
 
 
 @dataclass(frozen=True)
-class Residuals:
+class Residuals(CycleFeatures):
     meanings: ClassVar = {
         "log_residual": "log10 of the scatter about the cycle, in magnitudes",
         "log_residual_to_errors": "log10 of the scatter about the cycle over the median error",
@@ -88,14 +89,14 @@ class Residuals:
         "rrd_odds": "log odds, by asinh, of a second period as in double-mode RR Lyrae",
     }
 
-    def extract(self, curve: LightCurve) -> dict[str, float]:
-        cycle, second = cycle_of(curve), second_mode(curve)
+    def measure(self, cycle: Cycle, unit: float) -> Iterable[float]:
+        second = second_mode(cycle)
         points, residuals = cycle.points, cycle.residuals
         scatter, swing = math.sqrt(points.mean(residuals**2)) + TINY, _swing(cycle)
         level, slope = points.centred(cycle.single.model), _slope(cycle)
         agreement = points.visit_correlation(residuals)
-        values = (
-            math.log10(scatter * amplitude_unit(curve)),
+        return (
+            math.log10(scatter * unit),
             math.nan if points.error is None else math.log10(scatter / median(points.error)),
             math.log10(scatter / swing),
             float(residuals.std()) / (robust_sigma(residuals) + TINY),
@@ -111,7 +112,6 @@ class Residuals:
             second.period_days,
             math.asinh(second.rrd_odds),
         )
-        return dict(zip(self.meanings, values, strict=True))
 
 
 def _swing(cycle: Cycle) -> float:

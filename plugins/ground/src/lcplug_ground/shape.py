@@ -2,16 +2,18 @@
 
 import cmath
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve
-from lcplug_ground.cycle import Cycle, cycle_of
+from lcplug_core import Array
+from lcplug_ground.cycle import Cycle
+from lcplug_ground.finding import CycleFeatures
 from lcplug_ground.fits import PROFILE_POINTS
 from lcplug_ground.fourier import evaluate
-from lcplug_ground.points import TINY, amplitude_unit
+from lcplug_ground.points import TINY
 
 HARMONICS = (2, 3, 4)
 FOLD_PHASES = 12
@@ -19,7 +21,7 @@ DEPTHS = (25, 50, 75)
 
 
 @dataclass(frozen=True)
-class FourierTerms:
+class FourierTerms(CycleFeatures):
     meanings: ClassVar = {
         "log_cycle_days": "log10 of the shortest period that nearly repeats",
         "log_first_harmonic": "log10 of the first harmonic's semi-amplitude in magnitudes",
@@ -36,22 +38,21 @@ class FourierTerms:
         "high_harmonics": "share of the power above the third harmonic",
     }
 
-    def extract(self, curve: LightCurve) -> dict[str, float]:
-        cycle = cycle_of(curve)
+    def measure(self, cycle: Cycle, unit: float) -> Iterable[float]:
         terms = cycle.fit(cycle.frequency, max(cycle.order, HARMONICS[-1])).terms
         first, turn = abs(terms[1]) + TINY, cmath.exp(-1j * cmath.phase(terms[1]))
-        values = [-math.log10(cycle.frequency), math.log10(first * amplitude_unit(curve))]
+        values = [-math.log10(cycle.frequency), math.log10(first * unit)]
         for harmonic in HARMONICS:
             ratio = terms[harmonic] * turn**harmonic / first
             # Binaries have phase zero, so the cut lies elsewhere.
             values += [abs(ratio), (cmath.phase(ratio) + 1) % math.tau - 1, ratio.real, ratio.imag]
         power = np.abs(terms[1:]) ** 2
         values.append(power[3:].sum() / (power.sum() + TINY))
-        return dict(zip(self.meanings, values, strict=True))
+        return values
 
 
 @dataclass(frozen=True)
-class FoldedShape:
+class FoldedShape(CycleFeatures):
     meanings: ClassVar = {
         "log_amplitude": "log10 of the fitted cycle's full amplitude in magnitudes",
         "rise_share": "share of the cycle from minimum light to maximum",
@@ -71,8 +72,7 @@ class FoldedShape:
         "dip_contrast": "the faintest twentieth of the fold over the scatter of its bright half",
     }
 
-    def extract(self, curve: LightCurve) -> dict[str, float]:
-        cycle = cycle_of(curve)
+    def measure(self, cycle: Cycle, unit: float) -> Iterable[float]:
         profile = _from_minimum(cycle.single.profile)
         amplitude = float(np.ptp(profile)) + TINY
         depth, slope = (profile - profile.min()) / amplitude, np.diff(profile)
@@ -81,8 +81,8 @@ class FoldedShape:
             np.arange(FOLD_PHASES) / FOLD_PHASES - cmath.phase(cycle.single.terms[1]) / math.tau
         )
         power = np.abs(cycle.double.terms[1:]) ** 2
-        values = (
-            math.log10(amplitude * amplitude_unit(curve)),
+        return (
+            math.log10(amplitude * unit),
             profile.argmin() / PROFILE_POINTS,
             math.log10((abs(slope.min()) + TINY) / (abs(slope.max()) + TINY)),
             (centred**2 @ centred) * math.sqrt(PROFILE_POINTS) / (centred @ centred + TINY) ** 1.5,
@@ -94,7 +94,6 @@ class FoldedShape:
             *_unequal_extremes(cycle) / amplitude,
             _dip_contrast(cycle),
         )
-        return dict(zip(self.meanings, values, strict=True))
 
 
 def _from_minimum(profile: Array) -> Array:

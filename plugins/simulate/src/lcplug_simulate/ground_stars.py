@@ -10,37 +10,40 @@ import numpy as np
 
 from lcplug_core import Array, magnitudes
 from lcplug_simulate import binaries, pulsators
-from lcplug_simulate.sky import PHASE, Sky
+from lcplug_simulate import ground_aperiodic as aperiodic
+from lcplug_simulate.ground_aperiodic import Star, wandering
+from lcplug_simulate.sky import PHASE, SparseSky
 
-Star = tuple[Array, float]
 PLACEMENT_TRIES = 6
 LEAST_ECLIPSES = 6
 
 
-def rrab(sky: Sky) -> Star:
+def rrab(sky: SparseSky) -> Star:
     return _in_magnitudes(*pulsators.fundamental(sky))
 
 
-def rrc(sky: Sky) -> Star:
+def rrc(sky: SparseSky) -> Star:
     return _in_magnitudes(*pulsators.overtone(sky, (0.24, 0.42), 0))
 
 
-def rrd(sky: Sky) -> Star:
+def rrd(sky: SparseSky) -> Star:
     return _in_magnitudes(*pulsators.overtone(sky, (0.345, 0.425), 1))
 
 
-def eb_contact(sky: Sky) -> Star:
+def eb_contact(sky: SparseSky) -> Star:
     """W UMa stars, and the beta Lyrae stars whose light also never stands still."""
-    period = sky.log_between(0.22, 0.9) if sky.chance(0.75) else sky.log_between(0.6, 20)
+    period = sky.log_between(0.22, 0.9) if sky.chance(0.65) else sky.log_between(0.6, 20)
+    if sky.chance(0.15):  # Giants touch in far wider orbits.
+        period = sky.log_between(8, 200)
     profile = binaries.contact_orbit(sky)
     profile *= max(1, sky.between(0.15, 0.3) / np.ptp(profile))
     profile += sky.random.normal(0, 0.02) * np.ptp(profile) * np.sin(math.tau * PHASE)
     wobble = sky.log_between(1e-3, 0.02) * sky.red_noise(1500, 4)
     mag, period = _in_magnitudes(sky.repeat(profile, period, wobble), period)
-    return mag + sky.log_between(0.001, 0.012) * _wandering(sky, period, 200), period
+    return mag + sky.log_between(0.001, 0.012) * wandering(sky, period, 200), period
 
 
-def eb_detached(sky: Sky) -> Star:
+def eb_detached(sky: SparseSky) -> Star:
     # A sparse look may miss nearly every eclipse, and then shows no such star.
     for _ in range(PLACEMENT_TRIES):
         period = sky.log_between(0.4, 6) if sky.chance(0.75) else sky.log_between(0.08, 50)
@@ -50,10 +53,10 @@ def eb_detached(sky: Sky) -> Star:
         if len(np.unique(sky.time[flux < 0.4 * profile.min()] // 1)) >= LEAST_ECLIPSES:
             break
     mag, period = _in_magnitudes(flux, period)
-    return mag + sky.log_between(0.001, 0.02) * _wandering(sky, period, 200), period
+    return mag + sky.log_between(0.001, 0.02) * wandering(sky, period, 200), period
 
 
-def rotational(sky: Sky) -> Star:
+def rotational(sky: SparseSky) -> Star:
     if sky.chance(0.2):  # Chemical spots last for ever.
         period, size = sky.log_between(0.6, 10), sky.log_between(0.008, 0.04)
         sizes = size * np.array([1, sky.between(0, 0.5)])
@@ -61,13 +64,13 @@ def rotational(sky: Sky) -> Star:
     period, size = sky.log_between(0.35, 40), sky.log_between(0.008, 0.08)
     lifetime = sky.log_between(6 * period + 60, 3000)
     lasting = sky.sinusoids(np.array([1 / period]), np.array([sky.between(0, 2)]))
-    mag = lasting + _wandering(sky, period, lifetime)
-    mag += sky.between(0.1, 0.4) * _wandering(sky, period / 2, lifetime)
+    mag = lasting + wandering(sky, period, lifetime)
+    mag += sky.between(0.1, 0.4) * wandering(sky, period / 2, lifetime)
     mag += sky.between(0.1, 1) * sky.red_noise(sky.log_between(200, 2000), 3)
     return size * mag / math.sqrt(1 + lasting.var()), period
 
 
-def delta_scuti(sky: Sky) -> Star:
+def delta_scuti(sky: SparseSky) -> Star:
     if sky.chance(0.35):
         signal = pulsators.high_amplitude_delta_scuti(sky)
         return _in_magnitudes(signal.flux, signal.period_days)
@@ -79,7 +82,7 @@ def delta_scuti(sky: Sky) -> Star:
     return mag + sky.sinusoids(others, size * sky.random.uniform(0.05, 0.8, len(others))), period
 
 
-def cepheid(sky: Sky) -> Star:
+def cepheid(sky: SparseSky) -> Star:
     if sky.chance(0.55):
         signal = pulsators.cepheid(sky)
         return _in_magnitudes(signal.flux, signal.period_days)
@@ -93,7 +96,7 @@ def cepheid(sky: Sky) -> Star:
     ), period
 
 
-def type2_cepheid(sky: Sky) -> Star:
+def type2_cepheid(sky: SparseSky) -> Star:
     """BL Herculis, W Virginis and RV Tauri stars, in order of period."""
     period = sky.log_between(1, 3) if sky.chance(0.25) else sky.log_between(7, 55)
     r21 = sky.between(0.2, 0.42) if period < 3 or period > 20 else sky.between(0.05, 0.25)
@@ -110,14 +113,14 @@ def type2_cepheid(sky: Sky) -> Star:
     return mag + alternate * (mag - mag.min()), 2 * period
 
 
-def anomalous_cepheid(sky: Sky) -> Star:
+def anomalous_cepheid(sky: SparseSky) -> Star:
     period = sky.log_between(0.8, 2.1)
     r21, phi21 = sky.between(0.33, 0.52), sky.random.normal(2.6 + 0.15 * period, 0.15)
     shape = (r21, 1.2 * r21**2), (phi21, 2.1 * phi21)
     return _pulsating(sky, period, sky.between(0.5, 1.3), *shape)
 
 
-def lpv(sky: Sky) -> Star:
+def lpv(sky: SparseSky) -> Star:
     if sky.chance(0.3):  # A Mira.
         period, wobble = sky.log_between(110, 550), 0.03 * sky.red_noise(1000, 3)
         shape = np.sin(math.tau * PHASE) + sky.between(0, 0.25) * np.sin(2 * math.tau * PHASE)
@@ -127,39 +130,26 @@ def lpv(sky: Sky) -> Star:
         return sky.between(0.7, 2.8) * cycle, period
     # Semiregular giants: modes that last a few cycles, often with a long secondary period.
     period = sky.log_between(15, 250) if sky.chance(0.85) else sky.log_between(250, 900)
-    mag = _wandering(sky, period, sky.log_between(0.4 * period, 1500))
-    mag += sky.between(0.1, 0.8) * _wandering(sky, period * sky.between(0.5, 0.75), 3 * period)
+    mag = wandering(sky, period, sky.log_between(0.4 * period, 1500))
+    mag += sky.between(0.1, 0.8) * wandering(sky, period * sky.between(0.5, 0.75), 3 * period)
     mag += sky.log_between(0.2, 1.5) * sky.red_noise(period * sky.log_between(0.15, 6), 3)
     if period < 120 and sky.chance(0.5):
-        mag += sky.log_between(0.4, 2) * _wandering(sky, period * sky.between(7, 13), 6000)
+        mag += sky.log_between(0.4, 2) * wandering(sky, period * sky.between(7, 13), 6000)
     size = min(0.028 * (period / 25) ** 0.9, 0.18) * sky.random.lognormal(0, 0.4)
     return size * mag, period
 
 
-def irregular(sky: Sky) -> Star:
-    """A random walk, as quasars and young stars show, or its excursions alone: bursts or fades."""
-    if sky.chance(0.55):
-        walk = sky.red_noise(sky.log_between(0.1, 1000), sky.between(1.6, 2.2))
-        return sky.log_between(0.04, 0.5) * walk, math.nan
-    timescale = sky.log_between(0.5, 150)
-    events = np.maximum(sky.red_noise(timescale, 3) - sky.between(0.2, 1.5), 0) ** sky.between(
-        0.4, 1.5
-    )
-    events *= sky.log_between(0.3, 4) / (events.max() or 1) * (1 if sky.chance(0.5) else -1)
-    return events + sky.log_between(0.02, 0.2) * sky.red_noise(sky.log_between(0.05, 30)), math.nan
-
-
-def non_variable(sky: Sky) -> Star:
-    return np.zeros(sky.size), math.nan
-
-
-# Each class, and how far its amplitude depends on colour: from 0 to a pulsator's 1.
-CLASSES: dict[str, tuple[Callable[[Sky], Star], float]] = {
+# Each class, and how far its amplitude depends on colour: 1 for a pulsator, 0 if grey.
+CLASSES: dict[str, tuple[Callable[[SparseSky], Star], float]] = {
     star.__name__: (star, colour)
     for colour, stars in (
         (1.0, (rrab, rrc, rrd, delta_scuti, cepheid, type2_cepheid, anomalous_cepheid, lpv)),
         (0.1, (eb_contact, eb_detached)),
-        (0.6, (rotational, irregular, non_variable)),
+        (0.6, (rotational, aperiodic.irregular, aperiodic.non_variable)),
+        (0.7, (aperiodic.agn, aperiodic.yso)),
+        (0.2, (aperiodic.cv,)),
+        (0.0, (aperiodic.supernova, aperiodic.microlensing)),
+        (-0.8, (aperiodic.be_star,)),
     )
     for star in stars
 }
@@ -170,7 +160,7 @@ def _in_magnitudes(flux: Array, period_days: float) -> Star:
 
 
 def _pulsating(
-    sky: Sky,
+    sky: SparseSky,
     period_days: float,
     amplitude_mag: float,
     ratios: tuple[float, float],
@@ -179,10 +169,3 @@ def _pulsating(
 ) -> Star:
     profile = pulsators.radial(sky, amplitude_mag, ratios, phases, 0.5)
     return _in_magnitudes(sky.repeat(profile, period_days, wobble), period_days)
-
-
-def _wandering(sky: Sky, period_days: float, lifetime_days: float) -> Array:
-    """A wave of about unit scatter that forgets its amplitude and phase in a lifetime."""
-    angle = math.tau * sky.time / period_days
-    first, second = (sky.red_noise(lifetime_days, 4) for _ in range(2))
-    return first * np.cos(angle) + second * np.sin(angle)

@@ -13,7 +13,8 @@ LUNAR_MONTH_DAYS = 29.53
 EXPOSURE_DAYS = 60 / 86400
 # A pulsator's amplitude in each band, over that in V.
 AMPLITUDE_IN_BAND = {
-    "u": 1.25, "g": 1.2, "c": 1.05, "V": 1.0, "r": 0.85, "o": 0.75, "i": 0.66, "I": 0.62, "z": 0.58
+    "u": 1.25, "g": 1.2, "c": 1.05, "V": 1.0, "r": 0.85, "o": 0.75, "i": 0.66, "I": 0.62, "z": 0.58,
+    "y": 0.56, "G": 0.88,
 }  # fmt: skip
 
 
@@ -22,7 +23,8 @@ class Survey:
     """Ranges are drawn from afresh for each star. Each letter of `bands` is an equal chance.
 
     A visit holds `exposures`, `minutes_apart`, in one band or, if `cycles_bands`, in each in turn.
-    `hours` is the scatter of a visit's time of night.
+    `hours` is the scatter of a visit's time of night. `depth_mag` is how far below its brightest a
+    star is still detected, where only detections are kept.
     """
 
     bands: str
@@ -33,6 +35,7 @@ class Survey:
     exposures: int = 1
     minutes_apart: float = 0.0
     cycles_bands: bool = False
+    depth_mag: tuple[float, float] = (99, 99)
 
 
 SURVEYS = {
@@ -44,6 +47,9 @@ SURVEYS = {
     "ztf": Survey("ggggrrrrri", (250, 2400), (50, 1200), (0.008, 0.2), 1.8),
     "sdss": Survey("riuzg", (1000, 3400), (20, 80), (0.01, 0.08), 1.0, 5, 1.2, cycles_bands=True),
     "sparse": Survey("griz", (500, 2000), (24, 140), (0.004, 0.12), 4.0),
+    "rubin": Survey("ugrrriiizzy", (600, 3000), (26, 300), (0.005, 0.1), 2.0),
+    "gaia": Survey("G", (850, 2000), (16, 50), (0.002, 0.03), 12.0, 2, 107),
+    "alerts": Survey("gr", (35, 350), (24, 130), (0.03, 0.15), 1.8, depth_mag=(1.3, 3.5)),
     "wasp": Survey("V", (70, 1500), (25, 90), (0.005, 0.08), 0.7, 25, 12),
     "campaign": Survey("Vr", (6, 150), (4, 25), (0.003, 0.04), 1.0, 40, 6, cycles_bands=True),
 }
@@ -78,11 +84,12 @@ def schedule(random: np.random.Generator, survey: Survey) -> tuple[SparseSky, Ar
         run = starts[0] + np.arange(1, random.integers(40, 200)) * EXPOSURE_DAYS
         time, band = np.append(time, run), np.append(band, np.full(len(run), band[0]))
     order = np.argsort(time)
-    return sparse_sky(random, time[order]), band[order]
+    return sparse_sky(random, time[order], band[order]), band[order]
 
 
-def sparse_sky(random: np.random.Generator, time: Array) -> SparseSky:
-    return SparseSky(random, len(time), EXPOSURE_DAYS, time - time[0])
+def sparse_sky(random: np.random.Generator, time: Array, band: Array) -> SparseSky:
+    blueness = np.log(band_amplitudes(band, 1))
+    return SparseSky(random, len(time), EXPOSURE_DAYS, time - time[0], blueness)
 
 
 def band_amplitudes(band: Array, colour: float) -> Array:

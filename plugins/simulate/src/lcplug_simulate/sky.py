@@ -104,9 +104,13 @@ class Sky:
 
 @dataclass(frozen=True)
 class SparseSky(Sky):
-    """Exposures of `step_days` at any sorted times from zero. It has no `noise` of any density."""
+    """Exposures of `step_days` at any sorted times from zero. It has no `noise` of any density.
+
+    `blueness` is the log of a pulsator's amplitude in each exposure's band, over that in V.
+    """
 
     epochs: Array
+    blueness: Array | float = 0.0
 
     @cached_property
     def time(self) -> Array:

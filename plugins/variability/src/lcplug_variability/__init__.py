@@ -33,7 +33,6 @@ def lcplug_features() -> list[Component]:
             ("flares", "flares:Flares", "brief brightenings that rise at once and fade"),
             ("outbursts", "outbursts:Outbursts", "slow rises and falls, and drifts at gaps"),
             ("rare_events", "evidence:RareEvents", "let one visit's eclipse speak for the star"),
-            ("stellar_type", "evidence:StellarType", "weigh in Teff, log g, colour and parallax"),
             (
                 "periods",
                 "periods:Periods",
