@@ -120,6 +120,11 @@ def test_every_released_feature_keeps_its_definition():
     stored = np.load("features.npz")
     for name in (name for name in stored if not name.endswith(".names")):
         table = lcplug.features(stars_for(name), name, registry="registry.yaml")
+        if name == "ground":  # Its extractors have a new revision, and a model keeps its own.
+            pipeline = lcplug.load_model("ground.lcmodel").pipeline
+            curves = [lcplug.prepare(pipeline, curve) for curve in lcplug.read(stars_for(name))]
+            rows = lcplug.Batch.of(pipeline, curves).features()
+            table = dict(zip(pipeline.feature_names, rows.T, strict=True))
         for feature, values in zip(stored[f"{name}.names"], stored[name], strict=True):
             expected = pytest.approx(
                 values, rel=1e-3, abs=0.01 if BY_ORDER.match(feature) else 1e-4, nan_ok=True

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from ground_training import real_stars
+from ground_stars import stars_of
 from training_sets import read_rows, real_curves
 
 import lcplug
@@ -44,14 +44,14 @@ def report(name: str, model: Model, field: Sequence[Example]) -> None:
 
 def catalina_to_asas(data: Path) -> tuple[Model, list[Example]]:
     pipeline, by_class = lcplug.pipeline_named("ground"), defaultdict(list)
-    for curve, row in real_stars(data, "catalina"):
-        by_class[row["label"]].append((curve, row))
+    for star in stars_of(data, "catalina"):
+        by_class[star.row["label"]].append(star)
     seen = [
         s for stars in by_class.values() for s in stars[:: len(stars) // CATALINA_PER_CLASS + 1]
     ]
     training, field = (
-        lcplug.examples([curve for curve, _ in stars], [row for _, row in stars], pipeline)
-        for stars in (seen, real_stars(data, "asas_macc"))
+        lcplug.examples([s.curve for s in stars], [s.row for s in stars], pipeline)
+        for stars in (seen, [s for s in stars_of(data, "asas_macc") if s.row["label"] in by_class])
     )
     return lcplug.fit(pipeline, training), field
 

@@ -3,13 +3,14 @@
     python plugins/models/scripts/build_ground.py DATA             train and save the model
     python plugins/models/scripts/build_ground.py DATA --measure   print the figures
 
-DATA holds four labelled sets; the model card describes them.
+The model card describes what DATA holds.
 """
 
 from building import build, parse
 from ground_figures import measure
-from ground_training import SETS, drafts, real_stars, weighted
-from training_sets import gather
+from ground_stars import real_stars
+from ground_training import makers, showing_their_class, weighted
+from training_sets import gather_on_all_cores
 
 import lcplug
 
@@ -17,8 +18,8 @@ import lcplug
 def main() -> None:
     arguments = parse(__doc__)
     pipeline = lcplug.Registry().pipeline("ground_large")
-    stars = [star for name in SETS for star in real_stars(arguments.data, name)]
-    members = gather(drafts(stars), pipeline)
+    stars = real_stars(arguments.data)
+    members = showing_their_class(gather_on_all_cores(list(makers(stars)), pipeline), pipeline)
     if arguments.measure:
         measure(pipeline, stars, members)
     else:

@@ -5,148 +5,122 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from ground_training import SETS, SIMULATED, Star, shuffled, simulated, weighted
-from training_sets import Member, gather
-from trust_figures import report_calibration, report_field, report_novelty
+import pandas as pd
+from ground_stars import ALGOLS, FIELDS
+from ground_training import shuffled, weighted
+from star_folds import Folds, answers
+from training_sets import Member, Star
+from trust_figures import calibration_error, report_accuracy, report_novelty, report_recalls
 
 import lcplug
-from lcplug_core import Example, LightCurve, Model, Pipeline
-from lcplug_ground.periods import SparsePeriods
-from lcplug_training.evaluation import FOLDS, likeliest
+from lcplug_core import Pipeline
+from lcplug_core.trust.families import FAMILY_OF
+from lcplug_training.evaluation import FOLDS
 
-FAMILIES = {
-    "binary": ("eb_contact", "eb_detached"),
-    "RR Lyrae": ("rrab", "rrc", "rrd"),
-    "Cepheid": ("cepheid", "type2_cepheid", "anomalous_cepheid"),
-    "long-period": ("lpv",),
-    "delta Scuti": ("delta_scuti",),
+QUIET = ["non_variable", "irregular"]
+APERIODIC = ["agn", "yso", "cv", "supernova", "microlensing", "be_star"]
+ORDERED_IN_TIME = ["agn", "supernova", "microlensing"]
+# The kinds of star that Gaia's labels tell apart.
+KIND_OF = {
+    **dict.fromkeys(("eb", "eb_contact", "eb_detached"), "binary"),
+    **dict.fromkeys(("rr_lyrae", "rrab", "rrc", "rrd"), "RR Lyrae"),
+    **dict.fromkeys(("cepheid", "type2_cepheid", "anomalous_cepheid"), "Cepheid"),
+    "lpv": "long-period",
+    "delta_scuti": "delta Scuti",
 }
-FAMILY_OF = {label: family for family, labels in FAMILIES.items() for label in labels}
-# A guess at the stars that a variability cut lets through.
-FIELD = {
-    "non_variable": 0.65, "rotational": 0.15, "irregular": 0.04, "eb_contact": 0.06,
-    "eb_detached": 0.025, "lpv": 0.04, "rrab": 0.015, "rrc": 0.007, "delta_scuti": 0.01,
-    "rrd": 0.001, "cepheid": 0.001, "type2_cepheid": 0.0007, "anomalous_cepheid": 0.0003,
-}  # fmt: skip
-THINNED_POINTS = 120
-ADDED_NOISE_MAG = 0.1
-SHUFFLED_IN_FOLD = 300
-QUIET_IN_FOLD = 400
+SETS_OF_SURVEY = {
+    "Gaia": ("gaia_dr3",),
+    "Catalina": ("catalina", "catalina_north", "catalina_field", "catalina_transients"),
+    "OGLE-II": ("ogle2_be_agn",),
+    "ASAS": ("asas_macc",),
+}
 
 
 def measure(pipeline: Pipeline, stars: Sequence[Star], members: Sequence[Member]) -> None:
-    by_id = {row["id"]: (curve, row) for curve, row in stars}
-    _out_of_fold(pipeline, by_id, members)
+    report_sets(Folds.of(pipeline, members, stars, weighted), stars)
+    for survey in SETS_OF_SURVEY:
+        without_survey(pipeline, stars, members, survey)
+    catalina_alone(stars, members)
     report_novelty(pipeline, weighted(members))
-    for name in SETS:
-        _without_survey(pipeline, by_id, members, name)
-    _catalina_alone(lcplug.Registry().pipeline("ground"), by_id, members)
 
 
-def _out_of_fold(pipeline: Pipeline, by_id: dict[str, Star], members: Sequence[Member]) -> None:
-    random = np.random.default_rng(10)
-    scored, answers, rows, thinned, mixed, quiet, quiet_answers = [], [], [], [], [], [], []
-    folds = lcplug.fitted_folds(pipeline, weighted(members), FOLDS, 0, final=True)
-    for fold, (model, held) in enumerate(folds):
-        stars = [by_id[example.star] for example in held]
-        scored += held
-        answers += lcplug.answers_of(model, held)
-        rows += lcplug.classify([curve for curve, _ in stars], model)
-        thinned += _thinned_cepheids(stars, model)
-        some = random.permutation(len(stars))[:SHUFFLED_IN_FOLD]
-        mixed += lcplug.classify([shuffled(stars[n][0], random) for n in some], model)
-        # No set has real quiet stars, so fresh simulated ones stand in for them in the field.
-        first = SIMULATED["non_variable"] + fold * QUIET_IN_FOLD
-        drafts = (simulated("non_variable", first + n) for n in range(QUIET_IN_FOLD))
-        quiet += [member.example for member in gather(drafts, pipeline)]
-        quiet_answers += lcplug.answers_of(model, quiet[len(quiet_answers) :])
-    _recall("out of fold", scored, answers)
-    _periods([by_id[example.star] for example in scored], [row["period_days"] for row in rows])
-    _report_thinned("out of fold", thinned)
-    calm = [
-        r["label"] in ("non_variable", "irregular") and np.isnan(r["period_days"]) for r in mixed
-    ]
-    print(f"shuffled stars that are quiet or irregular, with no period: {np.mean(calm):.3f}")
-    report_calibration(scored, answers)
-    report_field(scored + quiet, answers + quiet_answers, model.training["class_mix"], FIELD)
-
-
-def _without_survey(
-    pipeline: Pipeline, by_id: dict[str, Star], members: Sequence[Member], name: str
-) -> None:
-    """Its stars leave with their copies, shuffled or not."""
-    model = lcplug.fit(pipeline, weighted([m for m in members if m.mission != name]), final=False)
-    held = [m.example for m in members if m.mission == name and m.origin == "real"]
-    stars = [by_id[example.star] for example in held]
-    given = [likeliest(answer) for answer in lcplug.answers_of(model, held)]
-    pairs = [(e, FAMILY_OF.get(label, label)) for e, label in zip(held, given, strict=True)]
-    pairs = [(replace(e, label=FAMILY_OF[e.label]), a) for e, a in pairs if e.label in FAMILY_OF]
-    _recall(f"{name} left out, by family", [e for e, _ in pairs], [{a: 1.0} for _, a in pairs])
-    _periods(stars, _summarised(stars, given))
-    if thinned := _thinned_cepheids(stars, model):
-        _report_thinned(f"{name} left out", thinned)
-
-
-def _catalina_alone(pipeline: Pipeline, by_id: dict[str, Star], members: Sequence[Member]) -> None:
-    """As `lcplug evaluate --pipeline ground` does, on the catalogue's own eleven classes."""
-    real = [m.example for m in members if m.mission == "catalina" and m.origin == "real"]
-    stars = [by_id[example.star] for example in real]
-    examples = [
-        replace(e, label=row["catalogued"]) for e, (_, row) in zip(real, stars, strict=True)
-    ]
-    answers = lcplug.cross_validate(pipeline, examples, FOLDS, 0)
-    _recall("catalina alone", examples, answers)
-    _periods(stars, _summarised(stars, [likeliest(a) for a in answers]))
-
-
-def _summarised(stars: Sequence[Star], labels: Sequence[str]) -> list[float]:
-    return [
-        SparsePeriods().summarise(curve, label).period_days
-        if label and row["period_days"]
-        else np.nan
-        for (curve, row), label in zip(stars, labels, strict=True)
-    ]
-
-
-def _recall(name: str, examples: Sequence[Example], answers: Sequence[dict[str, float]]) -> None:
-    sizes = Counter(example.label for example in examples)
-    scores = lcplug.describe_scores(lcplug.score(examples, answers))
-    print(f"\n{name}: {dict(sizes)}\n{scores}", flush=True)
-
-
-def _periods(stars: Sequence[Star], found: Sequence[float]) -> None:
-    """Right within 1%, or 10% for rotation, where the catalogue's is under a third of the span."""
-    known = np.array([float(row["period_days"] or "nan") for _, row in stars])
-    counted = known < np.array([curve.span_days / 3 for curve, _ in stars])
-    labels, sets = (np.array([row[key] for _, row in stars]) for key in ("label", "mission"))
-    right = np.abs(np.array(found) / known - 1) < np.where(labels == "rotational", 0.1, 0.01)
-    for name in np.unique(sets[counted]):
-        inside = counted & (sets == name)
-        each = [
-            f"{c} {right[inside & (labels == c)].mean():.2f}" for c in np.unique(labels[inside])
-        ]
-        share = f"{right[inside].mean():.3f} of {inside.sum()}"
-        print(f"    periods of {name}: {share} ({', '.join(each)})")
-
-
-def _thinned_cepheids(stars: Sequence[Star], model: Model) -> list[tuple[str, str]]:
-    """The pulsation mode of each OGLE star, and its class with fewer and noisier points."""
-    stars = [star for star in stars if star[1]["mission"] == "ogle_cepheids"]
-    labels = (
-        lcplug.classify([_thinned(curve) for curve, _ in stars], model)["label"] if stars else []
+def report_sets(folds: Folds, stars: Sequence[Star]) -> pd.DataFrame:
+    table = folds.classify(stars)
+    for name in FIELDS:
+        _field(name, table[table["true_set"] == name])
+    known = table[table["true_label"] != ""]
+    for name, part in (
+        ("all", known),
+        ("classes with no period", known[known["true_label"].isin(APERIODIC)]),
+        ("catalina", known[known["true_set"] == "catalina"]),
+    ):
+        report_recalls(name, part["true_label"], part["label"])
+    print(f"family right: {(known['family'] == known['true_label'].map(FAMILY_OF)).mean():.3f}")
+    answered = known[known["status"] == "ok"]
+    sure = answered["probability"].to_numpy()
+    right = (answered["label"] == answered["true_label"]).to_numpy()
+    print(
+        f"calibration error {calibration_error(sure, right):.3f}; "
+        f"{np.mean(sure > 0.9):.3f} are above 0.9, of which {right[sure > 0.9].mean():.3f} right"
     )
-    return [(row["catalogued"], label) for (_, row), label in zip(stars, labels, strict=True)]
+    random = np.random.default_rng(10)
+    ordered = [star for star in stars if star.row["label"] in ORDERED_IN_TIME]
+    mixed = folds.classify(ordered, lambda curve: shuffled(curve, random))
+    kept = (mixed["label"] == mixed["true_label"]).groupby(mixed["true_label"]).mean()
+    print(f"shuffled stars that keep their label: {kept.round(3).to_dict()}")
+    _periods(table, stars)
+    return table
 
 
-def _thinned(curve: LightCurve) -> LightCurve:
-    random = np.random.default_rng(list(curve.id.encode()))
-    part = curve.select(np.sort(random.permutation(len(curve))[:THINNED_POINTS]))
-    noisy = random.normal(part.value, ADDED_NOISE_MAG)
-    return replace(part, value=noisy, error=np.hypot(part.error, ADDED_NOISE_MAG))
+def _field(name: str, table: pd.DataFrame) -> None:
+    constant = table[table["true_label"] == "non_variable"]
+    print(
+        f"{name}: {np.mean(~table['label'].isin(['', *QUIET])):.3f} of {len(table)} get a class; "
+        f"{np.mean(constant['label'] == 'non_variable'):.3f} of {len(constant)} presumed constants "
+        f"are non_variable\n    {dict(Counter(table['label']).most_common())}"
+    )
 
 
-def _report_thinned(name: str, thinned: Sequence[tuple[str, str]]) -> None:
-    modes, labels = np.array(thinned).T
-    kept = np.isin(labels, FAMILIES["Cepheid"])
-    each = ", ".join(f"{mode} {kept[modes == mode].mean():.3f}" for mode in np.unique(modes))
-    print(f"thinned OGLE Cepheids that are still Cepheids, {name}: {kept.mean():.3f} ({each})")
+def _periods(table: pd.DataFrame, stars: Sequence[Star]) -> None:
+    """Right within 1%, or 10% for rotation, where the catalogue's is under a third of the span."""
+    span = table["id"].map({star.curve.id: star.curve.span_days for star in stars})
+    table = table.assign(known=pd.to_numeric(table["true_period_days"]))
+    table = table[table["known"] < span / 3]
+    ratio = table["period_days"] / table["known"]
+    tolerance = np.where(table["true_label"] == "rotational", 0.1, 0.01)
+    right, twice, half = ((ratio / times - 1).abs() < tolerance for times in (1, 2, 0.5))
+    doubted = table["note"].str.contains("period|alias|cycle|eclipse")
+    table = table.assign(right=right, near=right | twice | half, plain=ratio.notna() & ~doubted)
+    sets = table["true_set"].replace(dict.fromkeys(ALGOLS, "algols"))
+    for name, own in [*table.groupby(sets), ("all", table)]:
+        print(
+            f"periods of {name}: {own['right'].mean():.3f} of {len(own)}; of the "
+            f"{own['plain'].sum()} with no note, {own[own['plain']]['near'].mean():.3f} are right "
+            f"or out by two\n    {own.groupby('true_label')['right'].mean().round(2).to_dict()}"
+        )
+
+
+def without_survey(
+    pipeline: Pipeline, stars: Sequence[Star], members: Sequence[Member], survey: str
+) -> None:
+    """Its stars leave with their copies, and with all that borrowed their sampling."""
+    held = [star for star in stars if star.row["set"] in SETS_OF_SURVEY[survey]]
+    names = {star.row["star"] for star in held}
+    rest = [m for m in members if names.isdisjoint((m.example.star, m.host))]
+    table = answers(held, lcplug.fit(pipeline, weighted(rest), final=False))
+    truth = table["true_label"].mask(table["true_label"] == "", table["true_catalogued"])
+    for name, truths, given in (
+        ("by kind", truth.map(KIND_OF), table["label"].replace(KIND_OF)),
+        ("with no period", truth.where(truth.isin(APERIODIC)), table["label"]),
+    ):
+        if (scored := truths.notna()).any():
+            report_recalls(f"{survey} left out, {name}", truths[scored], given[scored])
+
+
+def catalina_alone(stars: Sequence[Star], members: Sequence[Member]) -> None:
+    """As `lcplug evaluate --pipeline ground` does, on the catalogue's own eleven classes."""
+    catalogued = {star.row["id"]: star.row["catalogued"] for star in stars}
+    real = [m.example for m in members if m.mission == "catalina" and m.origin == "real"]
+    examples = [replace(example, label=catalogued[example.curve.id]) for example in real]
+    found = lcplug.cross_validate(lcplug.pipeline_named("ground"), examples, FOLDS, 0)
+    report_accuracy("catalina alone", examples, found)

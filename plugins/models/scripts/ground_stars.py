@@ -1,13 +1,13 @@
 """The real stars of the `ground` model, with its own names for their classes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from training_sets import read_rows, real_curves
+from training_sets import Star, read_rows, real_curves
 
-from lcplug_core import LightCurve, SkipCurve
+from lcplug_core import SkipCurve
 from lcplug_ground.finding import cycle_of
 from lcplug_ground.walks import walks_of
 from lcplug_simulate.ground_stars import CLASSES
@@ -39,20 +39,11 @@ CLASS_OF = {
     name: label for label in CLASSES for name in [label, *CATALOGUED_AS.get(label, "").split()]
 }
 # An unlabelled field star trains as a constant unless a period or a wandering has these log odds.
-VARYING_ODDS = 6.0
-SAME_PERIOD_DAYS = 1e-6
-
-
-@dataclass(frozen=True, eq=False)
-class Star:
-    """In `row`, `label` is our class or empty, `catalogued` the set's own, and `mission` the set."""
-
-    curve: LightCurve
-    row: dict[str, str]
+VARYING_ODDS = 10.0
 
 
 def real_stars(data: Path) -> list[Star]:
-    stars = [star for name in SETS for star in _of_set(data, name)]
+    stars = [star for name in SETS for star in stars_of(data, name)]
     # Pan-STARRS saw stars of Stripe 82 again, under other names.
     stripe = [star.row for star in stars if star.row["mission"] == "stripe82_rrlyrae"]
     periods = np.array([float(row["period_days"]) for row in stripe])
@@ -71,7 +62,7 @@ def seems_constant(star: Star) -> bool:
     return max(cycle.odds if cycle else 0, walks_of(curve)[0].odds) < VARYING_ODDS
 
 
-def _of_set(data: Path, name: str) -> Iterator[Star]:
+def stars_of(data: Path, name: str) -> Iterator[Star]:
     folder = data if name in OLDER else data / "ground"
     curves = real_curves(folder, name)
     for row in read_rows(folder / name / "labels.csv"):
@@ -79,7 +70,7 @@ def _of_set(data: Path, name: str) -> Iterator[Star]:
         # Gaia's Cepheids are of every type.
         label = "" if (name, label) == ("gaia_dr3", "cepheid") else label
         own = f"{name}_{row['id']}"
-        ours = {"id": own, "label": label, "catalogued": row["label"], "mission": name}
+        ours = {"id": own, "label": label, "catalogued": row["label"], "mission": name, "set": name}
         ours["star"] = f"algol_{row['id']}" if name in ALGOLS else own
         ours["star"] = f"catalina_{row['id']}" if name.startswith("catalina") else ours["star"]
         yield Star(replace(curves[row["id"]], id=own), {"period_days": ""} | row | ours)

@@ -1,7 +1,7 @@
 """The training set of the `ground` model: real stars, re-observed copies and simulated stars.
 
-Each new class comes mostly from one survey. So that the cadence cannot stand in for the class, every
-class is also observed at the times, and with the noise, of real stars of every survey.
+Each new class comes mostly from one survey. So that the cadence cannot stand in for the class,
+every class is also observed at the times, and with the noise, of real stars of every survey.
 """
 
 import math
@@ -13,8 +13,8 @@ from itertools import cycle, islice
 
 import numpy as np
 import training_sets
-from ground_stars import FIELDS, Star, seems_constant
-from training_sets import Draft, Member, draft
+from ground_stars import FIELDS, seems_constant
+from training_sets import Draft, Member, Star, draft
 
 from lcplug_core import Batch, Example, LightCurve, Pipeline, SkipCurve
 from lcplug_ground.periodicity import Periodicity
@@ -29,7 +29,8 @@ SLOW = ("agn", "be_star", "lpv", "microlensing")
 # The feature that marks a class, and its least value.
 MARKS = {
     **dict.fromkeys(PERIODIC, ("has_period", 1.0)),
-    **dict.fromkeys(("agn", "be_star"), ("walk_odds", math.asinh(2))),
+    "agn": ("walk_odds", math.asinh(1)),
+    "be_star": ("log_walk_to_noise", 0.15),
     **dict.fromkeys(("supernova", "microlensing"), ("event_odds", math.asinh(7))),
     "cv": ("outburst_sigmas", math.asinh(4)),
 }
@@ -37,7 +38,7 @@ COPIES_PER_CLASS = 1000
 MOST_COPIES_OF_STAR = 8
 REOBSERVED_SHARE = 0.7
 SIMULATED = dict.fromkeys(CLASSES, 1000) | {
-    "non_variable": 3000, "lpv": 2500, "cepheid": 2000, "delta_scuti": 1500, "eb_contact": 1500,
+    "non_variable": 3500, "lpv": 2500, "cepheid": 2000, "delta_scuti": 1500, "eb_contact": 1500,
     "agn": 2000, "supernova": 2500, "cv": 1500, "microlensing": 1500, "yso": 1500,
     "anomalous_cepheid": 500, "rrd": 600,
 }  # fmt: skip
@@ -51,16 +52,23 @@ HOST_ODDS = {
     "ogle2_be_agn": 0.04, "asas_macc": 0.03, "gaia_dr3": 0.03, "ps1_rrlyrae": 0.03,
 }  # fmt: skip
 SURVEY_ODDS = {
-    "ztf": 0.06, "asas": 0.03, "asassn": 0.04, "ogle": 0.05, "atlas": 0.03, "catalina": 0.04,
+    "ztf": 0.05, "asas": 0.03, "asassn": 0.04, "ogle": 0.05, "atlas": 0.03, "catalina": 0.04,
     "sparse": 0.02, "sdss": 0.015, "wasp": 0.015, "campaign": 0.02, "rubin": 0.03, "gaia": 0.06,
-    "alerts": 0.03,
+    "alerts": 0.03, "faint": 0.04,
 }  # fmt: skip
+# Distant sources are mostly seen near a survey's limit, and giants far above it.
+USUAL_SURVEYS = {
+    "supernova": ("alerts", "faint", "faint"), "agn": ("faint", "ogle"), "cv": ("faint",),
+    "non_variable": ("faint", "faint", "alerts"), "lpv": ("gaia", "gaia", "asas"),
+    **dict.fromkeys(("rrab", "rrc"), ("rubin",)),
+}  # fmt: skip
+USUAL_SHARE = 0.25
 MOST_HOST_POINTS = 1500
 SHARE_OF_ORIGIN = {"real": 0.35, "copy": 0.25, "simulated": 0.4}
 # Most stars of a blind field are constant, and rare classes must not win ties with common ones.
 SHARE_OF_CLASS = {
-    "non_variable": 5.0, "rrd": 0.3, "delta_scuti": 0.6, "cepheid": 0.8, "type2_cepheid": 0.3,
-    "anomalous_cepheid": 0.2, "irregular": 0.5, "agn": 0.6, "yso": 0.4, "cv": 0.3,
+    "non_variable": 5.0, "rrd": 0.5, "delta_scuti": 1.0, "cepheid": 0.8, "type2_cepheid": 0.5,
+    "anomalous_cepheid": 0.35, "irregular": 0.5, "agn": 0.6, "yso": 0.4, "cv": 0.5, "lpv": 1.3,
     "supernova": 0.4, "microlensing": 0.3, "be_star": 0.25,
 }  # fmt: skip
 
@@ -146,8 +154,8 @@ def _simulated(label: str, hosts: Hosts, number: int) -> Draft:
     kind, name = list(CLASSES).index(label), f"simulated_{label}_{number}"
     random = np.random.default_rng((2, kind, number))
     survey, host = hosts.draw(random)
-    if label == "supernova" and random.random() < 0.15:
-        survey, host = "alerts", ""
+    if label in USUAL_SURVEYS and random.random() < USUAL_SHARE:
+        survey, host = str(random.choice(USUAL_SURVEYS[label])), ""
     curve = simulate(label, survey, (3, kind, number))
     row = {"label": label, "star": host or name, "mission": ""}
     return draft(random, curve, row, name, "simulated")

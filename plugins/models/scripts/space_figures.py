@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
-from space_folds import Folds
-from space_stars import Star
 from space_training import weighted
-from training_sets import Member, read_rows, real_curves
-from trust_figures import calibration_error, report_novelty
+from star_folds import Folds
+from training_sets import Member, Star, read_rows, real_curves
+from trust_figures import calibration_error, report_novelty, report_recalls
 
 import lcplug
 from lcplug_core import LightCurve, Model, Pipeline
@@ -32,7 +31,7 @@ SHIFT_DAYS = 1234.567
 def measure(
     data: Path, pipeline: Pipeline, members: Sequence[Member], stars: Sequence[Star]
 ) -> None:
-    folds = Folds.of(pipeline, members, stars)
+    folds = Folds.of(pipeline, members, stars, weighted)
     report_sets(folds, stars)
     report_novelty(pipeline, weighted(members))
     bundled = lcplug.load_model("space")
@@ -65,21 +64,10 @@ def report_sets(folds: Folds, stars: Sequence[Star]) -> pd.DataFrame:
     return table
 
 
-def _recalls(name: str, truth: pd.Series, given: pd.Series) -> None:
-    recalls = (truth == given).groupby(truth).mean()
-    draws = [np.random.default_rng(n).integers(len(truth), size=len(truth)) for n in range(400)]
-    again = [(truth == given).iloc[d].groupby(truth.iloc[d].to_numpy()).mean() for d in draws]
-    low, high = np.quantile([one.mean() for one in again], [0.025, 0.975])
-    print(f"{name}: balanced accuracy {recalls.mean():.3f} ({low:.2f} to {high:.2f})")
-    for label, recall in recalls.items():
-        wrong = Counter(given[(truth == label) & (given != label)]).most_common(4)
-        print(f"    {label} {recall:.2f} of {(truth == label).sum()} {dict(wrong)}")
-
-
 def _raw(name: str, table: pd.DataFrame) -> None:
     truth, given = table["true_label"].replace(AS_ONE), table["label"].replace(AS_ONE)
     variable = ~truth.isin(["", *QUIET])
-    _recalls(f"{name}, variable stars", truth[variable], given[variable])
+    report_recalls(f"{name}, variable stars", truth[variable], given[variable])
     print(
         f"    quiet stars called so {given[truth.isin(QUIET)].isin(QUIET).mean():.3f}; "
         f"dippers and bursters {given.isin(['dipper', 'burster']).mean():.3f}; "
@@ -91,7 +79,7 @@ def _raw(name: str, table: pd.DataFrame) -> None:
 def _events(table: pd.DataFrame) -> None:
     table = table[table["true_label"] != ""]
     truth, named = table["true_label"], table["label"] + " " + table["also"]
-    _recalls("more", truth, table["label"])
+    report_recalls("more", truth, table["label"])
     is_plain = pd.to_numeric(table["true_event_snr"]) > PLAIN_TRANSIT_SNR
     for name, chosen, label in (
         ("plain planets", (truth == "planet") & is_plain, "planet"),
@@ -104,9 +92,9 @@ def _events(table: pd.DataFrame) -> None:
 
 def _clean(table: pd.DataFrame, curves: dict[str, LightCurve]) -> None:
     truth, found = table["true_label"], table["period_days"]
-    _recalls("clean", truth, table["label"])
+    report_recalls("clean", truth, table["label"])
     is_named = [row.true_label in row.also.split() for row in table.itertuples()]
-    _recalls("clean, in label or also", truth, table["label"].mask(is_named, truth))
+    report_recalls("clean, in label or also", truth, table["label"].mask(is_named, truth))
     for mission, own in table.groupby("true_mission"):
         recalls = (own["label"] == own["true_label"]).groupby(own["true_label"]).mean()
         print(f"    {mission}: {recalls.mean():.3f}")

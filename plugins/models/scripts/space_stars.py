@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from training_sets import read_rows, real_curves
+from training_sets import Star, read_rows, real_curves
 
 import lcplug
 from lcplug_core import LightCurve
@@ -17,14 +17,6 @@ from lcplug_simulate.observing import CLASSES
 # TESS's pixels share one star's light among its neighbours.
 NEIGHBOUR_ARCMIN = 3.0
 SPOILT_SHARE = 0.08
-
-
-@dataclass(frozen=True, eq=False)
-class Star:
-    """`row` has `id`, `label`, `star` and `mission`, then the set's name as `set`, and its own."""
-
-    curve: LightCurve
-    row: dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)

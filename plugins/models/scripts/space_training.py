@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import training_sets
-from space_stars import Host, Star, spoilt_hosts
-from training_sets import Draft, Member, draft, read_rows
+from space_stars import Host, spoilt_hosts
+from training_sets import Draft, Member, Star, draft, read_rows
 
 from lcplug_core import Example
 from lcplug_detrend.artefacts import SetAside

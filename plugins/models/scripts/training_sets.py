@@ -26,6 +26,14 @@ _work: list[Any] = []
 
 
 @dataclass(frozen=True, eq=False)
+class Star:
+    """`row` has `id`, `star`, `mission`, `set`, our `label` or none, and its `catalogued` one."""
+
+    curve: LightCurve
+    row: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
 class Member:
     """`mission` is that of the real curve behind an example, if there is one.
 

@@ -1,9 +1,11 @@
 """The figures of a model card that say how far to trust its answers. All are of real stars."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import lcplug
@@ -32,6 +34,17 @@ def report_accuracy(
             other: n for other, n in scores["confusion"][label].items() if n and other != label
         }
         print(f"    {label} {share:.2f} {mistakes}")
+
+
+def report_recalls(name: str, truth: pd.Series, given: pd.Series) -> None:
+    recalls = (truth == given).groupby(truth).mean()
+    draws = [np.random.default_rng(n).integers(len(truth), size=len(truth)) for n in range(400)]
+    again = [(truth == given).iloc[d].groupby(truth.iloc[d].to_numpy()).mean() for d in draws]
+    low, high = np.quantile([one.mean() for one in again], [0.025, 0.975])
+    print(f"{name}: balanced accuracy {recalls.mean():.3f} ({low:.2f} to {high:.2f})")
+    for label, recall in recalls.items():
+        wrong = Counter(given[(truth == label) & (given != label)]).most_common(4)
+        print(f"    {label} {recall:.2f} of {(truth == label).sum()} {dict(wrong)}")
 
 
 def calibration_error(sure: Array, right: Array) -> float:

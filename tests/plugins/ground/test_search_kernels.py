@@ -104,7 +104,7 @@ def test_harmonics_are_summed_at_the_highest():
 def test_the_box_holds_an_eclipse_that_wraps_round_in_phase():
     time = scattered(0, 600)[0]
     faint = (np.floor(time / 3.1 % 1 * narrow.BINS) + 2) % narrow.BINS < 5
-    odds, widths = narrow._boxes(time, 1.0 * faint, np.ones(600), np.array([1 / 3.1]))
+    odds, widths, _ = narrow._boxes(time, 1.0 * faint, np.ones(600), np.array([1 / 3.1]))
     count = faint.sum()
     expected = betaln(count + 1, 1) + betaln(1, 601 - count) - betaln(count + 1, 601 - count)
     assert (odds[0], widths[0]) == (pytest.approx(expected), 5)

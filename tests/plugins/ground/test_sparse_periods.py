@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import lcplug
 from lcplug_core import LightCurve, SkipCurve
-from lcplug_ground.cycle import cycle_of
-from lcplug_ground.periods import SparsePeriods, _refusal
+from lcplug_ground.doubts import refusal
+from lcplug_ground.finding import cycle_of
+from lcplug_ground.periods import SparsePeriods
 from lcplug_ground.residuals import Residuals
 from made import contact, eclipsing, observe, quiet, sawtooth, spotted
 
@@ -140,13 +141,65 @@ def by_hour_of_night(hours):
 @pytest.mark.parametrize(("hours", "refused"), [(0.45, True), (0.7, False)])
 def test_a_large_change_is_refused_only_if_nearly_every_point_has_one_phase(hours, refused):
     daily = replace(cycle_of(by_hour_of_night(hours)), frequency=1.0)
-    assert ("sampling's own" in _refusal(daily, 1, amplitude_mag=0.75)) == refused
-    assert "sampling's own" in _refusal(daily, 1, amplitude_mag=0.1)
+    assert ("sampling's own" in refusal(daily, amplitude_mag=0.75)) == refused
+    assert "sampling's own" in refusal(daily, amplitude_mag=0.1)
+
+
+@pytest.mark.parametrize(
+    ("days", "rhythm"),
+    [(0.5, "half a day"), (0.2, "a fifth of a day"), (29.5306, "Moon"), (365.25, "year")],
+)
+def test_a_rhythm_of_the_sky_is_withheld_if_small_and_noted_if_large(days, rhythm):
+    time = nights(500, hours=3)
+    small, large = (summarise(seen(waves((days, a)), time), "cepheid") for a in (0.03, 0.4))
+    assert np.isnan(small.period_days) and rhythm in small.note
+    assert large.period_days == pytest.approx(days, rel=0.01) and rhythm in large.note
+
+
+def test_three_eclipses_fix_no_period():
+    time = nights(300)
+    flux = 1 - 0.5 * np.isin(np.arange(300), [40, 170, 171, 260])
+    found = summarise(seen(lambda _: flux, time), "eb_detached")
+    assert np.isnan(found.period_days)
+    assert found.amplitude_mag == pytest.approx(0.75, abs=0.1)
+
+
+def test_the_amplitude_reaches_the_bottom_of_a_narrow_eclipse():
+    curve = seen(lambda t: eclipsing(t, 9.3, (0.5, 0.1), width=0.006), nights(900))
+    found = summarise(curve, "eb_detached")
+    assert found.period_days == pytest.approx(9.3, rel=1e-4)
+    assert found.amplitude_mag == pytest.approx(0.753, abs=0.06)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nightly_offsets_in_a_short_campaign_are_no_period(seed):
+    random = np.random.default_rng(seed)
+    days = np.sort(random.choice(20, 6, replace=False))
+    time = (days[:, None] + np.arange(80) / 400).ravel()
+    offsets = np.repeat(random.normal(1, 0.03, 6), 80)
+    assert np.isnan(summarise(seen(lambda _: offsets, time), "rotational").period_days)
+    pulsating = seen(lambda t: offsets * waves((0.083, 0.015))(t), time)
+    assert summarise(pulsating, "delta_scuti").period_days == pytest.approx(0.083, rel=1e-3)
+
+
+def test_templates_find_periods_from_six_points_in_each_of_five_bands():
+    right = 0
+    for seed in range(12):
+        random, period = np.random.default_rng(seed), 0.5 + seed / 70
+        time, band = nights(30, years=4, seed=seed), random.permutation(np.resize(range(5), 30))
+        levels, gains = np.array([[17.7, 17.5, 17.47, 17.45, 17.45], [6, 4.3, 3.4, 3.1, 3]])[
+            :, band
+        ]
+        mag = random.normal(levels - gains * np.log10(sawtooth(time, period) / 1.25), 0.02)
+        names = np.array(list("grizy"))[band]
+        curve = LightCurve(time, mag, np.full(30, 0.02), kind="mag", band=names)
+        right += summarise(curve, "rrab").period_days == pytest.approx(period, rel=1e-3)
+    assert right >= 10
 
 
 def test_a_period_of_the_sampling_is_pointed_out_even_if_it_has_an_alias():
     note = summarise(by_hour_of_night(0.3), "lpv").note
-    assert "an alias of" in note and "close to one of the sampling's own" in note
+    assert "an alias of" in note and "may be an artefact" in note
 
 
 def test_slow_wandering_is_not_taken_for_its_nightly_echo():
@@ -212,5 +265,5 @@ def test_odd_curves_give_features_and_never_an_error(seed, count, span, draw, ki
     row = lcplug.features(curve, "ground")[0]
     assert row["status"] == "ok" or len(curve) < 22
     if row["status"] == "ok":
-        assert np.isfinite(row["cycle_odds"])
+        assert np.isfinite(row["cycle_odds"]) or row["has_period"] == 0
         assert not summarise(curve, "eb_detached").period_days > span / 2

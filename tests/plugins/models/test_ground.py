@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 import lcplug
 from lcplug_core import LightCurve
@@ -81,6 +82,43 @@ def test_shuffled_stars_are_quiet_or_irregular_and_have_no_period(row):
         assert np.isnan(found["period_days"])
         labels.append(found["label"])
     assert np.isin(labels, ["non_variable", "irregular"]).mean() >= 0.9
+
+
+@pytest.mark.parametrize("survey", ["catalina", "ogle", "ztf"])
+def test_events_and_wandering_are_known_in_any_survey_and_lost_when_shuffled(row, survey):
+    time, random = seen("non_variable", survey).time, np.random.default_rng(1)
+    peak = time[np.argmax(np.searchsorted(time, time + 60) - np.searchsorted(time, time - 30))]
+    apart = np.hypot(0.15, (time - peak) / 40)
+    days = np.arange(time[0] - 1, time[-1] + 1)
+    walk = lfilter([0.016], [1, -np.exp(-1 / 300)], random.normal(size=len(days)))
+    changes = {
+        "microlensing": -2.5 * np.log10((apart**2 + 2) / (apart * np.sqrt(apart**2 + 4))),
+        "agn": np.interp(time, days, walk),
+    }
+    for label, change in changes.items():
+        mag = random.normal(18.5 + change, 0.04)
+        curve = LightCurve(time, mag, np.full(len(time), 0.04), kind="mag")
+        assert (row(curve)["label"], np.isnan(row(curve)["period_days"])) == (label, True)
+        assert row(replace(curve, value=random.permutation(mag)))["label"] != label
+
+
+def test_constant_stars_with_wild_points_and_wrong_errors_get_no_class(row):
+    for seed in range(20):
+        curve, random = seen("non_variable", "ztf", seed), np.random.default_rng(seed)
+        wild = random.normal(0, 0.12, len(curve)) * (random.random(len(curve)) < 0.02)
+        found = row(replace(curve, value=curve.value + wild, error=curve.error * 0.6))
+        assert found["label"] in ("non_variable", "irregular")
+
+
+def test_a_parallax_counts_against_a_quasar_and_nothing_changes_without_one(tmp_path):
+    time, random = seen("non_variable", "catalina").time, np.random.default_rng(2)
+    walk = np.cumsum(random.normal(0, 0.012 * np.sqrt(np.diff(time, prepend=time[0]))))
+    mag = random.normal(19 + walk, 0.05)
+    curves = [LightCurve(time, mag, np.full(len(time), 0.05), kind="mag", id=n) for n in "abc"]
+    (catalogue := tmp_path / "gaia.csv").write_text("id,parallax\na,8\nb,\n")
+    near, blank, absent = lcplug.classify(curves, "ground", catalogue=catalogue)
+    assert blank["p_agn"] == absent["p_agn"] == lcplug.classify(curves[0])[0]["p_agn"] > 0.5
+    assert near["p_agn"] < blank["p_agn"] and "parallax 8.0 mas" in near["note"]
 
 
 def test_a_difference_curve_is_classified_without_its_amplitude(row):

@@ -24,8 +24,9 @@ def spectrum_of(points: Points, fastest_per_day: float) -> Spectrum:
     return Spectrum.of(points, tamed(points.mag), fastest_per_day)
 
 
-def dominant(points: Points, spectrum: Spectrum) -> Cycle:
-    points, found = search(points, spectrum)
+def dominant(points: Points, spectrum: Spectrum, sums: bool = True) -> Cycle:
+    """`sums` of harmonics propose frequencies too, unless they are turned off."""
+    points, found = search(points, spectrum, sums)
     leader = found.fit(points)
     points = points.judged_by(leader.model)
     mag, frequency = tamed(points.mag), found.frequency[:1]

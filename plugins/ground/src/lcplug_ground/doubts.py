@@ -5,7 +5,7 @@ import numpy as np
 from lcplug_core.numerics.robust import median, robust_sigma
 from lcplug_ground.cycle import BELIEVED_ODDS, Cycle
 from lcplug_ground.dominant import SLOW_PER_DAY
-from lcplug_ground.eclipses import eclipse_of
+from lcplug_ground.eclipses import NARROW_HALF_WIDTH, eclipse_of
 from lcplug_ground.residuals import second_mode
 from lcplug_ground.search import SIDEREAL_PER_DAY, YEAR_DAYS
 
@@ -31,7 +31,6 @@ IN_STEP_CYCLES = 0.4
 # Over a shorter span, so many stars keep in step by chance that their periods are only noted.
 TELLING_SPAN_DAYS = 300.0
 LEAST_ECLIPSES, SURE_ECLIPSES = 4, 7
-NARROW_HALF_WIDTH = 0.06
 
 
 def strength(cycle: Cycle) -> float:

@@ -1,5 +1,6 @@
 """The cycle's minimum as an eclipse: is there a second one, or are these two in turn?"""
 
+from numpy.lib.stride_tricks import sliding_window_view
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ ECCENTRIC_PHASES = np.linspace(0.15, 0.85, 29)
 # Holds a term at zero where no point lies under it.
 STIFFNESS = 0.05
 SURE_SIGMAS = 5.0
+NARROW_HALF_WIDTH = 0.06
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Eclipse:
             return -self.eccentric
         if self.odd > SURE_SIGMAS:
             return self.odd
+        if self.second > SURE_SIGMAS and self.half_width < NARROW_HALF_WIDTH:
+            return -self.second
         second, tides, swell = np.arcsinh([self.second, self.tides, self.swell])
         shape = 0.42 * swell - 0.78 * tides - 0.96 * second - 2.5 * math.log(second_harmonic_ratio)
         return float(1 + 0.24 * self.odd - 0.6 * self.depth + shape)
@@ -110,18 +114,17 @@ def eclipse_of(cycle: Cycle) -> Eclipse:
     return Eclipse(terms[1], centre, half_width, second, eccentric, abs(odd), tides, swell)
 
 
-def bottom_mag(cycle: Cycle) -> float:
-    """The depth of the points in the middle of the eclipse, which any fit rounds off."""
+def bottom_mag(cycle: Cycle, cycles: int) -> float:
+    """The depth in the middle of the deepest eclipse of so many cycles, which any fit rounds off."""
     eclipse, mag = eclipse_of(cycle), cycle.points.mag
-    apart = np.abs((cycle.points.time * cycle.frequency - eclipse.centre + 0.5) % 1 - 0.5)
-    inside = np.flatnonzero(apart < 1.6 * eclipse.half_width)
-    if len(inside) < 3:
-        return 0.0
-    phases = (cycle.points.time[inside] * cycle.frequency - eclipse.centre + 0.5) % 1
-    # A running median along the fold passes over wild points, and averages the noise.
-    run = max(len(inside) // 8 | 1, 3)
-    along = np.lib.stride_tricks.sliding_window_view(mag[inside[np.argsort(phases)]], run)
-    return float(np.sort(along, axis=1)[:, run // 2].max() - median(mag))
+    count, phase = np.divmod(cycle.points.time * cycle.frequency - eclipse.centre + 0.5, 1)
+    near, depth = np.abs(phase - 0.5) < 1.6 * eclipse.half_width, 0.0
+    for inside in (near & (count % cycles == turn) for turn in range(cycles)):
+        # A running median along the fold passes over wild points, and averages the noise.
+        if (run := max(np.count_nonzero(inside) // 10 | 1, 3)) <= np.count_nonzero(inside):
+            along = sliding_window_view(mag[inside][np.argsort(phase[inside])], run)
+            depth = max(depth, np.sort(along, axis=1)[:, run // 2].max() - median(mag))
+    return float(depth)
 
 
 @kernel

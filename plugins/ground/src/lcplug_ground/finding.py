@@ -21,12 +21,14 @@ FIRST_CYCLES, FIRST_PER_DAY = 50_000, 17.0
 # A cycle above this share of the first look's reach may be the alias of a faster one.
 EDGE_SHARE = 0.65
 CLEAR_ODDS = 15.0
+# A sinusoid that explains this share of the variance needs no help from its harmonics.
+PLAIN_SHARE = 0.55
 # A star is quiet under this scatter over its errors, and this agreement within visits.
-QUIET_SCATTER, QUIET_AGREEMENT = 1.5, 0.45
+QUIET_SCATTER, QUIET_AGREEMENT = 1.5, 0.5
 # How far a peak must pass the highest that noise is expected to give, in log odds.
 PEAK_MARGIN = 3.5
 # With more visits or better odds than these, an RR Lyrae star needs no template.
-TEMPLATE_VISITS, TEMPLATE_ODDS = 60, 25.0
+TEMPLATE_VISITS, TEMPLATE_ODDS = 48, 25.0
 TEMPLATE_SCATTER_MAG = 0.05
 TEMPLATE_ORDER = 4
 # A cycle that explains this share of the variance has left no eclipse to find.
@@ -69,13 +71,16 @@ def cycle_of(curve: LightCurve) -> Cycle | None:
         return None
 
     def searched(some: Points) -> Cycle:
-        return dominant(some, spectrum_of(some, reach))
+        return dominant(some, spectrum_of(some, reach), sums=False)
 
-    cycle = dominant(points, spectrum)
-    unexplained = cycle.odds < CLEAR_ODDS and not cycle.wanders
-    if reach < FASTEST_PER_DAY and (unexplained or cycle.frequency > EDGE_SHARE * reach):
-        cycle = dominant(points, spectrum_of(points, FASTEST_PER_DAY))
-    cycle = past_slow_changes(points, cycle, searched, *HIDDEN_ODDS)
+    cycle = dominant(points, spectrum, sums=spectrum.power.max() < PLAIN_SHARE)
+    unexplained = cycle.odds < CLEAR_ODDS and points.scatter_to_errors > QUIET_SCATTER
+    near_edge = cycle.frequency > EDGE_SHARE * reach and cycle.odds > 0
+    if reach < FASTEST_PER_DAY and (near_edge or (unexplained and not cycle.wanders)):
+        faster = dominant(points, spectrum_of(points, FASTEST_PER_DAY), sums=False)
+        cycle = faster if faster.odds > cycle.odds else cycle
+    if cycle.odds > 0:
+        cycle = past_slow_changes(points, cycle, searched, *HIDDEN_ODDS)
     if points.independent > CROWDED_NIGHT * (points.night[-1] + 1):
         cycle = _beyond_nightly_offsets(cycle)
         if cycle.odds < BELIEVED_ODDS:

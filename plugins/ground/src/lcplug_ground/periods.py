@@ -89,12 +89,12 @@ class SparsePeriods(CycleFeatures):
 
 def _periodic(cycle: Cycle, way: str, unit: float) -> Summary:
     seen = doubts.eclipses_seen(cycle) if way == "detached" else math.inf
-    if seen < doubts.LEAST_ECLIPSES and doubts.strength(cycle) < CLEAR_ODDS:
+    if seen < doubts.LEAST_ECLIPSES:
         return Summary(note="too few eclipses were seen to fix a period")
     cycles, doubt = _cycles_in_period(cycle, way)
     amplitude = float(np.ptp((cycle.double if cycles == 2 else cycle.single).model))
     if way == "detached":
-        amplitude = max(amplitude, bottom_mag(cycle))
+        amplitude = max(amplitude, bottom_mag(cycle, cycles))
     if refusal := doubts.refusal(cycle, amplitude * unit):
         return Summary(note=refusal)
     notes = [doubt, *doubts.caution(cycle, cycles)]

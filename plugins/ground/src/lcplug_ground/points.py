@@ -162,9 +162,7 @@ def _quality(error: Array | None, scatter: float, count: int) -> Array:
     return 1 / (error**2 + max(scatter, median(error) / 2) ** 2)
 
 
-def magnitudes_of(
-    curve: LightCurve, kept: Array | slice
-) -> tuple[Array, Array | None]:
+def magnitudes_of(curve: LightCurve, kept: Array | slice) -> tuple[Array, Array | None]:
     """Magnitudes from each band's median, and their errors."""
     flux = 1 + curve.relative_flux[kept]
     error = curve.relative_error

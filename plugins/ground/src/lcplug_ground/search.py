@@ -77,10 +77,10 @@ class Spectrum:
         return found
 
 
-def search(points: Points, spectrum: Spectrum) -> tuple[Points, Candidates]:
+def search(points: Points, spectrum: Spectrum, sums: bool) -> tuple[Points, Candidates]:
     """The best frequencies, and the points as weighted for the final choice among them."""
     mag = points.centred(tamed(points.mag))
-    first = _refined(points, mag, *_promising(spectrum))
+    first = _refined(points, mag, *_promising(spectrum, sums))
     # A first fit shows the outliers, the bands' true levels and how much a visit's points share.
     leader = first.fit(points)
     points = points.judged_by(leader.model)
@@ -111,11 +111,11 @@ def sampling_peaks(points: Points, frequency: Array) -> tuple[Array, Array]:
     return own**2, np.minimum(3 * nightly, 1) / (1 + beyond**4)
 
 
-def _promising(spectrum: Spectrum) -> tuple[Array, Array]:
+def _promising(spectrum: Spectrum, sums: bool) -> tuple[Array, Array]:
     """Frequencies, with the order to try at each. Eclipses show best in sums of harmonics."""
     single = spectrum.peaks(PEAKS)
-    summed = spectrum.harmonic_peaks(HARMONIC_REACH_PER_DAY, HARMONIC_PEAKS)
-    frequencies, orders = [single, single / 2, *summed], [4, 8, 4, 8, 16, 16]
+    summed = spectrum.harmonic_peaks(HARMONIC_REACH_PER_DAY, HARMONIC_PEAKS) if sums else []
+    frequencies, orders = [single, single / 2, *summed], [4, 8, 4, 8, 16, 16][: 2 + len(summed)]
     return np.concatenate(frequencies), np.repeat(orders, [len(some) for some in frequencies])
 
 

@@ -18,7 +18,7 @@ from lcplug_core.numerics.nonuniform import power_spectrum
 from lcplug_core.numerics.robust import median
 from lcplug_ground.bands import SLOAN, WAVELENGTH_NM, standard_name, wavelength_nm
 from lcplug_ground.fourier import evaluate
-from lcplug_ground.points import busiest_stretch, magnitudes_of
+from lcplug_ground.points import VISIT_DAYS, busiest_stretch, magnitudes_of
 from lcplug_ground.spectrum import highest_peaks
 
 FILE = "rr_lyrae_templates.json"
@@ -26,7 +26,7 @@ BANDS = SLOAN[:5]
 BINS = 128
 SLOWEST_PER_DAY, FASTEST_PER_DAY = 1.05, 4.3
 OVERSAMPLING = 6
-PEAKS, FINALISTS = 300, 16
+PEAKS, FINALISTS = 450, 16
 # The share of periodic stars that are taken to be RR Lyrae stars.
 SHARE = 0.15
 SIZE_SPREAD = 0.2
@@ -39,7 +39,7 @@ COLOUR_MAG, FREE_MAG = np.array([0.09, 0.025, 0.02, 0.02, 0.025, 0.04]), 0.5
 # Extinction in each band for E(B-V) of one, after Schlafly and Finkbeiner 2011, and its spread.
 EXTINCTION, DUST_MAG = np.array([4.24, 3.30, 2.29, 1.70, 1.26, 1.09]), 0.1
 DISTANCE_MAG = 3.0
-MOST_BANDS = 12
+MOST_BANDS, MOST_POINTS, LEAST_VISITS = 12, 50, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +76,18 @@ def template_search(curve: LightCurve) -> tuple[Array, Array] | None:
     colours, spread = _levels(curve, names)
     mag = mag + colours[band]
     mag -= median(mag)
+    # A visit's points stray from the template together. If many, each band's become one.
+    visit = np.cumsum(np.diff(time, prepend=0) > VISIT_DAYS)
+    keys = visit * len(names) + band if len(time) > MOST_POINTS else np.arange(len(time))
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    counts, band = np.bincount(group), band[first]
+    time, mag, variance = (np.bincount(group, x) / counts for x in (time, mag, variance))
+    if len(time) < LEAST_VISITS:
+        return None
+    company = np.bincount(visit)[visit[first]] / counts
     sloan_nm = [WAVELENGTH_NM[name] for name in BANDS]
     nearest = [np.abs(np.nan_to_num(wavelength_nm(n), nan=620) - sloan_nm).argmin() for n in names]
     row = np.array(nearest)[band]
-    # Points of one visit stray from the template together.
-    company = np.searchsorted(time, time + 0.02) - np.searchsorted(time, time - 0.02)
 
     def fitted(frequency: Array, stray_mag: float, stride: int) -> Array:
         weight = 1 / (variance + stray_mag**2 * company)
@@ -89,7 +96,7 @@ def template_search(curve: LightCurve) -> tuple[Array, Array] | None:
         arrays = (time, mag, weight, band, row, pooling, shapes, periods)
         return _evidence(*arrays, frequency, stride) - log_size / 2
 
-    span = time[-1] - time[0]
+    span = max(float(np.ptp(time)), VISIT_DAYS)
     step, plain = 1 / (OVERSAMPLING * span), 1 / (variance + mag.var())
     sums = np.bincount(band, plain * mag)
     strengths = plain * (mag - (_pooling(plain, band, spread)[0] @ sums)[band])
@@ -178,7 +185,8 @@ def _evidence(
                 for shift in range(shifts):
                     height = shapes[template, colour, start + shift * stride]
                     strided[template, colour, start, shift] = height
-    found, work = np.empty(len(frequencies)), np.empty((bands + 2, shifts))
+    found, work = np.empty(len(frequencies)), np.empty((bands, shifts))
+    products, norms = np.empty(shifts), np.empty(shifts)
     starts, doubt = np.empty(count, np.int64), 1 / SIZE_SPREAD**2
     for trial in range(len(frequencies)):
         for point in range(count):
@@ -191,25 +199,27 @@ def _evidence(
             if abs(sigmas) > 3.5:
                 continue
             prior = math.log(share / (2.507 * width * frequencies[trial] * shifts)) - sigmas**2 / 2
-            work[:] = 0
+            work[:], products[:], norms[:] = 0.0, 0.0, 0.0
             for point in range(count):
                 heights = strided[template, row[point], starts[point]]
+                sums, here_weight, pulled = work[band[point]], weight[point], whitened[point]
                 for shift in range(shifts):
-                    work[band[point], shift] += weight[point] * heights[shift]
-                    work[bands, shift] += whitened[point] * heights[shift]
-                    work[bands + 1, shift] += weight[point] * heights[shift] ** 2
+                    sums[shift] += here_weight * heights[shift]
+                for shift in range(shifts):
+                    products[shift] += pulled * heights[shift]
+                    norms[shift] += here_weight * heights[shift] ** 2
             for one in range(bands):
                 for other in range(bands):
+                    left, right, pooled = work[one], work[other], pooling[one, other]
                     for shift in range(shifts):
-                        pair = work[one, shift] * work[other, shift]
-                        work[bands + 1, shift] -= pooling[one, other] * pair
+                        norms[shift] -= pooled * left[shift] * right[shift]
             least, best = np.inf, 0
             for shift in range(shifts):
-                pull = max(work[bands, shift] + doubt, 0.0)
-                misfit = squares + doubt - pull**2 / (work[bands + 1, shift] + doubt)
+                pull = max(products[shift] + doubt, 0.0)
+                misfit = squares + doubt - pull**2 / (norms[shift] + doubt)
                 if misfit < least:
                     least, best = misfit, shift
-            here = prior - math.log(1 + work[bands + 1, best] / doubt) / 2
+            here = prior - math.log(1 + norms[best] / doubt) / 2
             here -= (count + SURENESS) / 2 * math.log((least + SURENESS) / (count + SURENESS))
             here -= count / 2
             higher = max(top, here)

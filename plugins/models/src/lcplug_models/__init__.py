@@ -13,7 +13,7 @@ def lcplug_models() -> list[BundledModel]:
         BundledModel(name, Path(__file__).with_name(f"{name}.lcmodel"), summary)
         for name, summary in (
             ("space", "nineteen classes of variable star in Kepler, K2 and TESS curves"),
-            ("ground", "thirteen classes of variable star in sparse, ground-based curves"),
+            ("ground", "nineteen classes of variable star in sparse, ground-based curves"),
             ("dippers", "dippers and bursters, against the stars that mimic them, in K2 and TESS"),
             ("moe", "binaries and pulsators, by a sparse mixture of experts on images (torch)"),
         )

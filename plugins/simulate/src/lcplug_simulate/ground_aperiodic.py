@@ -20,13 +20,16 @@ def wandering(sky: SparseSky, period_days: float, lifetime_days: float) -> Array
 
 
 def agn(sky: SparseSky) -> Star:
-    """A quasar's damped random walk, or the larger and quicker one of a blazar."""
-    if sky.chance(0.75):
+    """A quasar's damped random walk, or the quicker one of a small black hole or a blazar."""
+    if sky.chance(0.18):
+        timescale, slope = sky.log_between(15, 80), sky.between(1.9, 2.2)
+        size = sky.log_between(0.07, 0.25)
+    elif sky.chance(0.65):
         timescale, slope = sky.log_between(80, 2000), sky.between(1.9, 2.7)
         size = sky.log_between(0.05, 0.35)
     else:
         timescale, slope = sky.log_between(30, 1000), sky.between(1.6, 2.0)
-        size = sky.log_between(0.25, 0.8)
+        size = sky.log_between(0.25, 1.0)
     seen = min(1, sky.span_days / (3 * timescale)) ** 0.4
     return size * seen * sky.red_noise(timescale, slope), math.nan
 
@@ -80,7 +83,7 @@ def supernova(sky: SparseSky) -> Star:
         days = [-45, -35, -20, -8, 0, 15, 60, 150, 600]
         faded = [7, 2.2, 0.6, 0.1, 0, 0.1, 0.8, 2, 7]
         stretch *= sky.log_between(0.6, 2)
-    contrast = sky.between(0.3, 2.2) if sky.chance(0.55) else sky.between(2.2, 6)
+    contrast = sky.between(0.4, 2.5) if sky.chance(0.65) else sky.between(2.5, 6)
     for _ in range(PLACEMENT_TRIES):
         peak = sky.random.choice(sky.time) if sky.span_days > 400 else sky.between(-5, -days[1])
         since = (sky.time - peak - sky.between(-10, 5) * (sky.span_days > 400)) / stretch

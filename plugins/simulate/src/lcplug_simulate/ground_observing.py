@@ -13,6 +13,7 @@ from lcplug_simulate.ground_surveys import (
     SURVEYS,
     Survey,
     band_amplitudes,
+    band_levels,
     error_bars,
     photometry,
     schedule,
@@ -108,7 +109,7 @@ def blank(curve: LightCurve, seed: Seed = 0) -> LightCurve:
         sigma[band == name] = sky.random.permutation(sigma[band == name])
     sigma = np.minimum(sigma, 4 * median(sigma))
     added, true = photometry(sky, np.zeros(len(curve)), band, median(sigma))
-    added *= sigma / true * sky.log_between(0.5, 1.3)
+    added *= sigma / true * sky.log_between(0.6, 1.4)
     return LightCurve(curve.time, LEVEL_MAG + added, sigma, kind="mag", band=band)
 
 
@@ -164,6 +165,9 @@ def _observed(
         draws = [sky.log_between(min(quietest, noisiest / 2), noisiest) for _ in range(2)]
         added, sigma = photometry(sky, mag, band, max(*draws, least_noise))
         error, depth = error_bars(sky, sigma), sky.between(*_survey(survey).depth_mag)
+        missed = sky.between(*_survey(survey).missed) * np.exp(np.minimum(2.5 * mag, 0))
+        found = kept & (sky.random.random(len(mag)) >= missed)
+        kept = found if np.count_nonzero(found) >= LEAST_DETECTIONS else kept
     else:
         added = _magnitudes(survey)
         noise = robust_sigma(added) + 1e-4
@@ -176,7 +180,7 @@ def _observed(
         depth = np.ptp(mag) * sky.between(0.5, 1)
     detected = kept & (mag + added < mag.min() + depth)
     kept = detected if np.count_nonzero(detected) >= LEAST_DETECTIONS else kept
-    level = LEVEL_MAG + sky.between(-0.3, 1.5) * sky.blueness
+    level = LEVEL_MAG + band_levels(sky, band)
     curve = LightCurve(sky.time, level + mag + added, error, kind="mag", band=band)
     return curve.select(kept) if len(curve) == len(kept) else curve
 

@@ -129,13 +129,13 @@ def lpv(sky: SparseSky) -> Star:
         )
         return sky.between(0.7, 2.8) * cycle, period
     # Semiregular giants: modes that last a few cycles, often with a long secondary period.
-    period = sky.log_between(15, 250) if sky.chance(0.85) else sky.log_between(250, 900)
+    period = sky.log_between(*sky.random.choice([(14, 70), (14, 70), (40, 250), (200, 900)]))
     mag = wandering(sky, period, sky.log_between(0.4 * period, 1500))
     mag += sky.between(0.1, 0.8) * wandering(sky, period * sky.between(0.5, 0.75), 3 * period)
     mag += sky.log_between(0.2, 1.5) * sky.red_noise(period * sky.log_between(0.15, 6), 3)
     if period < 120 and sky.chance(0.5):
         mag += sky.log_between(0.4, 2) * wandering(sky, period * sky.between(7, 13), 6000)
-    size = min(0.028 * (period / 25) ** 0.9, 0.18) * sky.random.lognormal(0, 0.4)
+    size = min(0.034 * (period / 25) ** 0.8, 0.18) * sky.random.lognormal(0, 0.4)
     return size * mag, period
 
 

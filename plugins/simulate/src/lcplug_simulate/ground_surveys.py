@@ -18,13 +18,27 @@ AMPLITUDE_IN_BAND = {
 }  # fmt: skip
 
 
+# An RR Lyrae star's magnitude in each band, less that in r. Other stars get a multiple.
+COLOUR_MAG = {
+    "u": 1.4,
+    "g": 0.22,
+    "c": 0.15,
+    "V": 0.1,
+    "o": -0.04,
+    "i": -0.08,
+    "z": -0.12,
+    "y": -0.13,
+}
+
+
 @dataclass(frozen=True)
 class Survey:
     """Ranges are drawn from afresh for each star. Each letter of `bands` is an equal chance.
 
     A visit holds `exposures`, `minutes_apart`, in one band or, if `cycles_bands`, in each in turn.
     `hours` is the scatter of a visit's time of night. `depth_mag` is how far below its brightest a
-    star is still detected, where only detections are kept.
+    star is still detected, where only detections are kept. `missed` is the share of the exposures
+    that fail to detect it at its usual brightness.
     """
 
     bands: str
@@ -36,6 +50,7 @@ class Survey:
     minutes_apart: float = 0.0
     cycles_bands: bool = False
     depth_mag: tuple[float, float] = (99, 99)
+    missed: tuple[float, float] = (0, 0)
 
 
 SURVEYS = {
@@ -50,6 +65,7 @@ SURVEYS = {
     "rubin": Survey("ugrrriiizzy", (600, 3000), (26, 300), (0.005, 0.1), 2.0),
     "gaia": Survey("G", (850, 2000), (16, 50), (0.002, 0.03), 12.0, 2, 107),
     "alerts": Survey("gr", (35, 350), (24, 130), (0.03, 0.15), 1.8, depth_mag=(1.3, 3.5)),
+    "faint": Survey("V", (1200, 3100), (15, 100), (0.15, 0.4), 1.2, 4, 10, missed=(0.2, 0.92)),
     "wasp": Survey("V", (70, 1500), (25, 90), (0.005, 0.08), 0.7, 25, 12),
     "campaign": Survey("Vr", (6, 150), (4, 25), (0.003, 0.04), 1.0, 40, 6, cycles_bands=True),
 }
@@ -98,6 +114,13 @@ def band_amplitudes(band: Array, colour: float) -> Array:
     return np.array([AMPLITUDE_IN_BAND.get(name, 1.0) for name in names])[numbers] ** colour
 
 
+def band_levels(sky: SparseSky, band: Array) -> Array:
+    """Each point's magnitude less that in r, for a star of any colour."""
+    names, numbers = np.unique(band, return_inverse=True)
+    redness = sky.random.normal(1, 0.25) if sky.chance(0.7) else sky.between(-1, 5)
+    return redness * np.array([COLOUR_MAG.get(name, 0.0) for name in names])[numbers]
+
+
 def photometry(sky: SparseSky, mag: Array, band: Array, noise_mag: float) -> tuple[Array, Array]:
     """What a survey adds to magnitudes about zero, and its true random errors."""
     random, numbers = sky.random, np.unique(band, return_inverse=True)[1]
@@ -111,6 +134,8 @@ def photometry(sky: SparseSky, mag: Array, band: Array, noise_mag: float) -> tup
     added = random.normal(0, sigma)
     if sky.chance(0.7):
         added += by(nights, noise_mag * sky.log_between(0.1, 1))
+    if sky.chance(0.5):  # However bright the star, flat fields and calibration set a floor.
+        added += random.normal(0, sky.log_between(0.002, 0.012), sky.size)
     if sky.chance(0.4):
         added += min(noise_mag, 0.04) * sky.log_between(0.1, 1.5) * _systematic(sky)
     if sky.chance(0.7):  # Clouds and blends more often dim a star than brighten it.

@@ -1,4 +1,4 @@
-"""The `space` model's recipe trained without each fifth of the real stars, to judge them."""
+"""A model's recipe trained without each fifth of the real stars, to judge them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
-from space_stars import Star
-from space_training import weighted
-from training_sets import Member
+from training_sets import Member, Star
 
 import lcplug
-from lcplug_core import Array, LightCurve, Model, Pipeline
+from lcplug_core import Array, Example, LightCurve, Model, Pipeline
 from lcplug_training.evaluation import FOLDS
 from lcplug_training.trust import fit_calibration
+
+Weighting = Callable[[Sequence[Member]], list[Example]]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,13 @@ class Folds:
     fold_of: dict[str, int]
 
     @classmethod
-    def of(cls, pipeline: Pipeline, members: Sequence[Member], stars: Sequence[Star]) -> "Folds":
+    def of(
+        cls,
+        pipeline: Pipeline,
+        members: Sequence[Member],
+        stars: Sequence[Star],
+        weighted: Weighting,
+    ) -> "Folds":
         groups = [star.row["star"] for star in stars]
         kinds = [star.row["set"] + star.row["label"] for star in stars]
         deal = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0).split(kinds, kinds, groups)
@@ -31,11 +37,11 @@ class Folds:
         for fold in range(FOLDS):
             rest = [m for m in members if fold not in map(fold_of.get, (m.example.star, m.host))]
             models.append(lcplug.fit(pipeline, weighted(rest), final=False))
-        return cls(models, fold_of).calibrated(members)
+        return cls(models, fold_of).calibrated(weighted(members))
 
-    def calibrated(self, members: Sequence[Member]) -> "Folds":
+    def calibrated(self, examples: Sequence[Example]) -> "Folds":
         """Each model takes the calibration that suits the stars of the other folds."""
-        real = [e for e in weighted(members) if not e.train_only and not e.curve.problem]
+        real = [e for e in examples if not e.train_only and not e.curve.problem]
         folds = np.array([self.fold_of[example.star] for example in real])
         held_out: Array = np.empty((len(real), len(self.models[0].classes)))
         for fold, model in enumerate(self.models):
@@ -57,7 +63,14 @@ class Folds:
         for fold, model in enumerate(self.models):
             held = [star for star in stars if self.fold_of.get(star.row["star"], 0) == fold]
             if held:
-                table = lcplug.classify([change(star.curve) for star in held], model).to_pandas()
-                truth = pd.DataFrame([star.row for star in held]).add_prefix("true_")
-                tables.append(pd.concat([table, truth], axis=1))
-        return pd.concat(tables, ignore_index=True).fillna({"label": "", "also": ""})
+                tables.append(answers(held, model, change))
+        return pd.concat(tables, ignore_index=True)
+
+
+def answers(
+    stars: Sequence[Star], model: Model, change: Callable[[LightCurve], LightCurve] = replace
+) -> pd.DataFrame:
+    """The table of `classify`, with each star's own row beside it as `true_label` and so on."""
+    table = lcplug.classify([change(star.curve) for star in stars], model).to_pandas()
+    truth = pd.DataFrame([star.row for star in stars]).add_prefix("true_")
+    return pd.concat([table.fillna(dict.fromkeys(("label", "also", "note"), "")), truth], axis=1)
