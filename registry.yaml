@@ -28,6 +28,14 @@ pipelines:
     classifier:
       boosting: {rounds: 100, leaves: 12, feature_share: 0.15}
 
+  measure:
+    summary: what `lcplug measure` puts in a catalogue; its detrenders are for continuous curves
+    detrenders:
+      - split_at_gaps: {shortest_days: 0}
+      - set_aside
+      - level_jumps: {threshold: 2.5}
+    measurements: [frequencies, ephemeris, eclipse_fit, flare_list, rotation, oscillations]
+
   hedges2018:
     summary: Hedges et al. 2018 as published
     detrenders:

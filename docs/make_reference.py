@@ -21,6 +21,7 @@ PROTOCOLS = {
         *(batch_roles.Classifier, batch_roles.WithColumns, batch_roles.WithCoordinates),
         protocols.BackboneHost,
     ),
+    "measurements": (roles.Measurement,),
     "executors": (pools.Executor, pools.Pool),
 }
 OURS = sorted(path.parent.name for path in PAGE.parents[1].glob("plugins/*/pyproject.toml"))

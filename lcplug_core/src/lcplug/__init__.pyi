@@ -19,6 +19,8 @@ from lcplug_kit import load_plugin as load_plugin
 from lcplug_kit import new_plugin as new_plugin
 from lcplug_kit import register as register
 from lcplug_mast.downloads import download as download
+from lcplug_measure.command import measure as measure
+from lcplug_measure.command import measure_to as measure_to
 from lcplug_report.command import report as report
 from lcplug_running import classify as classify
 from lcplug_running import classify_to as classify_to

@@ -16,7 +16,7 @@ import pluggy
 from lcplug_core.errors import NotInstalledError, Scalar, UsageError, explain, located, unknown_name
 from lcplug_core.hookspecs import BundledModel, Command, Component, Hooks
 
-ROLES = ("loaders", "detrenders", "features", "imagers", "experts", "classifiers")
+ROLES = ("loaders", "detrenders", "features", "imagers", "experts", "classifiers", "measurements")
 KINDS = (*ROLES, "commands", "exports", "panels", "views", "models", "executors")
 DESCRIPTIONS: dict[str, type] = dict.fromkeys([*ROLES, "executors"], Component)
 DESCRIPTIONS["models"] = BundledModel

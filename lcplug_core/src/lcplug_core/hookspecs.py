@@ -98,6 +98,10 @@ class Hooks(Protocol):
         """Announce components that are a `Classifier`."""
 
     @hookspec
+    def lcplug_measurements(self) -> Iterable[Component]:
+        """Announce components that are a `Measurement`."""
+
+    @hookspec
     def lcplug_commands(self) -> Iterable[Command]:
         """Announce subcommands. Each adds options to an `argparse` parser, and gives a `Run`."""
 

@@ -45,7 +45,7 @@ def _offer(plugin: str, kind: str, offer: Any, in_detail: bool) -> dict[str, Any
     if in_detail and kind in ROLES and not rivals:
         component = discovery.provided(kind, offer.name)
         row["parameters"] = {field.name: field.default for field in fields(component)}
-        if kind == "features":
+        if kind in ("features", "measurements"):
             # Names that depend on the parameters are shown for their defaults.
             is_fixed = not isinstance(component.meanings, property)
             row["meanings"] = (component if is_fixed else component()).meanings

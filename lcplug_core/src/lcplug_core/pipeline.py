@@ -91,6 +91,7 @@ class Pipeline:
         recipe: dict[str, Any] = {
             key: [{step.stored_name: step.stored_parameters()} for step in steps]
             for key, steps in self.steps.items()
+            if steps or key != "measurements"  # A model's file has no need of them.
         }
         return recipe | ({"only_features": self.only} if self.only else {})
 

@@ -14,9 +14,8 @@ from lcplug_core.lightcurve import LightCurve, ValueKind
 from lcplug_core.numerics import Array
 
 State = Mapping[str, Array]
-METHOD_OF_KIND = dict(
-    zip(ROLES, ("read", "detrend", "extract", "images", "embed", "predict"), strict=True)
-)
+METHODS = ("read", "detrend", "extract", "images", "embed", "predict", "measure")
+METHOD_OF_KIND = dict(zip(ROLES, METHODS, strict=True))
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,8 @@ class Traits:
     features_only: bool = False
     #: Why a classifier's state cannot be saved, if it cannot.
     unsavable: str = ""
+    #: A measurement's columns that have a unit, such as "d", or that hold `str`.
+    units: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, component: object) -> "Traits":
@@ -151,7 +152,7 @@ class Summariser(Protocol):
 
 @runtime_checkable
 class Reviser(Protocol):
-    """An extractor that rescales a `Prepared` star's probabilities, a row for each in its `Batch`."""
+    """An extractor that rescales a `Prepared` star's probabilities: a row for each segment."""
 
     def revise(self, curve: Any, batch: Any, rows: Array, classes: Sequence[str]) -> Array: ...
 
@@ -160,3 +161,13 @@ class Imager(Protocol):
     """Turns curves into an array with one image for each."""
 
     def images(self, curves: Sequence[LightCurve]) -> Array: ...
+
+
+class Measurement(Protocol):
+    """Adds the columns of its `meanings` to a star's row, or raises `SkipCurve` with the reason."""
+
+    @property
+    def meanings(self) -> Mapping[str, str]: ...
+
+    def measure(self, curve: LightCurve, row: Mapping[str, Any]) -> Mapping[str, Any]:
+        """It may also give a `note`, and lists of rows as `events` and `frequencies`."""

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from lcplug_core.numerics.grid import EvenGrid
+from lcplug_core.numerics.peaks import lobes
 from lcplug_core.numerics.spectrum import Spectrum
 from lcplug_variability import (
     cycles,
@@ -129,7 +130,7 @@ def test_dips_are_bridged_and_measured():
 def test_the_comb_sharpens_a_lag():
     lags = np.arange(1000.0)
     products = (1000 - lags) * np.cos(2 * np.pi * lags / 37.3)
-    assert repetition.lobes(products[:120]).tolist() == [37, 75, 112]
+    assert lobes(products[:120]).tolist() == [37, 75, 112]
     lag, _, correlation = repetition.comb(products, 1000 - lags, 37.0)
     assert (lag, correlation) == pytest.approx((37.3, 1), abs=0.02)
 

@@ -93,7 +93,7 @@ def _counts_before(cell: Array) -> Array:
 
 
 @once_per_curve
-def even_grid(curve: Curve, finest_days: float) -> EvenGrid:
+def even_grid(curve: Curve, finest_days: float, least_filled: float = LEAST_FILLED) -> EvenGrid:
     """Average the points in cells of a whole number of cadences, about `finest_days` or wider.
 
     A sparse curve raises `SkipCurve`, so the grid's size always follows the number of points.
@@ -104,7 +104,7 @@ def even_grid(curve: Curve, finest_days: float) -> EvenGrid:
             f"too sparse for a method that needs even sampling: points are {cadence:.2g} d apart"
         )
     grid = _grid(curve, max(1, round(finest_days / cadence)))
-    if len(grid.cell) < LEAST_FILLED * grid.size:
+    if len(grid.cell) < least_filled * grid.size:
         raise SkipCurve(
             "too sparse for a method that needs even sampling: "
             f"gaps take {1 - len(grid.cell) / grid.size:.0%} of the span"

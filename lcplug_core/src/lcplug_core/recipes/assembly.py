@@ -16,6 +16,7 @@ ROLE_OF_KEY = {
     "imagers": "imagers",
     "experts": "experts",
     "classifier": "classifiers",
+    "measurements": "measurements",
 }
 
 
@@ -47,7 +48,7 @@ def adjust(pipeline: Pipeline, settings: Mapping[str, Any]) -> Pipeline:
     """A trained pipeline with new values for parameters that its components let change."""
     recipe, changeable = pipeline.recipe(), set()
     for key, steps in pipeline.steps.items():
-        for step, entry in zip(steps, recipe[key], strict=True):
+        for step, entry in zip(steps, recipe.get(key, ()), strict=True):
             names = {*step.traits.adjustable, *step.traits.local}
             entry[step.stored_name] |= {name: settings[name] for name in names & settings.keys()}
             changeable |= names

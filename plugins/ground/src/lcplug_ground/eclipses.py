@@ -1,12 +1,12 @@
 """The cycle's minimum as an eclipse: is there a second one, or are these two in turn?"""
 
-from numpy.lib.stride_tricks import sliding_window_view
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from lcplug_core import Array, once_per_curve
 from lcplug_core.numerics.jit import kernel

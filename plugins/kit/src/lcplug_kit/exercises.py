@@ -16,11 +16,14 @@ from lcplug_core.errors import explain
 from lcplug_core.pipeline import Step
 from lcplug_core.roles import Locator, PartialExtractor
 from lcplug_core.segments import as_segments
+from lcplug_kit.registration import TRIAL_ROW
 from lcplug_kit.stand_ins import STARS, StandInPipeline, awkward_curves, ordinary_curves
 
 Checks = dict[str, Callable[[], str | None]]
 # Single precision, summed in another order.
 TOLERANCE = 1e-3
+# What a measurement may give beside its own columns.
+BESIDE = ("note", "also", "events", "frequencies")
 
 
 class Fault(Exception):
@@ -78,6 +81,12 @@ class _Exercise:
             if extra := {name for features in found for name in features} - set(component.meanings):
                 raise Fault(f"it gives {sorted(extra)}, which `meanings` lacks")
             return numbers
+        if self.kind == "measurements":
+            rows = [component.measure(curve, TRIAL_ROW.copy()) for curve in curves]
+            if extra := {name for row in rows for name in row} - {*component.meanings, *BESIDE}:
+                raise Fault(f"it gives {sorted(extra)}, which `meanings` lacks")
+            names = [n for n in component.meanings if self.traits.units.get(n) is not str]
+            return [np.array([row.get(name, np.nan) for name in names], float) for row in rows]
         if self.kind == "classifiers":
             rows = np.asarray(component.predict(self.state, self.pipeline.batch(curves)))
             if (
@@ -102,8 +111,8 @@ class _Exercise:
             shape = self.first[0].shape
         except LcplugError as refusal:
             raise Unchecked(f"it declines the made-up stars: {refusal}") from refusal
-        if self.kind == "features" and not all(self.component.meanings.values()):
-            raise Fault("every feature needs a meaning")
+        if self.kind in ("features", "measurements") and not all(self.component.meanings.values()):
+            raise Fault("every column needs a meaning")
         return "" if self.kind == "detrenders" else " x ".join(map(str, shape))
 
     def determinism(self) -> None:

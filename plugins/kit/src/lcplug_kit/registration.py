@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import sys
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from importlib.util import module_from_spec, spec_from_file_location
 from numbers import Number, Real
@@ -27,8 +28,12 @@ from lcplug_core.roles import METHOD_OF_KIND
 
 Thing = TypeVar("Thing")
 # Each role as users name it, and its hook.
-Role = Literal["loader", "detrender", "features", "imager", "expert", "classifier"]
+Role = Literal["loader", "detrender", "features", "imager", "expert", "classifier", "measurement"]
 KIND_OF_ROLE: dict[str, str] = dict(zip(get_args(Role), ROLES, strict=True))
+# What a measurement is tried on. Any other column is NaN.
+TRIAL_ROW = defaultdict[str, Any](
+    lambda: np.nan, label="rotational", also="", period_days=2 * np.pi / 3, epoch=np.pi / 6
+)
 FILE_MODULE = "lcplug_file_"
 # Whatever is registered while a file runs belongs to that file.
 _loading = [NOTEBOOK]
@@ -43,8 +48,8 @@ def register(thing: Thing, name: str | None = None, role: str | None = None) -> 
         A function takes a curve. Unless it has a `role`, it gives a feature or a dict of them.
     name : str, optional
         By default its own, in lower case. Registering a name again replaces it.
-    role : {'features', 'detrender', 'imager', 'expert'}, optional
-        What a function does.
+    role : {'features', 'detrender', 'imager', 'expert', 'measurement'}, optional
+        What a function does. A measurement is like a feature, but is given the star's row too.
 
     Returns
     -------
@@ -166,15 +171,13 @@ def _text(value: Any, module: str, seen: set[int]) -> str:
     return code + "".join(_text(other, module, seen) for _, other in named)
 
 
-def _around_function(
-    function: Callable[[LightCurve], Any], kind: str, name: str, summary: str
-) -> type:
+def _around_function(function: Callable[..., Any], kind: str, name: str, summary: str) -> type:
     members: dict[str, Any]
-    if kind == "features":
-        names = _names_given(function, name)
+    if kind in ("features", "measurements"):
+        names = _names_given(function, name, *[TRIAL_ROW] * (kind == "measurements"))
 
-        def extract(self: Any, curve: LightCurve) -> Any:
-            if not isinstance(found := function(curve), Mapping):
+        def extract(self: Any, curve: LightCurve, *row: Any) -> Any:
+            if not isinstance(found := function(curve, *row), Mapping):
                 found = {} if np.ndim(found) == 0 and found != found else {name: found}
             for other in found.keys() - names:
                 raise ValueError(
@@ -183,7 +186,7 @@ def _around_function(
                 )
             return dict.fromkeys(names, np.nan) | dict(found)
 
-        members = {"extract": extract, "meanings": dict.fromkeys(names, summary)}
+        members = {METHOD_OF_KIND[kind]: extract, "meanings": dict.fromkeys(names, summary)}
     elif kind == "detrenders":
         members = {"detrend": lambda self, curve: function(curve)}
     elif kind == "imagers":
@@ -197,12 +200,13 @@ def _around_function(
     return made
 
 
-def _names_given(function: Callable[[LightCurve], Any], name: str) -> list[str]:
+def _names_given(function: Callable[..., Any], name: str, *row: Any) -> list[str]:
     """Columns must be known before any data is read, so the function is tried on a made-up star."""
     time = np.arange(0, 27, 1 / 48)
     flux = 1 + 0.01 * np.sin(3 * time) + np.random.default_rng(0).normal(0, 1e-3, len(time))
     try:
-        found = function(LightCurve(time, flux, np.full(len(time), 1e-3), kind="flux", id="trial"))
+        curve = LightCurve(time, flux, np.full(len(time), 1e-3), kind="flux", id="trial")
+        found = function(curve, *row)
     except SkipCurve:
         return [name]
     except Exception as error:

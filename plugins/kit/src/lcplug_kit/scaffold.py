@@ -41,7 +41,7 @@ pip install -e .
 lcplug check-plugin {name}
 pytest
 lcplug simulate -o stars -n 10 --classes rr_lyrae eb_detached rotational
-lcplug evaluate stars --labels stars/labels.csv --registry registry.yaml --pipeline with_{name}
+lcplug {command} --registry registry.yaml --pipeline with_{name}
 ```
 """
 HOOKS = '''\
@@ -80,6 +80,7 @@ def test_it_reads_an_archive_and_keeps_the_rules_of_its_role(tmp_path):
 REGISTRY = "pipelines:\n  with_{name}:\n    extends: space_forest+{name}\n"
 REGISTRIES = {
     "loader": "loaders:\n  {name}: {{survey: tess}}\n" + REGISTRY.replace("+{name}", ""),
+    "measurement": REGISTRY.replace("space_forest", "measure"),
     "imager": REGISTRY + "    experts:\n      - pooled_pixels: {{imager: {name}}}\n",
     "expert": REGISTRY + "  moe_with_{name}:\n    extends: moe+{name}\n",
 }
@@ -92,7 +93,7 @@ def new_plugin(name: str, role: Role, parent: str | PathLike[str] = ".") -> Path
     ----------
     name : str
         The name of the plugin and of its component.
-    role : {'loader', 'detrender', 'features', 'imager', 'expert', 'classifier'}
+    role : {'loader', 'detrender', 'features', 'imager', 'expert', 'classifier', 'measurement'}
         What the component does.
     parent : path, default '.'
         Where to make the folder `lcplug-NAME`.
@@ -122,6 +123,8 @@ def new_plugin(name: str, role: Role, parent: str | PathLike[str] = ".") -> Path
     title += role.title() if re.search(rf"\b{title}\b", code) else ""
     words = {"name": name, "title": title, "folder": folder.name, "kind": KIND_OF_ROLE[role]}
     words |= {"api": str(API_VERSION), "summary": code.split('"""')[1].rstrip(".")}
+    labelled = "evaluate stars --labels stars/labels.csv"
+    words["command"] = "measure stars" if role == "measurement" else labelled
     forms = {
         "pyproject.toml": PROJECT,
         "README.md": README,

@@ -3,6 +3,7 @@ from .functions import classify_to as classify_to
 from .functions import features as features
 from .functions import features_to as features_to
 from .functions import inspect as inspect
+from .identity import of_router as of_router
 from .listings import models as models
 from .listings import pipelines as pipelines
 from .options import add_inputs as add_inputs

@@ -16,6 +16,7 @@ from lcplug_core.run import CHUNK_POINTS, Curves, Inputs, Job, Row, chunked
 from lcplug_running.masking import masked, ranges_of
 from lcplug_running.matching import Sighting, first_ids
 from lcplug_running.pools import Pool, RunOptions, pool_for
+from lcplug_running.spool import Spool
 from lcplug_running.surveys import check_surveys
 from lcplug_running.task import BYTES_PER_POINT, Chunk, Star, Task, points_in
 from lcplug_tables import Catalogue
@@ -74,10 +75,10 @@ def run(
 ) -> Generator[tuple[Position, list[Chunk]], None, None]:
     """Yield what the task gives from `start` on, each time with the position reached."""
     remote = running.scheduler is not None
-    with pool_for(task, running, len(sources)) as pool:
+    with pool_for(task, running, len(sources)) as pool, closing(Spool()) as spool:
         if running.stitch:
-            sources = _stars(sources, task.reader, pool)
-        units = _units(sources, start, task.reader, pool, remote)
+            sources = _stars(sources, task.reader, pool, spool)
+        units = _units(sources, start, task.reader, pool, remote, spool)
         chunks = chunked(units, lambda queued: queued.points)
         chunks = _longer(chunks, len(sources), pool) if remote else chunks
         # A few sources say nothing of how many curves there are.
@@ -90,10 +91,12 @@ def run(
 
 
 def _units(
-    sources: list[Any], start: Position, reader: Reader, pool: Pool, remote: bool
+    sources: list[Any], start: Position, reader: Reader, pool: Pool, remote: bool, spool: Spool
 ) -> Iterator[Queued]:
     for number in range(start.sources, len(sources)):
         source, skipped = sources[number], start.curves if number == start.sources else 0
+        if isinstance(source, Star):
+            source = replace(source, members=list(map(spool.taken, source.members)))
         is_file, points = isinstance(source, File), points_in(source)
         large = points > WORKER_FILE_POINTS
         whole = is_file and not (large or skipped or len(sources) < FEW_SOURCES)
@@ -160,8 +163,8 @@ def rows_of(done: Iterable[Chunk]) -> Iterator[Any]:
     return chain.from_iterable(part.rows for part in done)
 
 
-def _stars(sources: list[Any], reader: Reader, pool: Pool) -> list[Star]:
-    """Group by star. A file of one curve is read again later, so that memory holds one star."""
+def _stars(sources: list[Any], reader: Reader, pool: Pool, spool: Spool) -> list[Star]:
+    """Group by star. Files are read again later, or wait on disk, so memory holds one star."""
     small = {
         s.path: s for s in sources if isinstance(s, File) and points_in(s) <= WORKER_FILE_POINTS
     }
@@ -179,7 +182,10 @@ def _stars(sources: list[Any], reader: Reader, pool: Pool) -> list[Star]:
             members.append((name, source))
         elif path not in small or counts[path]:  # Else a companion file, already passed over.
             members += [
-                (Sighting.of(curve) if isinstance(curve, LightCurve) else Sighting(""), curve)
+                (
+                    Sighting.of(curve) if isinstance(curve, LightCurve) else Sighting(""),
+                    spool.put(curve) if path else curve,
+                )
                 for curve in reader.read(name or source)
             ]
     star_of = first_ids([sighting for sighting, _ in members])

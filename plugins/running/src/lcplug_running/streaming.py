@@ -2,10 +2,8 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -17,8 +15,7 @@ from lcplug_running.journal import Journal
 from lcplug_running.pools import RunOptions
 from lcplug_running.runner import run
 from lcplug_running.task import Task
-from lcplug_tables import tally
-from lcplug_tables.writers import Kinds, print_table, write_table
+from lcplug_tables.writers import Kinds
 
 log = logging.getLogger("lcplug")
 
@@ -27,30 +24,11 @@ SPOOLED_BYTES = 8_000_000
 DISPENSABLE_SECONDS = 600
 
 
-def stream(
-    task: Task,
-    sources: list[Any],
-    running: RunOptions,
-    journal: Journal,
-    outputs: Sequence[Path | None],
-) -> list[Counter[str]]:
-    """Finish the journal's run and write its tables. The first is printed if it has no output."""
-    try:
-        with closing(run(task, sources, running, journal.position)) as work:
-            for position, done in work:
-                curves = sum(part.curves for part in done)
-                journal.add(position, curves, [part.rows for part in done])
-    except KeyboardInterrupt:
-        if outputs[0] is None:
-            print_table(journal.kinds[0], journal.blocks(0))
-        raise
-    for number, output in reversed(list(enumerate(outputs))):
-        if output is not None:
-            write_table(output, journal.kinds[number], partial(journal.blocks, number), "draft")
-            log.info("wrote %s: %s", output, tally(journal.statuses[number]))
-    if outputs[0] is None:
-        print_table(journal.kinds[0], journal.blocks(0))
-    return journal.statuses
+def stream(task: Task, sources: list[Any], running: RunOptions, journal: Journal) -> None:
+    """Finish the journal's run."""
+    with closing(run(task, sources, running, journal.position)) as work:
+        for position, done in work:
+            journal.add(position, sum(part.curves for part in done), [part.rows for part in done])
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A job that gives tables, and its two forms: in memory, or written as it runs."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,9 +19,19 @@ from lcplug_running.journal import packed
 from lcplug_running.masking import ranges_of
 from lcplug_running.pools import RunOptions
 from lcplug_running.runner import task_for
-from lcplug_tables import Table
+from lcplug_tables import Table, tally
 from lcplug_tables.destinations import other_than, other_than_own_streams
-from lcplug_tables.writers import Kinds, check_table_destination
+from lcplug_tables.writers import (
+    Blocks,
+    Columns,
+    Kinds,
+    Legend,
+    check_table_destination,
+    print_table,
+    write_table,
+)
+
+log = logging.getLogger("lcplug")
 
 Output = str | PathLike[str] | None
 Given = ParamSpec("Given")
@@ -36,7 +47,7 @@ collections.Counter
     The number of curves of each status."""
 OUTPUTS = """
 output : path or None
-    A `.csv`, `.parquet`, `.ecsv` or `.fits` file, or None to print the rows.
+    A `.csv`, `.parquet`, `.ecsv`, `.fits` or `.vot` file, or None to print the rows.
 resume : bool, default False
     Finish the interrupted run of this output."""
 
@@ -46,19 +57,33 @@ class Tabulation(Generic[Result]):
     """A job that gives rows for each of some tables, which all have a `status` column.
 
     `described` gives all that the rows depend on, so that only the same run is resumed.
-    `result` makes what the caller gets of the tables.
+    `result` makes what the caller gets of the tables. Once all rows are known, `annotate` gives the
+    units and the legend for a table's number and columns, and `finish` revises the first table.
+    `stitch` joins each star's curves, asked or not.
     """
 
     kinds: Sequence[Kinds]
     job: Callable[[Curves], Sequence[Iterable[Mapping[str, Any]]]]
     described: Callable[[], object]
     result: Callable[..., Result] = lambda first, *others: first
+    annotate: Callable[[int, Kinds], tuple[Kinds, Legend]] = lambda _, kinds: (kinds, Legend())
+    finish: Callable[[Blocks], Blocks] = lambda blocks: blocks
+    stitch: bool = False
 
     def tables(self, inputs: Any, **reading: Unpack[Reading]) -> list[Table]:
         """Run it, with the rows in memory."""
         parts = list(map_curves(inputs, partial(_tables, self.kinds, self.job), **reading))
         count = len(self.kinds)
-        return [Table.joining(self.kinds[n], parts[n::count]) for n in range(count)]
+        tables = []
+        for number in range(count):
+            table = Table.joining(self.kinds[number], parts[number::count])
+            kinds, legend = self.annotate(number, table.kinds)
+            [columns] = self._finished(number, partial(_as_blocks, table))()
+            tables.append(Table.of(kinds, columns, legend))
+        return tables
+
+    def _finished(self, table: int, blocks: Blocks) -> Blocks:
+        return blocks if table else self.finish(blocks)
 
     def write(
         self, inputs: Any, outputs: Sequence[Output], resume: bool, **reading: Unpack[Reading]
@@ -94,7 +119,25 @@ class Tabulation(Generic[Result]):
             }
             kept = streaming.journal_beside(paths[0], self.kinds, known, sources, resume)
         with kept as journal:
-            return streaming.stream(task, sources, running, journal, paths)
+            try:
+                streaming.stream(task, sources, running, journal)
+            except KeyboardInterrupt:
+                if paths[0] is None:
+                    print_table(journal.kinds[0], journal.blocks(0))
+                raise
+            for number, path in reversed(list(enumerate(paths))):
+                kinds, legend = self.annotate(number, journal.kinds[number])
+                blocks = self._finished(number, partial(journal.blocks, number))
+                if path is not None:
+                    write_table(path, kinds, blocks, "draft", legend)
+                    log.info("wrote %s: %s", path, tally(journal.statuses[number]))
+                elif number == 0:
+                    print_table(kinds, blocks())
+            return journal.statuses
+
+
+def _as_blocks(table: Table) -> list[Columns]:
+    return [table.to_dict()]
 
 
 def _tables(kinds: Sequence[Kinds], job: Callable[..., Any], curves: Curves) -> list[Table]:
@@ -110,7 +153,8 @@ def _planned(plan: Any, inputs: Any, arguments: Any, keywords: Any) -> tuple[Any
     own = signature(plan).parameters
     reading: Any = {name: value for name, value in keywords.items() if name not in own}
     reading["registry"] = registry_of(reading)
-    return plan(inputs, *arguments, **keywords | reading), reading
+    work = plan(inputs, *arguments, **keywords | reading)
+    return work, reading | ({"stitch": True} if work.stitch else {})
 
 
 def in_memory(plan: Callable[Given, Tabulation[Result]]) -> Callable[Given, Result]:
@@ -126,10 +170,11 @@ def in_memory(plan: Callable[Given, Tabulation[Result]]) -> Callable[Given, Resu
     return takes_reading(run)  # type: ignore[return-value]
 
 
-def writing(function: Any, **more_outputs: str) -> Callable[..., Counter[str]]:
+def writing(function: Any, counted: int = -1, **more_outputs: str) -> Callable[..., Counter[str]]:
     """The form of an `in_memory` function that writes its first table to `output`.
 
-    `more_outputs` name and describe the parameters that take the other tables.
+    `more_outputs` name and describe the parameters that take the other tables. It returns the
+    statuses of the table that is `counted`, which has a row for each curve.
     """
 
     def write(
@@ -137,7 +182,7 @@ def writing(function: Any, **more_outputs: str) -> Callable[..., Counter[str]]:
     ) -> Counter[str]:
         outputs = [output, *(keywords.pop(name, None) for name in more_outputs)]
         work, reading = _planned(function.__wrapped__, inputs, arguments, keywords)
-        return work.write(inputs, outputs, resume, **reading)[-1]
+        return work.write(inputs, outputs, resume, **reading)[counted]
 
     inputs, output, _, resume, _ = signature(write).parameters.values()
     _, *others = signature(function).parameters.values()

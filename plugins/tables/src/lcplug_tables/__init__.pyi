@@ -14,3 +14,6 @@ from .options import deliver as deliver
 from .options import tally as tally
 from .parameters import add_parameters as add_parameters
 from .table import Table as Table
+from .writers import Blocks as Blocks
+from .writers import Kinds as Kinds
+from .writers import Legend as Legend

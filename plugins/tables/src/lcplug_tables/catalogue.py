@@ -39,7 +39,7 @@ _TYPED = str.maketrans(",\N{MINUS SIGN}", ".-")
 class Catalogue:
     """Rows from a file, a data frame, an astropy table or a list of mappings.
 
-    Rows hold text, under names in lower case. `keys` are the columns of which one must be there
+    Rows hold text, under names in lower case, and `spelling` has those as they were written. `keys` are the columns of which one must be there
     to say whose a row is, and `places` say where each came from, for messages. A row that
     leaves a `needed` column empty is never found.
     """
@@ -51,7 +51,9 @@ class Catalogue:
         keys: Collection[str] = ("id", "file"),
     ) -> None:
         self.name = str(source) if isinstance(source, str | PathLike) else "the table"
-        found = _rows(source, needed, keys)
+        written = _rows(source, needed, keys)
+        self.spelling = {name.lower(): name for _, row in written[:1] for name in row}
+        found = [(place, {k.lower(): v for k, v in row.items()}) for place, row in written]
         # A catalogue's id column often goes by the catalogue's name.
         if found and "id" in keys and "id" not in found[0][1]:
             for name in [name for name in ID_NAMES if name in found[0][1]][:1]:
@@ -171,7 +173,7 @@ def _rows(
     elif hasattr(source, "iloc"):
         source = source.to_dict("records")
     return [
-        (f"row {number}", {str(k).lower(): _cell(v) for k, v in dict(row).items()})
+        (f"row {number}", {str(k): _cell(v) for k, v in dict(row).items()})
         for number, row in enumerate(source, 1)
     ]
 
@@ -206,6 +208,7 @@ def _csv_rows(
     header = [name.strip().lower() for name in names]
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise UsageError(f"{path}:{start + 1}: two columns are called '{repeated[0]}'")
+    spelt = dict.fromkeys(name.strip() for name in names)
     body = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
     rows: list[tuple[str, dict[str, str]]] = []
     for record in body:
@@ -221,5 +224,5 @@ def _csv_rows(
         row = dict(zip(header, cells + [""] * len(header), strict=False))
         if any("\n" in row.get(name, "") for name in ("id", "file", "label")):
             raise UsageError(f"{place}: a cell runs over several lines; is a quote left open?")
-        rows.append((place, row))
+        rows.append((place, dict(zip(spelt, row.values(), strict=True))))
     return rows

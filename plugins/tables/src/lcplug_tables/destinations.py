@@ -12,7 +12,7 @@ from lcplug_core import LEADING_COLUMNS, LightCurve, UsageError
 from lcplug_core.inputs import File
 
 PAGE_SUFFIXES = (".html", ".htm")
-TABLE_SUFFIXES = (".csv", ".parquet", ".ecsv", ".fits")
+TABLE_SUFFIXES = (".csv", ".parquet", ".ecsv", ".fits", ".vot", ".xml")
 
 
 def other_than(output: Path, sources: list[Any]) -> list[Any]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from lcplug_core.discovery import provided
 from lcplug_tables import writers
-from lcplug_tables.writers import Columns, Kinds, joined
+from lcplug_tables.writers import NO_LEGEND, Columns, Kinds, Legend, joined
 
 SHOWN_ROWS = 20
 
@@ -22,8 +22,10 @@ class Table:
     `table["label"]` is a column as an array, `table[0]` a row as a dict, a slice or mask a
     smaller table, and iterating gives the rows.
     `kinds` gives each column's type, `str` or `float`, or its unit. Other keys of a row become
-    further columns of numbers.
+    further columns of numbers. `legend` has any descriptions of the columns.
     """
+
+    legend: Legend = NO_LEGEND
 
     def __init__(self, kinds: Kinds, rows: Iterable[Mapping[str, Any]]) -> None:
         cells: dict[str, list[Any]] = {name: [] for name in kinds}
@@ -46,12 +48,12 @@ class Table:
         kinds = dict(kinds)
         for table in tables:
             kinds |= table.kinds
-        return cls._of(kinds, joined(kinds, [table._columns for table in tables]))
+        return cls.of(kinds, joined(kinds, [table._columns for table in tables]))
 
     @classmethod
-    def _of(cls, kinds: Kinds, columns: Columns) -> "Table":
+    def of(cls, kinds: Kinds, columns: Columns, legend: Legend = NO_LEGEND) -> "Table":
         table = cls({}, ())
-        table.kinds, table._columns = kinds, columns
+        table.kinds, table._columns, table.legend = kinds, columns, legend
         return table
 
     @property
@@ -66,7 +68,8 @@ class Table:
             return self._columns[key]
         if isinstance(key, int | np.integer):
             return {name: column.item(int(key)) for name, column in self._columns.items()}
-        return self._of(self.kinds, {name: column[key] for name, column in self._columns.items()})
+        columns = {name: column[key] for name, column in self._columns.items()}
+        return self.of(self.kinds, columns, self.legend)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return (self[row] for row in range(len(self)))
@@ -103,8 +106,8 @@ class Table:
 
     def to_astropy(self) -> Any:
         """An `astropy.table.Table`, whose columns have their units."""
-        return writers.astropy_table(self.kinds, self._columns)
+        return writers.astropy_table(self.kinds, self._columns, self.legend)
 
     def write(self, path: str | PathLike[str]) -> None:
-        """Save as `.csv`, `.parquet`, `.ecsv` or `.fits`, by the extension."""
-        writers.write_table(Path(path), self.kinds, lambda: [self._columns])
+        """Save as `.csv`, `.parquet`, `.ecsv`, `.fits` or `.vot`, by the extension."""
+        writers.write_table(Path(path), self.kinds, lambda: [self._columns], legend=self.legend)

@@ -6,6 +6,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, TextIO
@@ -30,6 +31,17 @@ FITS_BLOCK_BYTES = 2880
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+@dataclass(frozen=True)
+class Legend:
+    """What each column means, and how the table was made, for the formats that can hold that."""
+
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    meta: Mapping[str, str] = field(default_factory=dict)
+
+
+NO_LEGEND = Legend()
+
+
 def joined(kinds: Kinds, blocks: Sequence[Columns]) -> Columns:
     """The rows of all the blocks. Numbers that a block lacks are NaN, and text is empty."""
     blocks = [
@@ -51,11 +63,14 @@ def units_of(kinds: Kinds) -> dict[str, str]:
     return {name: kind for name, kind in kinds.items() if isinstance(kind, str)}
 
 
-def astropy_table(kinds: Kinds, columns: Columns) -> Any:
+def astropy_table(
+    kinds: Kinds, columns: Columns, legend: Legend = NO_LEGEND, text: type = str
+) -> Any:
     from astropy.table import Table
 
-    arrays = {n: np.array(c, str if kinds[n] is str else float) for n, c in columns.items()}
-    return Table(arrays, units=units_of(kinds))
+    arrays = {n: np.array(c, text if kinds[n] is str else float) for n, c in columns.items()}
+    descriptions = {name: said for name, said in legend.descriptions.items() if name in kinds}
+    return Table(arrays, units=units_of(kinds), descriptions=descriptions, meta=dict(legend.meta))
 
 
 def check_table_destination(path: Path, kinds: Kinds) -> None:
@@ -64,17 +79,23 @@ def check_table_destination(path: Path, kinds: Kinds) -> None:
         raise UsageError(f"cannot write {path}: FITS holds {FITS_COLUMNS} columns; use .parquet")
 
 
-def write_table(path: Path, kinds: Kinds, blocks: Blocks, mark: str = "") -> None:
+def write_table(
+    path: Path, kinds: Kinds, blocks: Blocks, mark: str = "", legend: Legend = NO_LEGEND
+) -> None:
     """The file's bytes depend on the rows alone, however they are divided into blocks."""
     check_table_destination(path, kinds)
     with replacing(path, mark) as draft:
         if (suffix := path.suffix.lower()) == ".parquet":
-            _write_parquet(draft, kinds, blocks())
+            _write_parquet(draft, kinds, blocks(), legend)
         elif suffix == ".fits":
-            _write_fits(draft, kinds, blocks)
+            _write_fits(draft, kinds, blocks, legend)
         else:
             with draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as stream:
-                (_write_csv if suffix == ".csv" else _write_ecsv)(stream, kinds, blocks())
+                if suffix == ".csv":
+                    _write_csv(stream, kinds, blocks())
+                else:
+                    write = _write_ecsv if suffix == ".ecsv" else _write_votable
+                    write(stream, kinds, blocks(), legend)
         # A network disk may say only now that it is full, and the run's journal is deleted next.
         with draft.open("rb+") as written:
             os.fsync(written)
@@ -122,23 +143,28 @@ def _csv_cells(column: NDArray[Any]) -> list[str]:
     return [f"{cell:.8g}" if -100 < cell < 100 else _digits(cell, 8) for cell in cells]
 
 
-def _write_parquet(path: Path, kinds: Kinds, blocks: Iterable[Columns]) -> None:
+def _write_parquet(path: Path, kinds: Kinds, blocks: Iterable[Columns], legend: Legend) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    units = {name: {"unit": unit} for name, unit in units_of(kinds).items()}
-    schema = pa.schema(
-        pa.field(name, pa.string() if kind is str else pa.float64(), metadata=units.get(name))
+    said = {"unit": units_of(kinds), "description": legend.descriptions}
+    fields = [
+        pa.field(
+            name,
+            pa.string() if kind is str else pa.float64(),
+            metadata={key: texts[name] for key, texts in said.items() if name in texts} or None,
+        )
         for name, kind in kinds.items()
-    )
+    ]
+    schema = pa.schema(fields, dict(legend.meta) or None)
     with path.open("wb") as stream, pq.ParquetWriter(stream, schema) as writer:
         for group in _groups(kinds, blocks):
             writer.write_table(pa.table(_encodable(group, "utf-8"), schema))
 
 
-def _write_ecsv(stream: TextIO, kinds: Kinds, blocks: Iterable[Columns]) -> None:
+def _write_ecsv(stream: TextIO, kinds: Kinds, blocks: Iterable[Columns], legend: Legend) -> None:
     def text_of(columns: Columns) -> str:
-        table = astropy_table(kinds, _encodable(columns, "utf-8"))
+        table = astropy_table(kinds, _encodable(columns, "utf-8"), legend)
         table.write(text := io.StringIO(), format="ascii.ecsv")
         return text.getvalue()
 
@@ -147,9 +173,37 @@ def _write_ecsv(stream: TextIO, kinds: Kinds, blocks: Iterable[Columns]) -> None
         stream.write(text_of(group).removeprefix(header))
 
 
-def _write_fits(path: Path, kinds: Kinds, blocks: Blocks) -> None:
+def _write_votable(stream: TextIO, kinds: Kinds, blocks: Iterable[Columns], legend: Legend) -> None:
+    """astropy writes each group of rows as a whole file, from which the rows are taken."""
+    from astropy.io.votable import from_table
+    from astropy.io.votable.tree import Info
+
+    ending = ""
+    for group in _groups(kinds, blocks):
+        document = from_table(astropy_table(kinds, _for_xml(group), legend, text=object))
+        table = document.get_first_table()
+        table.infos.extend(Info(name=name, value=value) for name, value in legend.meta.items())
+        for column in (column for column in table.fields if kinds[column.name] is str):
+            column.datatype, column.arraysize = "unicodeChar", "*"
+        document.to_xml(written := io.BytesIO())
+        opening, tag, rest = written.getvalue().decode().partition("<TABLEDATA>")
+        rows, closing, rest = rest.rpartition("</TABLEDATA>")
+        stream.write(("" if ending else opening + tag) + rows.rstrip())
+        ending = closing + rest
+    stream.write(ending)
+
+
+def _for_xml(columns: Columns) -> dict[str, Any]:
+    return {
+        name: list(map(screen_cell, column)) if column.dtype == object else column
+        for name, column in columns.items()
+    }
+
+
+def _write_fits(path: Path, kinds: Kinds, blocks: Blocks, legend: Legend) -> None:
     """astropy can append no rows, and needs 3 kB of memory for each (benchmark `handwritten`)."""
     from astropy.io import fits
+    from astropy.units import Unit
 
     widths, rows = {name: 1 for name, kind in kinds.items() if kind is str}, 0
     for block in blocks():
@@ -159,7 +213,12 @@ def _write_fits(path: Path, kinds: Kinds, blocks: Blocks) -> None:
     layout = np.dtype([(name, f"S{widths[name]}" if name in widths else ">f8") for name in kinds])
     header = fits.BinTableHDU(np.zeros(0, layout)).header
     header["NAXIS2"], units = rows, units_of(kinds)
-    header.update({f"TUNIT{n}": units[name] for n, name in enumerate(kinds, 1) if name in units})
+    for number, name in enumerate(kinds, 1):
+        if name in units:
+            header[f"TUNIT{number}"] = Unit(units[name]).to_string("fits")
+        if name in legend.descriptions:
+            header[f"TCOMM{number}"] = ascii(legend.descriptions[name])[1:-1]
+    header.update({name.upper(): ascii(value)[1:-1] for name, value in legend.meta.items()})
     with path.open("wb") as stream:
         stream.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
         for block in blocks():

@@ -7,10 +7,10 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve, once_per_curve
 from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.sinusoids import fit_harmonics
 from lcplug_variability.highpass import gather, highpass
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import TINY
-from lcplug_variability.sinusoids import fit_harmonics
 
 # Harmonics of half the dominant frequency, since that is a binary's orbital frequency.
 HALF_HARMONICS = 12

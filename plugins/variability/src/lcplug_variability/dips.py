@@ -9,12 +9,13 @@ from lcplug_core import Array, LightCurve, once_per_curve
 from lcplug_core.numerics.fold import fold
 from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.peaks import lobes
 from lcplug_core.numerics.robust import robust_sigma
 from lcplug_core.numerics.smooth import window_medians
 from lcplug_core.numerics.spectrum import amplitude_spectrum
 from lcplug_variability.highpass import gather, highpass
 from lcplug_variability.prewhitening import decompose
-from lcplug_variability.repetition import autocorrelation, comb, lobes
+from lcplug_variability.repetition import autocorrelation, comb
 from lcplug_variability.series import TINY, centred, fine_grid, moments
 
 MEDIAN_WINDOW_DAYS = 2.0

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from lcplug_core import LightCurve
+from lcplug_core.numerics.sinusoids import phasors
 from lcplug_variability.cycles import cycle_shape, cycle_sums, dominant_cycle, envelope, steadiness
 from lcplug_variability.prewhitening import decompose
 from lcplug_variability.series import TINY, log_ratio, moments
-from lcplug_variability.sinusoids import phasors
 
 BLOCK_CYCLES = (2, 8)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from lcplug_core import LightCurve
 from lcplug_core.numerics.grid import slowest_cadence
+from lcplug_core.numerics.sinusoids import remove_sinusoids
 from lcplug_variability.prewhitening import SIGNIFICANT_CONTRAST, decompose
 from lcplug_variability.series import centred
-from lcplug_variability.sinusoids import remove_sinusoids
 
 # Delta Scuti stars, the fastest that we classify, reach about this frequency.
 FASTEST_PER_DAY = 100.0

@@ -67,22 +67,3 @@ def comb(products: Array, pairs: Array, lag: float) -> tuple[float, float, float
         total += products[index] + share * (products[index + 1] - products[index])
         count += pairs[index]
     return lag, total / math.sqrt(count + 0.1 * pairs[0]), total / (count + 0.1 * pairs[0])
-
-
-@kernel
-def lobes(series: Array) -> Array:
-    """The place of the maximum of each positive run, after the one at lag zero."""
-    places, found, best = np.zeros(len(series) // 2 + 1, np.int64), 0, -1
-    for index in range(1, len(series)):
-        if series[index] > 0:
-            if best == 0 or (best > 0 and series[index] > series[best]):
-                best = index
-        else:
-            if best > 0:
-                places[found] = best
-                found += 1
-            best = 0
-    if 0 < best < len(series) - 1:
-        places[found] = best
-        found += 1
-    return places[:found]

@@ -7,7 +7,7 @@ import numpy as np
 from lcplug_core import Array, LightCurve, SkipCurve, once_per_curve
 from lcplug_core.numerics.grid import EvenGrid, even_grid
 from lcplug_core.numerics.jit import kernel
-from lcplug_variability.sinusoids import phasors
+from lcplug_core.numerics.sinusoids import phasors
 
 # Six minutes keeps every delta Scuti mode; half an hour makes all missions look alike.
 FINE_DAYS = 6 / 1440

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lcplug_core import Array
+from lcplug_core.numerics import Array
 from lcplug_core.numerics.jit import kernel, subroutine
 
 # Taylor series of the half angle, highest power first; they are good to single precision.

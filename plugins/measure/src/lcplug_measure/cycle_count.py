@@ -1,0 +1,78 @@
+"""Counts the cycles across long gaps, and says when more than one count fits."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lcplug_core import Array
+from lcplug_core.numerics.jit import kernel
+from lcplug_measure.noise import Noise
+
+BINS = 4096
+TRIALS_PER_WIDTH = 6
+MOST_WORK = 4e8
+DOUBTFUL_SHARE = 0.005
+IN_DOUBT = "the number of cycles across the gaps is in doubt, which the period's error allows for"
+
+
+class Count(NamedTuple):
+    """`spread_days` is the scatter of the periods that fit, or zero if only one count does."""
+
+    period_days: float
+    spread_days: float
+
+
+def count_cycles(
+    time: Array,
+    values: Array,
+    noise: Noise,
+    shape: Callable[[Array], Array],
+    period_days: float,
+    reach_days: float,
+    width: float,
+    excess: float,
+) -> Count:
+    """Scan the periods within `reach_days` of one, with a known `shape` of the phase.
+
+    Time zero is phase zero. `width` is that of the shape's sharpest part, in cycles, and `excess`
+    is the factor by which the star keeps time worse than its noise explains.
+    """
+    frequency, furthest = 1 / period_days, float(np.abs(time).max())
+    step = width / TRIALS_PER_WIDTH / furthest
+    side = math.ceil(min(reach_days / period_days, 0.3) * frequency / step) + 1
+    if 2 * side * len(time) > MOST_WORK:
+        return Count(period_days, reach_days / 4)
+    table = shape(np.arange(BINS) / BINS)
+    model = table[(time * frequency % 1 * BINS).astype(int) % BINS]
+    # The noise is taken to be white, at the strength that it has for this shape.
+    precision = model @ noise.weigh(model) / (model @ model + 1e-300)
+    trials = frequency + step * np.arange(-side, side + 1)
+    slopes = np.roll(table, -1) - np.roll(table, 1)
+    odds = _log_likelihoods(time, noise.weigh(values), precision, table, slopes, trials)
+    belief, best = np.exp((odds - odds.max()) / excess**2), trials[odds.argmax()]
+    belief /= belief.sum()
+    others = np.abs(trials - best) * furthest > max(width, 0.4)
+    spread = math.sqrt(belief @ (trials - best) ** 2) / best**2
+    return Count(1 / best, spread if belief[others].sum() > DOUBTFUL_SHARE else 0.0)
+
+
+@kernel
+def _log_likelihoods(
+    time: Array, pulls: Array, precision: float, table: Array, slopes: Array, frequencies: Array
+) -> Array:
+    """At each frequency, with the shape free to slide a little."""
+    found = np.empty(len(frequencies))
+    for trial in range(len(frequencies)):
+        match = power = drag = stiffness = 0.0
+        for point in range(len(time)):
+            place = np.uint64(np.int64(np.floor(time[point] * frequencies[trial] * BINS)) % BINS)
+            match += pulls[point] * table[place]
+            power += table[place] ** 2
+            drag += (pulls[point] - precision * table[place]) * slopes[place]
+            stiffness += slopes[place] ** 2
+        slide = drag**2 / (precision * stiffness + 1e-300)
+        # A slide is believed only while it is small, so it may not gain much.
+        found[trial] = match - precision * power / 2 + min(slide / 2, 0.02 * precision * power)
+    return found
