@@ -53,7 +53,7 @@ def count_cycles(
     odds = _log_likelihoods(time, noise.weigh(values), precision, table, slopes, trials)
     belief, best = np.exp((odds - odds.max()) / excess**2), trials[odds.argmax()]
     belief /= belief.sum()
-    others = np.abs(trials - best) * furthest > max(width, 0.4)
+    others = np.abs(trials - best) * furthest > 1.6 * width
     spread = math.sqrt(belief @ (trials - best) ** 2) / best**2
     return Count(1 / best, spread if belief[others].sum() > DOUBTFUL_SHARE else 0.0)
 

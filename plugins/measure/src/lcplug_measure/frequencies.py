@@ -53,6 +53,8 @@ class Frequencies:
         notes = [f"only the strongest {MOST_MODES} frequencies are listed"] * (
             len(rows) == MOST_MODES
         )
+        if (span := modes.series.span_days) < 0.9 * curve.span_days:
+            notes.append(f"the frequencies are of the best-covered {span:.0f} days")
         notes += [IN_DOUBT] * bool(errors[0] > modes.errors[0, 0])
         found = {"modes": len(rows), "frequencies": rows}
         found["independent_modes"] = sum(not listed["combination"] for listed in rows)

@@ -9,6 +9,7 @@ import numpy as np
 
 from lcplug_core import Array, LightCurve
 from lcplug_core.numerics.fold import fold
+from lcplug_core.numerics.robust import median, robust_sigma
 from lcplug_measure import eclipse_model as shape
 from lcplug_measure.cycle_count import count_cycles
 from lcplug_measure.eclipse_model import DEPTH, EPOCH, LOG_DAYS, PERIOD, PHASE
@@ -117,16 +118,19 @@ def deepest_in_fold(series: Series, period_days: float) -> Start:
     """The box that holds most of the light lost at a known period."""
     middle = float(series.time.mean())
     bins = int(min(max(period_days / (series.step_days or period_days / 400), 60), MOST_BINS))
-    flux = (
-        series.value if series.cell is None else series.value - series.trend(min(period_days, 3.0))
-    )
-    sums, counts = fold(series.time - middle, np.median(flux) - flux, period_days, bins)
-    sums, counts = (np.cumsum(np.r_[0, values, values]) for values in (sums, counts))
+    trends: list[Array | float] = [median(series.value)]
+    if series.cell is not None:
+        # The longer spares a long eclipse, and the shorter follows spots that turn with the orbit.
+        trends = [series.trend(min(share * period_days, days)) for share, days in TRENDS]
     found = []
-    for width in np.unique(np.geomspace(1, bins / 6, 12).astype(int)).tolist():
-        lost, inside = ((a[width:] - a[:-width])[:bins] for a in (sums, counts))
-        scores = lost / np.sqrt(inside + 1)
-        found.append((scores.max(), int(scores.argmax()) + width / 2, width))
+    for losses in (trend - series.value for trend in trends):
+        losses /= robust_sigma(losses) or 1.0
+        folded = fold(series.time - middle, losses, period_days, bins)
+        sums, counts = (np.cumsum(np.r_[0, values, values]) for values in folded)
+        for width in np.unique(np.geomspace(1, bins / 6, 12).astype(int)).tolist():
+            lost, inside = ((a[width:] - a[:-width])[:bins] for a in (sums, counts))
+            scores = lost / np.sqrt(inside + 1)
+            found.append((scores.max(), int(scores.argmax()) + width / 2, width))
     _, centre, width = max(found)
     return Start(period_days, middle + centre / bins * period_days, width / bins * period_days)
 
@@ -217,9 +221,15 @@ def _over_all_visits(orbit: Orbit, series: Series) -> Orbit:
     def profile(phase: Array) -> Array:
         return shape.flux_of(values, values[EPOCH] + phase * values[PERIOD], series.step_days)
 
+    # A faint signal may have settled a whole duration from its true course.
+    slip = orbit.duration_days * values[PERIOD] / orbit.series.span_days
     count = count_cycles(
         *(series.time - values[EPOCH], series.value, noise, profile, values[PERIOD]),
-        *(5 * orbit.period_error_days, orbit.duration_days / values[PERIOD], orbit.timing_excess),
+        *(
+            5 * orbit.period_error_days + slip,
+            orbit.duration_days / values[PERIOD],
+            orbit.timing_excess,
+        ),
     )
     values[PERIOD] = count.period_days
     solution = orbit.solution._replace(values=values)

@@ -14,7 +14,7 @@ from lcplug_core.numerics.smooth import window_medians
 from lcplug_measure.series import Series, series_of
 
 MOST_MODES, MOST_SPARSE_MODES = 60, 12
-PEAKS_A_ROUND = 16
+PEAKS_A_ROUND, PRUNINGS = 16, 5
 FINEST_DAYS = 1 / 1440
 FASTEST_SPARSE_PER_DAY = 40.0
 MOST_FREQUENCIES = 4_000_000
@@ -27,7 +27,9 @@ MEAN_PER_MEDIAN, MEAN_PER_SIGMA = 1.0645, math.sqrt(math.pi / 2)
 # The noise is measured within this many cycles a day, and over at least so many resolutions.
 NOISE_REACH_PER_DAY, NOISE_RESOLUTIONS = 2.5, 25
 # Modes closer than this share of the resolution cannot be told apart.
-CLOSEST = 0.7
+CLOSEST = 0.3
+# Across longer gaps the cycle counts of weak modes are unknown, and would give false ones.
+LEAST_FILLED = 0.7
 POINTS_AT_ONCE = 16384
 # In a sparse curve, a harmonic wins against an alias that is no higher than by this factor.
 ALIAS_LEAD = 1.15
@@ -62,7 +64,7 @@ def modes_of(curve: LightCurve, period_days: float) -> Modes:
     """A sparse curve's search starts from the period, since the class has settled its alias."""
     kept = _kept(curve)
     if not kept:
-        series = series_of(curve, FINEST_DAYS).fullest(0.05)
+        series = series_of(curve, FINEST_DAYS).fullest(LEAST_FILLED)
         kept.append(prewhiten(series, 1 / period_days if series.cell is None else math.nan))
     return kept[0]
 
@@ -112,14 +114,18 @@ def prewhiten(series: Series, first: float = math.nan) -> Modes:
         tried += peaks.tolist()
         if (failures := failures + (len(fit.frequency) <= before)) > 2:
             break
-    for _ in range(3):
-        strong = fit.amplitude > needed * np.interp(fit.frequency / step, places, noise)
-        fit = fit.refitted(fit.frequency[strong], 1 if strong.all() else 2)
-        if strong.all():
+    for attempt in range(PRUNINGS):
+        level = np.interp(fit.frequency / step, places, noise)
+        errors = fit.unit_errors * level / MEAN_PER_SIGMA * math.sqrt(len(series) / 2)
+        kept = fit.amplitude > needed * level
+        # Of two modes that are too close to tell apart, the weaker goes.
+        unsure = np.flatnonzero(kept & (fit.amplitude < LEAST_SNR * errors[1]))
+        apart = np.abs(np.subtract.outer(fit.frequency[unsure], fit.frequency)) * span
+        kept[unsure] = ~((apart < 1.2) & (fit.amplitude > fit.amplitude[unsure, None])).any(axis=1)
+        if (kept.all() and attempt) or attempt == PRUNINGS - 1:
             break
+        fit = fit.refitted(fit.frequency[kept], 2)
         places, noise = _noise_levels(_amplitudes(fit, step, count), step)
-    level = np.interp(fit.frequency / step, places, noise)
-    errors = fit.unit_errors * level / MEAN_PER_SIGMA * math.sqrt(len(series) / 2)
     order = np.argsort(-fit.amplitude, kind="stable")
     columns = (fit.frequency, fit.amplitude, np.angle(fit.terms) % math.tau)
     return Modes(
