@@ -14,10 +14,8 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any, TypeVar
+from typing import Any
 
-Key = TypeVar("Key")
-Size = TypeVar("Size")
 # Does a job once, and gives the seconds that it took: NaN if its library is absent.
 Timer = Callable[[], float]
 
@@ -41,14 +39,14 @@ class Setup:
     peers_python: str
     device: str
 
-    def size(self, quick: Size, full: Size) -> Size:
+    def size[Size](self, quick: Size, full: Size) -> Size:
         return quick if self.quick else full
 
     def new_folder(self) -> Path:
         return Path(mkdtemp(dir=self.scratch))
 
 
-def least(
+def least[Key](
     timers: Mapping[Key, Timer], rounds: int, patience_seconds: float = math.inf
 ) -> dict[Key, float]:
     """Each job's least time. They take turns, so that a slow spell of the machine falls on all.

@@ -1,13 +1,11 @@
 """The lazy batch: nothing is computed until a classifier asks, and nothing twice."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +16,14 @@ from lcplug_core.pipeline import Pipeline, Step
 from lcplug_core.roles import PartialExtractor
 from lcplug_core.segments import Prepared, Problem, Segment
 
-Outcome = TypeVar("Outcome")
-
 
 class SegmentsFailed(LcplugError):
     """Some segments of a batch now have a problem, so the work must begin again without them."""
 
 
-def retry_without_failed(curves: Sequence[Prepared], work: Callable[[], Outcome]) -> Outcome:
+def retry_without_failed[Outcome](
+    curves: Sequence[Prepared], work: Callable[[], Outcome]
+) -> Outcome:
     """Call `work`, which makes a batch of these curves, until no more of their segments fail."""
     while True:
         usable = sum(len(curve.usable) for curve in curves)
@@ -124,7 +122,7 @@ class Batch:
             if len(found := compute(self)) != len(self):
                 raise ValueError(f"it gave {len(found)} rows for {len(self)} segments")
             return found
-        except (SegmentsFailed, UsageError):
+        except SegmentsFailed, UsageError:
             raise
         except Exception as error:
             if len(self) == 1:

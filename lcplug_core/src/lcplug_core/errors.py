@@ -39,7 +39,7 @@ class Scalar(str):
     place: str
 
     @classmethod
-    def at(cls, text: str, file: str, line: int | None = None) -> "Scalar":
+    def at(cls, text: str, file: str, line: int | None = None) -> Scalar:
         scalar = cls(text)
         scalar.file, scalar.place = file, file if line is None else f"{file}:{line}"
         return scalar

@@ -46,10 +46,10 @@ class File:
     part: Any = None
 
     @classmethod
-    def at(cls, path: str, named: bool) -> "File":
+    def at(cls, path: str, named: bool) -> File:
         try:
             return cls(path, named, os.stat(path).st_size)
-        except (OSError, ValueError):  # Reading it will give the error its row.
+        except OSError, ValueError:  # Reading it will give the error its row.
             return cls(path, named, 0)
 
 
@@ -171,7 +171,7 @@ class Reader:
         if isinstance(source, Path):
             try:
                 status = source.stat()
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 raise UnreadableError("no such file") from None
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("not a regular file")

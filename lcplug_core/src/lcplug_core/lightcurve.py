@@ -1,7 +1,5 @@
 """`LightCurve`: immutable, and valid by construction."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence

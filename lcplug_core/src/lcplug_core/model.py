@@ -1,7 +1,5 @@
 """A model: a trained pipeline, and the rows that it gives."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -42,7 +42,7 @@ class Traits:
     units: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, component: object) -> "Traits":
+    def of(cls, component: object) -> Traits:
         declared = {trait.name for trait in fields(cls)}.intersection(dir(component))
         return cls(**{name: getattr(component, name) for name in declared})
 

@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from inspect import Parameter, signature
 from os import PathLike
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, Unpack
 
 from lcplug_core.discovery import offered, provided
 from lcplug_core.errors import UnreadableError, UsageError, unknown_name
 from lcplug_core.inputs import Reader, list_sources
 from lcplug_core.lightcurve import LightCurve, ValueKind
-from lcplug_core.numerics import Function
 from lcplug_core.recipes.registry import Registry
 from lcplug_core.roles import ReadOptions, Unread
 from lcplug_core.signatures import redeclare
 
-Row = TypeVar("Row")
 Curves = Sequence[LightCurve | Unread]
-Job = Callable[[Curves], list[Row]]
+type Job[Row] = Callable[[Curves], list[Row]]
 
 CHUNK_CURVES = 64
 CHUNK_POINTS = 250_000
@@ -71,7 +69,7 @@ class Reading(TypedDict, total=False):
     scheduler: Any
 
 
-def takes_reading(function: Function) -> Function:
+def takes_reading[Function: Callable[..., Any]](function: Function) -> Function:
     """Spell out `**reading` in a function's signature and docstring, for `help` and completion."""
     *own, _ = signature(function).parameters.values()
     shared = [
@@ -99,7 +97,7 @@ class Inputs:
     reading: Any
 
     @classmethod
-    def of(cls, inputs: Any, reading: Any) -> "Inputs":
+    def of(cls, inputs: Any, reading: Any) -> Inputs:
         registry, sources = registry_of(reading), list_sources(inputs)
         options = ReadOptions(**{name: reading.get(name) for name in ReadOptions.__annotations__})
         kinds = [source.kind for source in sources if isinstance(source, LightCurve)]
@@ -109,7 +107,7 @@ class Inputs:
         return cls(list(reader.located(sources)), reader, reading)
 
 
-def map_curves(inputs: Any, job: Job[Row], **reading: Unpack[Reading]) -> Iterator[Row]:
+def map_curves[Row](inputs: Any, job: Job[Row], **reading: Unpack[Reading]) -> Iterator[Row]:
     """Run a job, which takes a list of curves and returns a list of rows.
 
     The core does that in this process. Workers, stitching and catalogues take a plugin.

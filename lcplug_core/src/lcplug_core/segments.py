@@ -1,7 +1,5 @@
 """A curve after its detrenders: its segments, or the reason that it has none."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field

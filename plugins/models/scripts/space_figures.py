@@ -105,7 +105,9 @@ def _clean(table: pd.DataFrame, curves: dict[str, LightCurve]) -> None:
     print("   ", right.groupby(truth).mean().round(3).to_dict())
     print(f"quiet stars with no period: {found[truth == 'non_variable'].isna().mean():.3f}")
     lyrae = table[truth == "rr_lyrae"]
-    cycles = map(_is_one_cycle, map(curves.__getitem__, lyrae["id"]), lyrae["period_days"])
+    cycles = map(
+        _is_one_cycle, map(curves.__getitem__, lyrae["id"]), lyrae["period_days"], strict=True
+    )
     print(f"RR Lyrae that fold into one cycle: {np.mean(list(cycles)):.3f}")
 
 

@@ -28,7 +28,7 @@ class Folds:
         members: Sequence[Member],
         stars: Sequence[Star],
         weighted: Weighting,
-    ) -> "Folds":
+    ) -> Folds:
         groups = [star.row["star"] for star in stars]
         kinds = [star.row["set"] + star.row["label"] for star in stars]
         deal = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0).split(kinds, kinds, groups)
@@ -39,7 +39,7 @@ class Folds:
             models.append(lcplug.fit(pipeline, weighted(rest), final=False))
         return cls(models, fold_of).calibrated(weighted(members))
 
-    def calibrated(self, examples: Sequence[Example]) -> "Folds":
+    def calibrated(self, examples: Sequence[Example]) -> Folds:
         """Each model takes the calibration that suits the stars of the other folds."""
         real = [e for e in examples if not e.train_only and not e.curve.problem]
         folds = np.array([self.fold_of[example.star] for example in real])

@@ -85,8 +85,6 @@ def test_files_that_differ_only_in_a_unit_or_a_scale_share_no_layout(tmp_path):
 )
 @pytest.mark.parametrize("keyword", ["TEFF", "HIERARCH LONGKEYWORD"])
 def test_a_headers_values_are_those_that_rustfits_gives(write_fits, keyword, value):
-    if keyword != "TEFF" and isinstance(value, str):
-        value = value[:40]  # astropy 6 cannot continue such a card.
     with rustfits.FITS(write_fits({"time": [1.0]}, **{keyword: value})) as file:
         header, name = file[0].header, keyword.split()[-1]
         assert repr(Header(header).get(name)) == repr(header.get(name))

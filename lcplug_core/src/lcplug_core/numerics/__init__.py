@@ -7,10 +7,9 @@ from typing import Any, TypeVar, cast
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def once_per_curve(measure: Function) -> Function:
+def once_per_curve[Function: Callable[..., Any]](measure: Function) -> Function:
     """Keep a function's result on the curve, so that several extractors share the work.
 
     The function takes the curve, then any hashable positional arguments.

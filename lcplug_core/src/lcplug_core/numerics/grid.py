@@ -175,7 +175,7 @@ def _count_cadences(time: Array, cadence: float) -> tuple[Array, float, bool]:
         strays += abs(step - whole) > 0.02
         count[point + 1] = int(whole)
     for point in range(len(time)):
-        count[point] = total = total + count[point]
+        count[point] = total = total + int(count[point])
     counted = time[-1] / max(total, 1)
     for point in range(len(time)):
         drifted += abs(count[point] * counted - time[point]) > max(0.6 * cadence, 0.006)

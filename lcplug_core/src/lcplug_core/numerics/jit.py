@@ -4,14 +4,13 @@ import gc
 import logging
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
-
-from lcplug_core.numerics import Function
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 _FASTMATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -27,7 +26,7 @@ _OPTIONS: dict[str, Any] = {
 _kernels: set[object] = set()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on first use.
 
     It should call only kernels of its own file: numba's cache misses edits to any other.
@@ -44,7 +43,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of the kernels of its file, which compiles sooner for having no entry from Python."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
 

@@ -22,12 +22,12 @@ def separated_peaks(amplitude: Array, count: int, resolution: float) -> Array:
             best = max(best, _key(bits, index))
         keys[number] = best
     for index in range(whole * _BLOCK, len(bits)):
-        keys[whole] = max(keys[whole], _key(bits, index))
+        keys[whole] = max(int(keys[whole]), _key(bits, index))
     chosen = np.empty(count, np.int64)
     for taken in range(count):
         best = 0
         for number in range(len(keys)):
-            best = max(best, keys[number])
+            best = max(best, int(keys[number]))
         if not best:
             return chosen[:taken]
         chosen[taken] = 1 + _LOW_HALF - (best & _LOW_HALF)

@@ -75,7 +75,7 @@ def _smooth(place: Array, values: Array, weights: Array) -> Array:
             slope = (_line_at(bins[:count], index, last) - early) / (last - first)
         for point in range(start, stops[index]):
             smooth[point] = early + slope * (place[point] - first)
-        start = stops[index]
+        start = int(stops[index])
     return smooth
 
 

@@ -65,7 +65,7 @@ class Registry:
         self.survey_models = {survey.lower(): self._model_of(survey) for survey in self.surveys}
 
     @classmethod
-    def of(cls, given: "Registry | str | PathLike[str] | None") -> "Registry":
+    def of(cls, given: Registry | str | PathLike[str] | None) -> Registry:
         return given if isinstance(given, Registry) else cls(given)
 
     @property

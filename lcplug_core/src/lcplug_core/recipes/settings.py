@@ -127,7 +127,7 @@ def _typed(kind: Any, value: Any, key: str, stored: bool) -> Any:
         return choices[str(value)]
     try:
         return _scalar(kind, value)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
         message = f"'{key}' takes {wanted.get(kind, kind)}, not {value!r}"
         raise UsageError(located(key, message)) from None

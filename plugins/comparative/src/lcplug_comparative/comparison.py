@@ -126,7 +126,9 @@ def _entries(
         [math.nan] * len(table.rows) if probability == "none" else table.numbers(probability)
     )
     best: dict[str, Entry] = {}
-    found = map(Entry, table.texts(id_column), table.texts(label_column), probabilities)
+    found = map(
+        Entry, table.texts(id_column), table.texts(label_column), probabilities, strict=True
+    )
     for place, entry in zip(table.places, found, strict=True):
         if entry.probability < 0 or entry.probability > 1:
             raise UsageError(f"{place}: {probability} must be from 0 to 1, not {entry.probability}")

@@ -65,7 +65,7 @@ def _readable_comparison(found: comparison.Comparison) -> str:
         marks = {theirs: "*" if (ours, theirs) in found.agreeing else "" for theirs in counts}
         cells.append([ours, *(f"{count}{marks[theirs]}" for theirs, count in counts.items())])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    lines += ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells]
     lines.append("* counts as agreement")
     if count := len(found.disagreements):
         surest = found.disagreements[:SHOWN_DISAGREEMENTS]

@@ -24,7 +24,7 @@ def _cubic_autocorrelation(y: Array) -> float:
 def _forecast_error(y: Array) -> float:
     fitted, orders = len(y) - HIGHEST_ORDER, np.arange(1, HIGHEST_ORDER + 1)
     schwarz = np.log(residual_variances(y, HIGHEST_ORDER)) + orders * math.log(fitted) / fitted
-    weights = coefficients(y, orders[schwarz.argmin()])
+    weights = coefficients(y, int(orders[schwarz.argmin()]))
     # The first forecasts take the mean for the values that they lack.
     errors = forecast_errors(np.r_[np.zeros(len(weights) - 1), y], weights, AHEAD)
     smoothed = (21 * y[1:-AHEAD] + 11 * y[: -AHEAD - 1]) / 32

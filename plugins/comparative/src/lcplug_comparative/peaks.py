@@ -21,7 +21,7 @@ def highest_peaks(heights: Array, count: int, apart: int) -> Array:
                 places[kept] = place
                 kept += 1
                 if heights[place] > tallest:
-                    best, tallest = place, heights[place]
+                    best, tallest = int(place), heights[place]
         if best < 0:
             return peaks[:rank]
         peaks[rank], found = best, kept

@@ -37,7 +37,7 @@ class Series:
     def __len__(self) -> int:
         return len(self.values)
 
-    def derived(self, cell: Array, raw: Array, steps: int = 1) -> "Series":
+    def derived(self, cell: Array, raw: Array, steps: int = 1) -> Series:
         """Another series in the same units, whose cells are `steps` of this one's."""
         return Series(cell, raw, steps * self.grid.step_days, self.scatter, self.scatter_mag)
 

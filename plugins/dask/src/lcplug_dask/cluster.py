@@ -32,9 +32,7 @@ class Dask:
         return is_cluster or isinstance(scheduler, str | os.PathLike | Client)
 
     @contextmanager
-    def pool(
-        self, scheduler: Any, setup: WorkerSetup, listener: Listener
-    ) -> Iterator["ClusterPool"]:
+    def pool(self, scheduler: Any, setup: WorkerSetup, listener: Listener) -> Iterator[ClusterPool]:
         with ExitStack() as resources:
             is_own = not isinstance(scheduler, Client)
             client = resources.enter_context(_connected(scheduler)) if is_own else scheduler

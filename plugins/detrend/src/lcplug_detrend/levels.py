@@ -87,7 +87,7 @@ class Levels(NamedTuple):
     wander: float
 
     @classmethod
-    def of(cls, levels: Array, firsts: Array) -> "Levels":
+    def of(cls, levels: Array, firsts: Array) -> Levels:
         changes, wander = changes_within(levels, firsts)
         ordered, pieces = changes.copy(), len(firsts) - 1
         ordered.sort()

@@ -67,7 +67,8 @@ def _local_fits(time: Array, flux: Array, terms: int) -> Array:
         last = first
         while last < len(time) and time[last] <= time[first] + 1:
             last += 1
-        start, stop, origin = starts[first], stops[last - 1], (time[first] + time[last - 1]) / 2
+        start, stop = int(starts[first]), int(stops[last - 1])
+        origin = (time[first] + time[last - 1]) / 2
         windows = starts[first:last] - start, stops[first:last] - start
         systems = _normal_equations(time[start:stop] - origin, flux[start:stop], terms, *windows)
         _solve_at(systems, time[first:last] - origin, trend[first:last])

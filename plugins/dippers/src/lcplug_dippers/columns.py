@@ -34,7 +34,7 @@ def mags(table: Catalogue, names: Sequence[str]) -> Array:
 
 def is_mag(numbers: Array | float) -> Array:
     """Catalogues mark a missing magnitude with the likes of 99.99, -999 and 0."""
-    return (np.abs(numbers) < FURTHEST_MAG) & (numbers != 0)
+    return np.asarray((np.abs(numbers) < FURTHEST_MAG) & (numbers != 0))
 
 
 def regions(table: Catalogue) -> Array:
@@ -48,7 +48,7 @@ def w4_is_limit(table: Catalogue) -> Array:
     return np.array([flag[3:4].upper() == "U" for flag in flags])
 
 
-def positions(table: Catalogue) -> tuple[Array, "SkyCoord"]:
+def positions(table: Catalogue) -> tuple[Array, SkyCoord]:
     """The numbers of the rows that have one, and theirs: in degrees, or in sixtieths."""
     from astropy.coordinates import Angle, SkyCoord
 

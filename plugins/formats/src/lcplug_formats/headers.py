@@ -11,7 +11,7 @@ PLAIN_VALUE = re.compile(r"= +(?:(-?\d+)(\.\d*)?|'([^'&]*)')(?: */| *$)")
 class Header:
     """Plain numbers and text are taken from their cards, and rustfits parses any other."""
 
-    def __init__(self, header: Any, behind: "Header | None" = None) -> None:
+    def __init__(self, header: Any, behind: Header | None = None) -> None:
         self.cards: list[str] = header.cards
         self._header, self._behind = header, behind
         # Of two cards with one keyword, the first counts.

@@ -155,7 +155,7 @@ def _plan(
     )
 
 
-def _calendar(table: "_Table", time: str) -> tuple[str, dict[str, str]]:
+def _calendar(table: _Table, time: str) -> tuple[str, dict[str, str]]:
     """The column of dates beside what may be a time of day, or a date's several columns."""
     if "jd" in key(time):
         return "", {}
@@ -171,7 +171,7 @@ def _is_clock_beside(other: str, time: str) -> bool:
     return bool(vocabulary.TIME_OF_DAY.fullmatch(key(other))) and "date" in key(time)
 
 
-def _difference(table: "_Table", product: Product, options: ReadOptions) -> Difference | None:
+def _difference(table: _Table, product: Product, options: ReadOptions) -> Difference | None:
     """`--value-kind` takes the values as they stand, and `--value-column` allows no other."""
     if product.difference is None or options.value_kind in ("mag", "flux"):
         return None

@@ -243,7 +243,7 @@ def _mend(rows: list[list[str]], lines: Sequence[str], layout: Layout) -> Array:
     if len(bad) > max(MOST_MALFORMED * len(rows), 2) or (len(bad) and not len(good)):
         raise UnreadableError(
             f"the table has {width} columns, but many rows do not: "
-            f"'{lines[bad[0]].strip()[:60]}' has {lengths[bad[0]]} cells"
+            f"'{lines[int(bad[0])].strip()[:60]}' has {lengths[bad[0]]} cells"
         )
     for number in np.flatnonzero(faults).tolist() if len(good) else ():
         rows[number] = rows[good[max(int(np.searchsorted(good, number)) - 1, 0)]]

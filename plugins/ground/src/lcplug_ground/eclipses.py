@@ -115,13 +115,14 @@ def eclipse_of(cycle: Cycle) -> Eclipse:
 
 
 def bottom_mag(cycle: Cycle, cycles: int) -> float:
-    """The depth in the middle of the deepest eclipse of so many cycles, which any fit rounds off."""
+    """The depth at the middle of the deepest eclipse in so many cycles, which fits round off."""
     eclipse, mag = eclipse_of(cycle), cycle.points.mag
     count, phase = np.divmod(cycle.points.time * cycle.frequency - eclipse.centre + 0.5, 1)
     near, depth = np.abs(phase - 0.5) < 1.6 * eclipse.half_width, 0.0
     for inside in (near & (count % cycles == turn) for turn in range(cycles)):
         # A running median along the fold passes over wild points, and averages the noise.
-        if (run := max(np.count_nonzero(inside) // 10 | 1, 3)) <= np.count_nonzero(inside):
+        points = int(np.count_nonzero(inside))
+        if (run := max(points // 10 | 1, 3)) <= points:
             along = sliding_window_view(mag[inside][np.argsort(phase[inside])], run)
             depth = max(depth, np.sort(along, axis=1)[:, run // 2].max() - median(mag))
     return float(depth)

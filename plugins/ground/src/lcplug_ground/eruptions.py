@@ -66,7 +66,7 @@ class Eruptions:
 @kernel
 def _episodes(time: Array, heights: Array) -> tuple[float, ...]:
     """The greatest height, then the features of `EPISODE` from its third on."""
-    top, end = heights.argmax(), len(time) - 1
+    top, end = int(heights.argmax()), len(time) - 1
     height = max(heights[top], TINY)
     first = last = top
     while first > 0 and heights[first - 1] > height / 2:

@@ -22,10 +22,9 @@ LEAST_WALK_ODDS, LEAST_SIGMAS = 1.0, 4.5
 REFINEMENTS, MOST_ROUNDS = 3, 24
 # The least and greatest logs of a lens's half-width in days and its impact parameter, then those
 # of a supernova's times of rise and fall.
-LIMITS = np.log([[[0.3, 600], [0.005, 2.0]], [[0.7, 40], [6, 300]]])
-STARTS = np.log(
-    [[[2, 0.1], [7, 0.3], [25, 0.3], [90, 0.5]], [[2, 12], [4, 25], [5, 70], [20, 100]]]
-)
+LIMITS = np.log(np.array([[[0.3, 600], [0.005, 2.0]], [[0.7, 40], [6, 300]]]))
+LENS_STARTS = [[2, 0.1], [7, 0.3], [25, 0.3], [90, 0.5]]
+STARTS = np.log(np.array([LENS_STARTS, [[2, 12], [4, 25], [5, 70], [20, 100]]]))
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class _Fit:
     odds: float
 
     @classmethod
-    def of(cls, nights: Nights, level: float, kind: int) -> "_Fit":
+    def of(cls, nights: Nights, level: float, kind: int) -> _Fit:
         flux = 10 ** (-0.4 * np.clip(nights.mag - level, -12, 12))
         # Between equal errors in flux and in magnitudes, so that neither end rules the fit.
         weight = 1 / (nights.variance * np.maximum(flux, 1) ** 1.5)

@@ -29,7 +29,7 @@ class Fit:
     @classmethod
     def of(
         cls, points: Points, mag: Array, frequency: float, order: int, freedom: float = FREEDOM
-    ) -> "Fit":
+    ) -> Fit:
         terms = series(points.time, mag, points.weight, float(frequency), int(order), freedom)
         return cls(points.time, float(frequency), terms)
 

@@ -91,7 +91,7 @@ class Points:
         first, second = residuals[:-1][together], residuals[1:][together]
         return float(2 * first @ second / (first @ first + second @ second + TINY))
 
-    def judged_by(self, model: Array) -> "Points":
+    def judged_by(self, model: Array) -> Points:
         """The points with band levels, bands' amplitudes and weights that suit a fitted model."""
         mag, error, model = self.mag, self.error, model - self.mean(model)
         if self.band.any():

@@ -51,7 +51,7 @@ class Spectrum:
     step: float
 
     @classmethod
-    def of(cls, points: Points, values: Array, fastest_per_day: float) -> "Spectrum":
+    def of(cls, points: Points, values: Array, fastest_per_day: float) -> Spectrum:
         step, values = 1 / (OVERSAMPLING * points.span_days), points.centred(values)
         scale = math.sqrt(2 / (points.mean(values**2) or 1)) / points.independent
         count = int(fastest_per_day / step) + 3 * OVERSAMPLING

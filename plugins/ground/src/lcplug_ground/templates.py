@@ -85,7 +85,7 @@ def template_search(curve: LightCurve) -> tuple[Array, Array] | None:
     if len(time) < LEAST_VISITS:
         return None
     company = np.bincount(visit)[visit[first]] / counts
-    sloan_nm = [WAVELENGTH_NM[name] for name in BANDS]
+    sloan_nm = np.array([WAVELENGTH_NM[name] for name in BANDS])
     nearest = [np.abs(np.nan_to_num(wavelength_nm(n), nan=620) - sloan_nm).argmin() for n in names]
     row = np.array(nearest)[band]
 

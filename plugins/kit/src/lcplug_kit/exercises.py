@@ -23,7 +23,10 @@ Checks = dict[str, Callable[[], str | None]]
 # Single precision, summed in another order.
 TOLERANCE = 1e-3
 # What a measurement may give beside its own columns.
-BESIDE = ("note", "also", "events", "frequencies")
+BESIDE = (
+    *("note", "also", "events", "frequencies", "period_days", "period_error_days"),
+    *("epoch", "epoch_error_days", "amplitude_mag", "amplitude_error_mag"),
+)
 
 
 class Fault(Exception):
@@ -82,11 +85,7 @@ class _Exercise:
                 raise Fault(f"it gives {sorted(extra)}, which `meanings` lacks")
             return numbers
         if self.kind == "measurements":
-            rows = [component.measure(curve, TRIAL_ROW.copy()) for curve in curves]
-            if extra := {name for row in rows for name in row} - {*component.meanings, *BESIDE}:
-                raise Fault(f"it gives {sorted(extra)}, which `meanings` lacks")
-            names = [n for n in component.meanings if self.traits.units.get(n) is not str]
-            return [np.array([row.get(name, np.nan) for name in names], float) for row in rows]
+            return [self.measured(curve) for curve in curves]
         if self.kind == "classifiers":
             rows = np.asarray(component.predict(self.state, self.pipeline.batch(curves)))
             if (
@@ -105,6 +104,13 @@ class _Exercise:
         if self.kind == "imagers" and not np.isfinite(rows).all():
             raise Fault("an image is not finite")
         return list(rows)
+
+    def measured(self, curve: LightCurve) -> Array:
+        row, meanings = self.component.measure(curve, TRIAL_ROW.copy()), self.component.meanings
+        if extra := row.keys() - {*meanings, *BESIDE}:
+            raise Fault(f"it gives {sorted(extra)}, which `meanings` lacks")
+        names = [name for name in meanings if self.traits.units.get(name) is not str]
+        return np.array([row.get(name, np.nan) for name in names], float)
 
     def shapes(self) -> str:
         try:

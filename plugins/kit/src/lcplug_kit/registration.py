@@ -3,14 +3,13 @@
 import dataclasses
 import inspect
 import sys
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from importlib.util import module_from_spec, spec_from_file_location
-from numbers import Number, Real
+from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -25,8 +24,8 @@ from lcplug_core.discovery import (
 )
 from lcplug_core.errors import explain
 from lcplug_core.roles import METHOD_OF_KIND
+from lcplug_kit.revisions import earlier_revisions, revision_of
 
-Thing = TypeVar("Thing")
 # Each role as users name it, and its hook.
 Role = Literal["loader", "detrender", "features", "imager", "expert", "classifier", "measurement"]
 KIND_OF_ROLE: dict[str, str] = dict(zip(get_args(Role), ROLES, strict=True))
@@ -39,7 +38,7 @@ FILE_MODULE = "lcplug_file_"
 _loading = [NOTEBOOK]
 
 
-def register(thing: Thing, name: str | None = None, role: str | None = None) -> Thing:
+def register[Thing](thing: Thing, name: str | None = None, role: str | None = None) -> Thing:
     """Make a function, a component's class or a scikit-learn estimator usable by name.
 
     Parameters
@@ -72,14 +71,20 @@ def register(thing: Thing, name: str | None = None, role: str | None = None) -> 
         if not kinds or not dataclasses.is_dataclass(thing):
             methods = ", ".join(METHOD_OF_KIND.values())
             raise UsageError(f"{name} must be a dataclass with one of the methods {methods}")
-        kind, made, revision = KIND_OF_ROLE.get(role or "", kinds[0]), thing, _revision(thing)
+        kind, made, revision = KIND_OF_ROLE.get(role or "", kinds[0]), thing, revision_of(thing)
     else:
-        kind, revision = KIND_OF_ROLE[role or "features"], _revision(thing)
+        kind, revision = KIND_OF_ROLE[role or "features"], revision_of(thing)
         made = _around_function(thing, kind, name, summary)  # type: ignore[arg-type]
+    earlier: Any = dict.fromkeys(
+        () if hasattr(thing, "get_params") else earlier_revisions(thing), made
+    )
     owner = _loading[-1]
     plugin = installed_plugins().setdefault(owner, Plugin(owner))
     others = [offer for offer in plugin.offers.get(kind, []) if offer.name != name]
-    plugin.offers[kind] = [*others, Component(name, made, summary, revision=revision)]
+    plugin.offers[kind] = [
+        *others,
+        Component(name, made, summary, revision=revision, earlier=earlier),
+    ]
     return thing
 
 
@@ -134,41 +139,6 @@ def _pointed_at(module: Any, file: Path, offer: Any) -> Any:
     if isinstance(target, str) and target.startswith(f"{file.stem}:"):
         return dataclasses.replace(offer, target=module.__name__ + target.removeprefix(file.stem))
     return offer
-
-
-def _revision(thing: Any) -> int:
-    """A checksum of the code, so that a model is refused once what it was trained on changes.
-
-    Stored models hold these numbers, so the way they are made must never change.
-    """
-    members = vars(thing) if isinstance(thing, type) else {"": thing}
-    # What Python and `dataclass` write into a class says nothing of the numbers.
-    functions = [member for name, member in members.items() if not name.startswith("__")]
-    return zlib.crc32(
-        "".join(
-            _text(function, getattr(thing, "__module__", ""), set()) for function in functions
-        ).encode()
-    )
-
-
-def _text(value: Any, module: str, seen: set[int]) -> str:
-    """The text of a constant, or of a function and of all that it uses from its own module."""
-    value = getattr(value, "py_func", value)
-    if isinstance(value, Number | str):
-        return repr(value)
-    if isinstance(value, tuple):
-        return "".join(_text(part, module, seen) for part in value)
-    if not inspect.isfunction(value) or value.__module__ != module or id(value) in seen:
-        return ""
-    seen.add(id(value))
-    try:
-        code = inspect.getsource(value)
-    except OSError:
-        code = value.__code__.co_code.hex() + str(value.__code__.co_names)
-        code += "".join(_text(constant, module, seen) for constant in value.__code__.co_consts)
-    used = inspect.getclosurevars(value)
-    named = sorted({**used.globals, **used.nonlocals}.items())
-    return code + "".join(_text(other, module, seen) for _, other in named)
 
 
 def _around_function(function: Callable[..., Any], kind: str, name: str, summary: str) -> type:

@@ -13,7 +13,7 @@ from lcplug_kit.registration import KIND_OF_ROLE, Role
 TEMPLATES = Path(__file__).with_name("templates")
 PROJECT = """\
 [build-system]
-requires = ["hatchling>=1.27"]
+requires = ["hatchling>=1.33"]
 build-backend = "hatchling.build"
 
 [project]
@@ -21,9 +21,9 @@ name = "{folder}"
 version = "0.1.0"
 description = "{summary}"
 readme = "README.md"
-requires-python = ">=3.11"
+requires-python = ">=3.14"
 # lcplug is not on any index, so naming it here could install a stranger's package.
-dependencies = ["numpy>=2.0"]
+dependencies = ["numpy>=2.5"]
 
 [project.entry-points.lcplug]
 {name} = "lcplug_{name}"

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from time import sleep
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 from urllib3.exceptions import InvalidHeader
@@ -13,7 +13,6 @@ from urllib3.util import Retry
 from lcplug_core import LcplugError, __version__
 
 log = logging.getLogger("lcplug")
-Answer = TypeVar("Answer")
 
 CONNECT_SECONDS = 10
 LONGEST_PAUSE_SECONDS = 300
@@ -45,7 +44,7 @@ class Connection:
         self._session.headers["User-Agent"] = f"lcplug/{__version__}"
         self._unreachable = False
 
-    def ask(
+    def ask[Answer](
         self, method: str, path: str, accept: Callable[[bytes], Answer], **request: Any
     ) -> Answer:
         """What `accept` makes of the reply's body. It raises `PassingError` to have another.

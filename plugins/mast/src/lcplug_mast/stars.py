@@ -39,7 +39,7 @@ class Star:
     number: int
 
     @classmethod
-    def named(cls, name: str, mission: str = "") -> "Star":
+    def named(cls, name: str, mission: str = "") -> Star:
         """The star of a name in any usual spelling. A bare number needs its `mission`."""
         pattern = rf"(?ai)(?:({'|'.join(_PREFIXES)})[\s_-]*)?{_NUMBER}"
         if (found := re.fullmatch(pattern, " ".join(name.split()))) is None:

@@ -37,7 +37,7 @@ class StarFolder:
         try:
             products = [Product(**fields) for fields in json.loads(self._listing.read_bytes())]
             return products, abs(time.time() - self._listing.stat().st_mtime) / SECONDS_PER_DAY
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return [], 0
 
     def save_list(self, products: list[Product]) -> None:

@@ -56,7 +56,7 @@ def sources_of(stars: dict[str, Array]) -> dict[int, int]:
 
     ra, dec = np.radians([stars["ra_deg"], stars["dec_deg"]])
     places = np.column_stack([np.cos(ra) * np.cos(dec), np.sin(ra) * np.cos(dec), np.sin(dec)])
-    tree, reach, sources = KDTree(places), math.radians(RADIUS_ARCMIN / 60), {}
+    tree, reach, sources = KDTree(places), math.radians(RADIUS_ARCMIN / 60), dict[int, int]()
     for start in range(0, count, 10_000):
         near = tree.query(
             places[start : start + 10_000], MOST_NEIGHBOURS, distance_upper_bound=reach

@@ -162,8 +162,8 @@ def _rows(
     rows = [measured(pipeline, *pair) for pair in zip(curves, router(curves), strict=True)]
     others = [[own for row in rows for own in rows_beside(row, table)] for table in TABLES]
     for row, curve in zip(rows, curves, strict=True):
-        for name, (kind, own) in copied.items() if isinstance(curve, LightCurve) else ():
-            cell = curve.catalogue.get(own, "")
+        for name, (kind, own) in copied.items():
+            cell = curve.catalogue.get(own, "") if isinstance(curve, LightCurve) else ""
             row[name] = cell if kind is str else as_number(cell, own)
     return [[{n: row[n] for n in row if n not in TABLES} for row in rows], *others]
 

@@ -50,7 +50,8 @@ def duration_of(log_days: float) -> float:
 
 
 def _primary(values: Array, time: Array, exposure: float) -> Array:
-    duration, shape = duration_of(values[LOG_DAYS]), values[RATIO : DARKENING + 1]
+    duration = duration_of(values[LOG_DAYS])
+    shape = values[RATIO], values[IMPACT], values[DARKENING]
     return eclipse(time, values[EPOCH], values[PERIOD], duration, *shape, exposure)
 
 

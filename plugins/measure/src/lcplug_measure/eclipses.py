@@ -271,9 +271,7 @@ def _events(orbit: Orbit, kind: str) -> list[dict[str, Any]]:
         days = shape.duration_of(orbit.values[shape.SECOND_LOG_DAYS])
         minima.append((epoch + orbit.values[PHASE] * period, days, "eclipse", "secondary"))
     return [
-        event
-        for centre, days, *names in minima
-        for event in timed_minima(
-            orbit.series, solution.pulls, *slopes, centre, period, days, *names
-        )
+        time | {"kind": kind, "minimum": which}
+        for centre, days, kind, which in minima
+        for time in timed_minima(orbit.series, solution.pulls, *slopes, centre, period, days)
     ]

@@ -83,9 +83,9 @@ def cycle_of(curve: LightCurve, period_days: float, most_order: int) -> Cycle:
 
 def _fourier_parameters(cycle: Cycle) -> dict[str, float]:
     """As Simon and Lee 1981 define them."""
-    found, terms = {}, cycle.terms
+    found, terms = dict[str, float](), cycle.terms
     for order, k in RATIOS.items():
-        if order > len(terms):
+        if order > len(terms) or not terms[0] * terms[order - 1]:
             break
         # The gradient of a term's logarithm gives those of its size and of its phase.
         first, own = np.zeros((2, len(terms)), complex)
@@ -119,8 +119,7 @@ def _minima(cycle: Cycle, brightest: float, primary: float, has_level: bool) -> 
         epoch = cycle.start + phase * period
         near = np.abs(((series.time - epoch) / period + 0.5) % 1 - 0.5) < 0.25
         slope = -cycle.slope * near / period
-        found["events"] += timed_minima(
-            *(series, cycle.solution.pulls, slope, cycle.noise.weigh(slope)),
-            *(epoch, period, period / 2, "eclipse", "secondary" if prefix else "primary"),
-        )
+        slopes, which = (slope, cycle.noise.weigh(slope)), "secondary" if prefix else "primary"
+        times = timed_minima(series, cycle.solution.pulls, *slopes, epoch, period, period / 2)
+        found["events"] += [time | {"kind": "eclipse", "minimum": which} for time in times]
     return found

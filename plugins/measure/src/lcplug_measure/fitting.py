@@ -90,7 +90,7 @@ class Shifts(NamedTuple):
     error: Array
 
     @classmethod
-    def of(cls, solution: Solution, parameter: int, group: Array) -> "Shifts":
+    def of(cls, solution: Solution, parameter: int, group: Array) -> Shifts:
         slope = solution.jacobian[parameter]
         names, member = np.unique(group, return_inverse=True)
         sureness = np.bincount(member, slope * solution.weighed[parameter])

@@ -62,7 +62,7 @@ def find_flares(series: Series, least_snr: float, has_level: bool) -> list[dict[
     assert series.cell is not None
     flux, cell = series.value - series.value.mean(), series.cell
     noise = RedNoise.of(cell, flux)
-    spans = [span for _, *span in _seeds(noise, flux, least_snr)]
+    spans = [(start, stop) for _, start, stop in _seeds(noise, flux, least_snr)]
     if not spans:
         return []
     longest = int(min(LONGEST_DAYS / series.step_days, LONGEST_CELLS))
@@ -79,11 +79,11 @@ def find_flares(series: Series, least_snr: float, has_level: bool) -> list[dict[
         baseline = calm.filled(flux[None, ~hidden])[0, noise.place]
         surprises = calm.surprises(flux[~hidden])
         sigma = robust_sigma(surprises) / math.sqrt(noise.products.max())
-        excess = flux - baseline
-        spans = [_grown(excess / sigma, hidden, cell, *span, longest) for span in spans]
+        sigmas = (excess := flux - baseline) / sigma
+        spans = [_grown(sigmas, hidden, cell, *span, longest) for span in spans]
         if attempt == 0:
             bar = _fair_bar(noise, baseline, len(spans), least_snr)
-            spans += [span for _, *span in _seeds(noise, baseline, bar)]
+            spans += [(start, stop) for _, start, stop in _seeds(noise, baseline, bar)]
     flares, scale = [], 1.0 if has_level else math.nan
     for start, stop in _merged(spans):
         if flare := _flare(series, noise, excess, sigma, start, stop, bar < least_snr):

@@ -19,8 +19,6 @@ def timed_minima(
     epoch: float,
     period_days: float,
     duration_days: float,
-    kind: str,
-    which: str,
 ) -> list[dict[str, Any]]:
     """`slope` is the model's change with the epoch, and `pulls` are the weighed residuals."""
     turn = np.rint((series.time - epoch) / period_days)
@@ -38,8 +36,7 @@ def timed_minima(
     shifts = np.clip(force[seen] / sureness[seen], -duration_days / 2, duration_days / 2)
     predicted, errors = epoch + turns[seen] * period_days, sureness[seen] ** -0.5
     return [
-        {"kind": kind, "time": time + shift, "time_error_days": error}
-        | {"minimum": which, "o_minus_c_days": shift}
+        {"time": time + shift, "time_error_days": error, "o_minus_c_days": shift}
         for time, shift, error in zip(
             *(a.tolist() for a in (predicted, shifts, errors)), strict=True
         )

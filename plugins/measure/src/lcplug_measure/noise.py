@@ -49,7 +49,7 @@ class RedNoise:
     products: Array
 
     @classmethod
-    def of(cls, cell: Array, residuals: Array) -> "RedNoise":
+    def of(cls, cell: Array, residuals: Array) -> RedNoise:
         place, residuals = places_of(cell), residuals - residuals.mean()
         taps = burg(place, residuals, ORDER)
         unit = cls(place, np.correlate(taps, taps, "full"))
@@ -59,7 +59,7 @@ class RedNoise:
         vars(scaled)["_gaps"] = missing, factor / math.sqrt(variance)
         return scaled
 
-    def without(self, hidden: Array) -> "RedNoise":
+    def without(self, hidden: Array) -> RedNoise:
         return replace(self, place=self.place[~hidden])
 
     @cached_property
@@ -111,7 +111,7 @@ class NightlyNoise:
     @classmethod
     def of(
         cls, time: Array, band: Array, error: Array | None, residuals: Array, fitted: int
-    ) -> "NightlyNoise":
+    ) -> NightlyNoise:
         stated, variance = np.ones(len(time)) if error is None else error**2, np.empty(len(time))
         for own in (band == number for number in np.unique(band)):
             own_or_all = own if own.sum() > LEAST_PAIRS else slice(None)

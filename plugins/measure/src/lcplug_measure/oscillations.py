@@ -48,7 +48,7 @@ class Bands(NamedTuple):
 
     uhz: Array
     power: Array
-    count: Array
+    bins: Array
     kept: Array
 
     def model(self, logs: Array) -> Array:
@@ -110,7 +110,7 @@ def _in_bands(uhz: Array, power: Array, independent: float, step_days: float) ->
 
 
 def _fit_envelope(bands: Bands) -> tuple[Bands, Solution, float]:
-    """The bands that were fitted, the likeliest fit, and its gain in deviance over granulation alone."""
+    """The bands that were used, the best fit, and its gain in deviance over granulation alone."""
     trials = np.geomspace(1.5 * bands.uhz[0], min(1.1 * bands.uhz[-1], HIGHEST_UHZ), 50)
     usual = np.zeros((len(trials), len(SIGMAS)))
     usual[:, NU_MAX], usual[:, 2:4] = np.log(trials), -80
@@ -120,7 +120,7 @@ def _fit_envelope(bands: Bands) -> tuple[Bands, Solution, float]:
     for group in np.array_split(np.arange(len(trials)), STARTS):
         used = bands.uhz > trials[group[0]] / 2
         own = np.ascontiguousarray(shapes[used][:, group])
-        levels[group], misfits[group] = fit_templates(own, bands.power[used], bands.count[used])
+        levels[group], misfits[group] = fit_templates(own, bands.power[used], bands.bins[used])
         misfits[group] *= 1 + np.log(levels[group] + 1e-6) ** 2 / 8
     white, fits = math.log(bands.power[-8:].mean() * 0.7), []
     for group in np.array_split(np.arange(len(trials)), STARTS):
@@ -146,17 +146,17 @@ def _fit_envelope(bands: Bands) -> tuple[Bands, Solution, float]:
 def _likeliest(
     bands: Bands, start: Array, sigmas: Array, height: float = 0
 ) -> tuple[Solution, float]:
-    """Power scatters in proportion to itself, so the weights follow the model from round to round."""
+    """Power scatters in proportion to itself, so the weights follow the model."""
 
     centre = np.concatenate([start[:HEIGHT], [height], np.zeros(len(start) - HEIGHT - 1)])
     centre[1] = 0
     prior, values = Prior(centre, sigmas), start
     for _ in range(7):
-        weights = WhiteNoise(bands.count / bands.model(values) ** 2)
+        weights = WhiteNoise(bands.bins / bands.model(values) ** 2)
         fit = least_squares(bands.model, bands.slopes, values, bands.power, weights, prior, 1)
         values = fit.values
     ratio = bands.power / fit.model
-    deviance = 2 * bands.count @ (ratio - 1 - np.log(ratio))
+    deviance = 2 * bands.bins @ (ratio - 1 - np.log(ratio))
     return fit, float(deviance + (((values - centre) / sigmas) ** 2).sum())
 
 

@@ -127,11 +127,9 @@ def prewhiten(series: Series, first: float = math.nan) -> Modes:
         fit = fit.refitted(fit.frequency[kept], 2)
         places, noise = _noise_levels(_amplitudes(fit, step, count), step)
     order = np.argsort(-fit.amplitude, kind="stable")
-    columns = (fit.frequency, fit.amplitude, np.angle(fit.terms) % math.tau)
-    return Modes(
-        *(series, start, *(column[order] for column in columns), errors[:, order]),
-        *((fit.amplitude / level)[order], fit.residuals),
-    )
+    columns = fit.frequency[order], fit.amplitude[order], np.angle(fit.terms[order]) % math.tau
+    snr = (fit.amplitude / level)[order]
+    return Modes(series, start, *columns, errors[:, order], snr, fit.residuals)
 
 
 def without_other_modes(curve: LightCurve, period_days: float) -> LightCurve:
@@ -166,7 +164,7 @@ def _on_one_scale(series: Series) -> Array:
     return flux
 
 
-def _amplitudes(fit: "_Fit", step: float, count: int) -> Array:
+def _amplitudes(fit: _Fit, step: float, count: int) -> Array:
     strengths = fit.residuals * fit.weights * (2 / len(fit.days))
     return np.sqrt(power_spectrum(fit.days, strengths, step, count)) + np.float32(1e-14)
 
@@ -204,7 +202,7 @@ class _Fit:
     def amplitude(self) -> Array:
         return np.abs(self.terms)
 
-    def refitted(self, frequency: Array, steps: int) -> "_Fit":
+    def refitted(self, frequency: Array, steps: int) -> _Fit:
         """Gauss-Newton steps from these frequencies. Of two that merge, the later is dropped."""
         span = self.days[-1] - self.days[0]
         known = dict(zip(self.frequency.tolist(), self.terms.tolist(), strict=True))

@@ -51,9 +51,10 @@ class Rotation:
         series = series_of(curve, CELL_DAYS).fullest(1.0)
         if series.cell is None or len(series) < 50:
             raise SkipCurve("too few points are left for a period of rotation")
+        cell = series.cell - series.cell[0]
         slow = gaussian_smooth(series.time, series.value, series.span_days / 3)
         series = replace(series, value=series.value - slow)
-        grid = EvenGrid(series.time, series.value, series.cell - series.cell[0], series.step_days)
+        grid = EvenGrid(series.time, series.value, cell, series.step_days)
         spectrum = amplitude_spectrum(grid, series.value.astype(np.float32))
         first = spectrum.index(LEAST_CYCLES / series.span_days)
         peak = first + int(spectrum.amplitude[first:].argmax())

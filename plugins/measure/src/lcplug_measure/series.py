@@ -41,11 +41,11 @@ class Series:
         """A row for each band, with ones at its points."""
         return 1.0 * (self.band == np.flatnonzero(np.bincount(self.band))[:, None])
 
-    def select(self, chosen: Any) -> "Series":
+    def select(self, chosen: Any) -> Series:
         own = {n: a[chosen] for n, a in vars(self).items() if isinstance(a, np.ndarray)}
         return replace(self, **own)
 
-    def in_magnitudes(self) -> "Series":
+    def in_magnitudes(self) -> Series:
         ratio = MAG_PER_FRACTION / np.maximum(1 + self.value, 0.01)
         error = None if self.error is None else self.error * ratio
         return replace(self, value=magnitudes(self.value), error=error)
@@ -87,7 +87,7 @@ class Series:
         breaks = np.flatnonzero(np.diff(self.time) > gap_days) + 1
         return np.append(0, breaks), np.append(breaks, len(self))
 
-    def fullest(self, least_filled: float = LEAST_FILLED) -> "Series":
+    def fullest(self, least_filled: float = LEAST_FILLED) -> Series:
         """The run of visits with most points that is filled enough, and not too long, to search."""
         starts, stops = self.visits()
         if self.cell is None or len(starts) == 1:

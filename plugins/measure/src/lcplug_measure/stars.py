@@ -114,9 +114,9 @@ def _described(curve: LightCurve) -> Row:
         "points": len(curve),
         "span_days": curve.span_days,
     }
-    for names in (names for names in POSITIONS if all(map(curve.catalogue.get, names))):
+    for pair in (pair for pair in POSITIONS if all(map(curve.catalogue.get, pair))):
         if math.isnan(row["ra_deg"]):
-            row["ra_deg"], row["dec_deg"] = _position(*map(curve.catalogue.__getitem__, names))
+            row["ra_deg"], row["dec_deg"] = _position(*map(curve.catalogue.__getitem__, pair))
     if not len(curve):
         return row
     bands = np.full(len(curve), "") if curve.band is None else curve.band

@@ -5,6 +5,7 @@ The folding is Staelin's fast algorithm, which shares its sums between neighbour
 """
 
 import math
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,7 @@ from lcplug_measure.series import Series
 CELL_DAYS = 30 / 1440
 SHORTEST_PERIOD_DAYS = 0.35
 # For each box: its cells, its stride, and the least and greatest periods in days that suit it.
-BOXES = ((2, 1, 0, 5), (4, 2, 0.7, math.inf), (8, 3, 2, math.inf), (16, 6, 7, math.inf))
-BOXES += ((32, 12, 20, math.inf),)
+BOXES = ((2, 1, 0, 5), (4, 2, 0.7, inf), (8, 3, 2, inf), (16, 6, 7, inf), (32, 12, 20, inf))
 # Beyond this many sigmas a dip counts only by its logarithm, so that one glitch cannot rule.
 PLAIN_SIGMAS = 4.0
 # A few glitches line up more easily than many, so a signal loses this over their number.
@@ -181,7 +181,7 @@ def _sharpened(
     for one in events[:count]:
         below = 0
         for other in events[:count]:
-            below += other < one
+            below += 1 if other < one else 0
         middle = max(middle, one) if below <= (count - 1) // 2 else middle
     return min(best, (middle + 1.3) * math.sqrt(count)), own_period, own_start, float(count)
 

@@ -25,7 +25,7 @@ def augmented(
     wanted = np.sort(counts)[-2 if len(counts) > 2 else -1]
     copied = [
         row
-        for label, count in enumerate(counts)
+        for label, count in enumerate(counts.tolist())
         for row in random.choice(
             np.flatnonzero(training & (targets == label)), max(wanted - count, 0)
         )

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 import torch
@@ -12,7 +12,6 @@ from torch import Tensor
 from lcplug_core import Array, UsageError
 
 DeviceName = Literal["auto", "cpu", "cuda"]
-Result = TypeVar("Result")
 
 # A CPU is quickest on what fits its cache, and a GPU on what keeps it busy.
 SEGMENTS_AT_ONCE = {"cpu": 16, "cuda": 1024}
@@ -42,7 +41,7 @@ class BatchSize:
 
     size: int
 
-    def run(self, work: Callable[[int], Result]) -> Result:
+    def run[Result](self, work: Callable[[int], Result]) -> Result:
         """Call `work(size)` until it fits. It must be safe to start again."""
         while True:
             try:

@@ -119,7 +119,7 @@ class ResNet1d(_OnSeries):
         widths = [self.width << stage for stage in range(STAGES) for _ in range(BLOCKS_IN_STAGE)]
         return Chain(
             *(convolution(1, self.width, 2), nn.ReLU()),
-            *map(Residual, [self.width, *widths], widths),
+            *map(Residual, [self.width, *widths], widths, strict=False),
             *(nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(widths[-1], classes)),
         )
 

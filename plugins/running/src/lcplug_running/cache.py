@@ -37,7 +37,7 @@ class FeatureCache:
     versions: dict[str, bytes]
 
     @classmethod
-    def of(cls, pipeline: Pipeline, place: str | os.PathLike[str] | None) -> "FeatureCache | None":
+    def of(cls, pipeline: Pipeline, place: str | os.PathLike[str] | None) -> FeatureCache | None:
         """In that folder or the usual one; none if `place`, or else `LCPLUG_CACHE`, is `off`."""
         if (place or os.environ.get("LCPLUG_CACHE")) == "off":
             return None
@@ -76,7 +76,7 @@ class FeatureCache:
         try:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             store = sqlite3.connect(self.file)
-        except (OSError, sqlite3.Error):
+        except OSError, sqlite3.Error:
             store = sqlite3.connect(":memory:")
         try:
             with closing(store), store:

@@ -21,7 +21,7 @@ def ranges_of(mask: Any) -> Ranges:
             mask = [part.split(":") for part in mask.split(",") if part.strip()]
         pairs = [mask] if np.shape(mask) == (2,) else mask
         ranges = [(_time(start, -math.inf), _time(stop, math.inf)) for start, stop in pairs]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError("give a mask as ranges of days, such as 1347:1349.5,1360:") from None
     for start, stop in ranges:
         if not start < stop:

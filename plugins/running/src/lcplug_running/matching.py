@@ -26,7 +26,7 @@ class Sighting(NamedTuple):
     exposures: frozenset[tuple[str, float]] = frozenset()
 
     @classmethod
-    def of(cls, curve: LightCurve) -> "Sighting":
+    def of(cls, curve: LightCurve) -> Sighting:
         if math.isnan(curve.origin.ra_deg):
             return cls(curve.id)
         times = curve.time[:COMPARED_POINTS].round(EXPOSURE_DIGITS).tolist()

@@ -40,7 +40,7 @@ class RunOptions:
             raise UsageError(f"timeout must be above 0 and at most 1e6 s, not {self.timeout}")
 
     @classmethod
-    def of(cls, reading: Any, guarded: bool = False) -> "RunOptions":
+    def of(cls, reading: Any, guarded: bool = False) -> RunOptions:
         given = {name: reading.get(name) for name in ("jobs", "stitch", "timeout", "scheduler")}
         return cls(**given | {"stitch": bool(given["stitch"])}, guarded=guarded)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from lcplug_core import LightCurve, Unread, progress
 from lcplug_core.inputs import File, Reader
 from lcplug_core.roles import PartLoader
-from lcplug_core.run import CHUNK_POINTS, Curves, Inputs, Job, Row, chunked
+from lcplug_core.run import CHUNK_POINTS, Curves, Inputs, Job, chunked
 from lcplug_running.masking import masked, ranges_of
 from lcplug_running.matching import Sighting, first_ids
 from lcplug_running.pools import Pool, RunOptions, pool_for
@@ -47,7 +47,7 @@ class Queued(NamedTuple):
 START = Position()
 
 
-def run_in_workers(inputs: Inputs, job: Job[Row]) -> Iterator[Row]:
+def run_in_workers[Row](inputs: Inputs, job: Job[Row]) -> Iterator[Row]:
     """What the core's `map_curves` does once this plugin is installed."""
     task, sources = task_for(inputs, job)[0], other_than_own_streams(inputs.sources)
     work = run(task, sources, RunOptions.of(inputs.reading))
@@ -72,7 +72,7 @@ def task_for(inputs: Inputs, job: Job[Any]) -> tuple[Task, Catalogue | None]:
 
 def run(
     task: Task, sources: list[Any], running: RunOptions, start: Position = START
-) -> Generator[tuple[Position, list[Chunk]], None, None]:
+) -> Generator[tuple[Position, list[Chunk]]]:
     """Yield what the task gives from `start` on, each time with the position reached."""
     remote = running.scheduler is not None
     with pool_for(task, running, len(sources)) as pool, closing(Spool()) as spool:

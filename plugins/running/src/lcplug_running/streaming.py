@@ -102,7 +102,7 @@ def _locked(path: Path) -> Iterator[IO[bytes]]:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UsageError(f"another run is writing {path}") from None
-        except (ImportError, OSError):  # Windows, and some file systems of clusters.
+        except ImportError, OSError:  # Windows, and some file systems of clusters.
             pass
         yield file
     finally:

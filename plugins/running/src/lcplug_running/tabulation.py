@@ -8,7 +8,7 @@ from functools import partial, wraps
 from inspect import Parameter, signature
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar, Unpack
+from typing import Any, Unpack
 
 from lcplug_core import Reading, UsageError, map_curves, takes_reading
 from lcplug_core.inputs import list_sources
@@ -34,8 +34,6 @@ from lcplug_tables.writers import (
 log = logging.getLogger("lcplug")
 
 Output = str | PathLike[str] | None
-Given = ParamSpec("Given")
-Result = TypeVar("Result")
 
 WRITING = """Write the rows of `{name}` as they come, in bounded memory, and count each status.
 
@@ -53,7 +51,7 @@ resume : bool, default False
 
 
 @dataclass(frozen=True)
-class Tabulation(Generic[Result]):
+class Tabulation[Result]:
     """A job that gives rows for each of some tables, which all have a `status` column.
 
     `described` gives all that the rows depend on, so that only the same run is resumed.
@@ -157,7 +155,9 @@ def _planned(plan: Any, inputs: Any, arguments: Any, keywords: Any) -> tuple[Any
     return work, reading | ({"stitch": True} if work.stitch else {})
 
 
-def in_memory(plan: Callable[Given, Tabulation[Result]]) -> Callable[Given, Result]:
+def in_memory[**Given, Result](
+    plan: Callable[Given, Tabulation[Result]],
+) -> Callable[Given, Result]:
     """Make a function that plans a `Tabulation` for its `inputs` run it, and return the result."""
 
     @wraps(plan)

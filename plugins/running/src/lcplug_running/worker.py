@@ -87,7 +87,7 @@ class Worker:
             if message:
                 _send(message, calls)
             answer = pickle.load(answers)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             status = self.close()
             if hung.is_set():
                 raise WorkerLost(f"no answer in {seconds:g} s; --timeout sets that limit") from None

@@ -30,7 +30,7 @@ class WorkerSetup:
     folder: str
 
     @classmethod
-    def of(cls, task: Task, timeout_seconds: float) -> "WorkerSetup":
+    def of(cls, task: Task, timeout_seconds: float) -> WorkerSetup:
         opening = partial(_load_task, cloudpickle.dumps(task), _revisions())
         return cls(pickle.dumps(opening), timeout_seconds, os.getcwd())
 

@@ -1,4 +1,4 @@
-"""The classes of the `ground` model that need no period. Each gives magnitudes, and NaN or a spin."""
+"""The classes of the `ground` model that need no period. Each gives magnitudes, and any spin."""
 
 import math
 
@@ -73,7 +73,7 @@ def supernova(sky: SparseSky) -> Star:
     """Type Ia, Ib or Ic, a type II with its plateau, or a slow luminous one, on a host galaxy."""
     draw, stretch = sky.between(0, 1), sky.log_between(0.8, 1.35)
     if draw < 0.55:
-        days = [-19, -15, -10, -5, 0, 6, 15, 30, 60, 300]
+        days = [-19.0, -15, -10, -5, 0, 6, 15, 30, 60, 300]
         faded = [7, 2.6, 0.85, 0.17, 0, 0.15, 0.7, 1.45, 2.35, 6.5]
     elif draw < 0.85:
         end, fall = sky.between(70, 120), sky.between(0.2, 1.6)

@@ -171,7 +171,7 @@ def _observed(
     else:
         added = _magnitudes(survey)
         noise = robust_sigma(added) + 1e-4
-        # A star that brightens is measured better, and one too faint for its class is made brighter.
+        # A star that brightens is measured better, and one too faint for its class is brightened.
         gain = max(min(1, sky.between(0.4, 1) * ceiling / noise), least_noise / noise)
         gains = gain * np.exp(np.clip(sky.between(0.2, 0.7) * mag, -1.5, 1))
         added, error = added * gains, None if survey.error is None else survey.error * gains
@@ -216,7 +216,7 @@ def _template(cycles: Array, mag: Array) -> tuple[Array, float, float]:
         inverse = np.linalg.inv(normal + np.diag(noise / expected))
         terms = inverse @ (design.T @ (weights * mag))
         residuals = mag - design @ terms
-        noise = robust_sigma(residuals) ** 2 + 1e-8
+        noise = np.float64(robust_sigma(residuals) ** 2 + 1e-8)
         weights = 1 / np.maximum(residuals**2 / (9 * noise), 1)
         expected = np.bincount(orders, terms**2)[orders] / 2 + 1e-12
     freedoms = np.vdot(inverse, normal)

@@ -73,7 +73,8 @@ SURVEYS = {
 
 def schedule(random: np.random.Generator, survey: Survey) -> tuple[SparseSky, Array]:
     """When a star is observed, and in which bands."""
-    span, visits = np.exp(random.uniform(*np.log([survey.span_days, survey.visits]).T))
+    lows, highs = np.log(np.array([survey.span_days, survey.visits])).T
+    span, visits = np.exp(random.uniform(lows, highs, 2))
     nights = np.arange(int(span) + 1)
     # Seasons are centred on opposition; the Moon and the weather spoil some of their nights.
     opposition = random.uniform(0, YEAR_DAYS) if span > YEAR_DAYS else span / 2

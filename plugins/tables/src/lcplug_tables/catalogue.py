@@ -39,9 +39,9 @@ _TYPED = str.maketrans(",\N{MINUS SIGN}", ".-")
 class Catalogue:
     """Rows from a file, a data frame, an astropy table or a list of mappings.
 
-    Rows hold text, under names in lower case, and `spelling` has those as they were written. `keys` are the columns of which one must be there
-    to say whose a row is, and `places` say where each came from, for messages. A row that
-    leaves a `needed` column empty is never found.
+    Rows hold text, under names in lower case, which `spelling` has as they were written. `keys`
+    are the columns of which one must be there to say whose a row is, and `places` say where each
+    came from, for messages. A row that leaves a `needed` column empty is never found.
     """
 
     def __init__(

@@ -43,7 +43,7 @@ class Table:
         self.kinds: Kinds = {name: kinds.get(name, float) for name in cells}
 
     @classmethod
-    def joining(cls, kinds: Kinds, tables: Sequence["Table"]) -> "Table":
+    def joining(cls, kinds: Kinds, tables: Sequence[Table]) -> Table:
         """The rows of all the tables, with every column that any of them has."""
         kinds = dict(kinds)
         for table in tables:
@@ -51,7 +51,7 @@ class Table:
         return cls.of(kinds, joined(kinds, [table._columns for table in tables]))
 
     @classmethod
-    def of(cls, kinds: Kinds, columns: Columns, legend: Legend = NO_LEGEND) -> "Table":
+    def of(cls, kinds: Kinds, columns: Columns, legend: Legend = NO_LEGEND) -> Table:
         table = cls({}, ())
         table.kinds, table._columns, table.legend = kinds, columns, legend
         return table

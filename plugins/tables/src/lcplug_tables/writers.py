@@ -23,6 +23,7 @@ Kinds = Mapping[str, type | str]
 # Gives a table's rows in blocks, and may be called again.
 Blocks = Callable[[], Iterable[Columns]]
 
+PPM = "1e-6"
 GROUP_ROWS = 8192
 GROUP_CELLS = 4_000_000
 FITS_COLUMNS = 999
@@ -68,7 +69,9 @@ def astropy_table(
 ) -> Any:
     from astropy.table import Table
 
-    arrays = {n: np.array(c, text if kinds[n] is str else float) for n, c in columns.items()}
+    arrays: Columns = {
+        n: np.array(c, text if kinds[n] is str else float) for n, c in columns.items()
+    }
     descriptions = {name: said for name, said in legend.descriptions.items() if name in kinds}
     return Table(arrays, units=units_of(kinds), descriptions=descriptions, meta=dict(legend.meta))
 
@@ -178,10 +181,12 @@ def _write_votable(stream: TextIO, kinds: Kinds, blocks: Iterable[Columns], lege
     from astropy.io.votable import from_table
     from astropy.io.votable.tree import Info
 
-    ending = ""
+    # VOTable has no unit that is a bare number, as parts per million are.
+    plain, ending = {name: float if kind == PPM else kind for name, kind in kinds.items()}, ""
     for group in _groups(kinds, blocks):
-        document = from_table(astropy_table(kinds, _for_xml(group), legend, text=object))
+        document = from_table(astropy_table(plain, _for_xml(group), legend, text=object))
         table = document.get_first_table()
+        table.description = ", ".join(f"{name} {value}" for name, value in legend.meta.items())
         table.infos.extend(Info(name=name, value=value) for name, value in legend.meta.items())
         for column in (column for column in table.fields if kinds[column.name] is str):
             column.datatype, column.arraysize = "unicodeChar", "*"
@@ -217,8 +222,13 @@ def _write_fits(path: Path, kinds: Kinds, blocks: Blocks, legend: Legend) -> Non
         if name in units:
             header[f"TUNIT{number}"] = Unit(units[name]).to_string("fits")
         if name in legend.descriptions:
-            header[f"TCOMM{number}"] = ascii(legend.descriptions[name])[1:-1]
-    header.update({name.upper(): ascii(value)[1:-1] for name, value in legend.meta.items()})
+            header[f"TCOMM{number}"] = _in_ascii(legend.descriptions)[name]
+    if legend.descriptions:  # Other programs read TCOMM, but astropy its own comments.
+        empty = astropy_table(kinds, joined(kinds, []), Legend(_in_ascii(legend.descriptions)))
+        empty.write(written := io.BytesIO(), format="fits")
+        for comment in fits.getheader(io.BytesIO(written.getvalue()), 1)["COMMENT"]:
+            header.add_comment(comment)
+    header.update({name.upper(): value for name, value in _in_ascii(legend.meta).items()})
     with path.open("wb") as stream:
         stream.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
         for block in blocks():
@@ -226,6 +236,10 @@ def _write_fits(path: Path, kinds: Kinds, blocks: Blocks, legend: Legend) -> Non
                 np.rec.fromarrays([*_encodable(block, "ascii").values()], layout).tobytes()
             )
         stream.write(bytes(-stream.tell() % FITS_BLOCK_BYTES))
+
+
+def _in_ascii(texts: Mapping[str, str]) -> dict[str, str]:
+    return {name: text.encode("unicode_escape").decode() for name, text in texts.items()}
 
 
 def _encodable(columns: Columns, encoding: str) -> dict[str, Any]:
@@ -250,7 +264,7 @@ def shown_cells(columns: Columns) -> list[tuple[str, ...]]:
 def format_columns(columns: Columns) -> str:
     rows = shown_cells(columns)
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def screen_cell(cell: str | float) -> str:

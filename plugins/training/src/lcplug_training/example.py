@@ -32,7 +32,7 @@ class Example:
     train_only: bool
 
     @classmethod
-    def of(cls, curve: Prepared, row: Label) -> "Example":
+    def of(cls, curve: Prepared, row: Label) -> Example:
         return cls(curve, row.label, row.star or curve.id, row.weight, row.train_only)
 
 
@@ -47,7 +47,7 @@ class TrainingRows:
     weights: Array
 
     @classmethod
-    def of(cls, pipeline: Pipeline, examples: Sequence[Example]) -> "TrainingRows":
+    def of(cls, pipeline: Pipeline, examples: Sequence[Example]) -> TrainingRows:
         """A curve's weight is shared by its segments."""
         usable = [example for example in examples if not example.curve.problem]
         counts = Counter(example.label for example in usable)

@@ -96,7 +96,7 @@ def _fitted(
     rows = TrainingRows.of(pipeline, examples)
     try:
         state = dict(pipeline.classifier.fit(rows.batch, rows.targets, rows.weights))
-    except (LcplugError, OSError):
+    except LcplugError, OSError:
         raise
     except Exception as error:
         raise LcplugError(pipeline.steps["classifier"][0].failure(error)) from error

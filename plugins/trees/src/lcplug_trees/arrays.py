@@ -116,8 +116,6 @@ def _pack(start: Array, trees: Iterable[Tree]) -> dict[str, Array]:
 
 def _rounded_down(threshold: Array) -> Array:
     """Single-precision thresholds that split single-precision features as the double ones do."""
-    # scikit-learn 1.6 may split at NaN, which sends every number to the right.
-    threshold = np.where(np.isnan(threshold), -np.inf, threshold)
     single = np.minimum(threshold, np.finfo(np.float32).max).astype(np.float32)
     return np.where(single > threshold, np.nextafter(single, np.float32(-np.inf)), single)
 

@@ -155,7 +155,7 @@ def box_filter(series: Array, width: int) -> tuple[Array, float, float, float]:
     for _ in range(4):
         square, inside, limit = 0.0, 0, 2.5 * sigma
         for box in range(len(lost)):
-            is_inside = 0 < abs(lost[box]) < limit
+            is_inside = bool(0 < abs(lost[box]) < limit)
             square, inside = square + is_inside * lost[box] ** 2, inside + is_inside
         sigma = 1.05 * math.sqrt(square / max(inside, 1)) + TINY
     deepest = highest = square = cube = 0.0
