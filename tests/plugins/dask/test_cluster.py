@@ -111,6 +111,12 @@ def test_python_takes_a_client_and_leaves_it_open(cluster):
     assert cluster.client.status == "running"
 
 
+def test_measure_gives_the_rows_of_a_local_run(cli, cluster):
+    local = cli("measure", ROOT / "examples")
+    assert len(local.rows) == 8
+    assert cli("measure", ROOT / "examples", *cluster.option).out == local.out
+
+
 def test_dips_takes_a_scheduler_file(cli, cluster):
     there = cli("dips", ROOT / "examples", "--scheduler", cluster.folder / "scheduler.json")
     assert there.out == cli("dips", ROOT / "examples").out != ""

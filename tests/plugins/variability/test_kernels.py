@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from lcplug_core.numerics import sinusoids
 from lcplug_core.numerics.grid import EvenGrid
 from lcplug_core.numerics.peaks import lobes
 from lcplug_core.numerics.spectrum import Spectrum
@@ -17,7 +18,6 @@ from lcplug_variability import (
     prewhitening,
     repetition,
     series,
-    sinusoids,
 )
 from lcplug_variability.continuum import NEARBY, Continuum, continuum_of
 from lcplug_variability.highpass import gather, highpass

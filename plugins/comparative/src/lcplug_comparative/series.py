@@ -28,7 +28,7 @@ class Series:
         self, cell: Array, raw: Array, step_days: float, unit: float, unit_mag: float
     ) -> None:
         centred = raw - raw.mean()
-        deviation = np.sqrt(centred @ centred / (len(raw) - 1))
+        deviation = np.float64(np.sqrt(centred @ centred / (len(raw) - 1)))
         self.values: Array = centred / deviation
         self.scatter, self.scatter_mag = deviation * unit, deviation * unit_mag
         time = (cell - cell[0]) * step_days

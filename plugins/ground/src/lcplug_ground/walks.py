@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -96,7 +96,7 @@ class RandomWalk:
             walk.noise / nights.error,
         )
         smooth_rate = smooth.scatter * unit / smooth.timescale_days
-        values = (
+        values: tuple[Any, ...] = (
             math.asinh(walk.odds),
             walk.odds / len(mag),
             *map(math.log10, sizes),

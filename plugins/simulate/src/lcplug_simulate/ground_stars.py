@@ -129,7 +129,7 @@ def lpv(sky: SparseSky) -> Star:
         )
         return sky.between(0.7, 2.8) * cycle, period
     # Semiregular giants: modes that last a few cycles, often with a long secondary period.
-    period = sky.log_between(*sky.random.choice([(14, 70), (14, 70), (40, 250), (200, 900)]))
+    period = sky.log_between(*((14, 70), (14, 70), (40, 250), (200, 900))[sky.random.choice(4)])
     mag = wandering(sky, period, sky.log_between(0.4 * period, 1500))
     mag += sky.between(0.1, 0.8) * wandering(sky, period * sky.between(0.5, 0.75), 3 * period)
     mag += sky.log_between(0.2, 1.5) * sky.red_noise(period * sky.log_between(0.15, 6), 3)
