@@ -49,6 +49,7 @@ ON_CURVES = {
     "classify": Entry("classify {} -o out.csv", partial(lcplug.classify, jobs=1)),
     "features": features("space", needs_even_sampling=True),
     "features, ground": features("ground", needs_even_sampling=False),
+    "measure": Entry("measure {} -o out.csv", partial(lcplug.measure, jobs=1)),
     "dips": Entry("dips {} -o out.csv", partial(lcplug.dips, jobs=1), True),
     "candidates": Entry("candidates {} -o out.csv", partial(lcplug.candidates, jobs=1), True),
     "images": Entry("images {} -o out", partial(lcplug.images, folder="out", jobs=1), True),

@@ -93,6 +93,17 @@ def cesium(saved: str) -> Job:
     return each(lambda *curve: featurize_single_ts(TimeSeries(*curve), names), saved)
 
 
+def altaipony(saved: str) -> Job:
+    from altaipony.flarelc import FlareLightCurve
+
+    def find(time: np.ndarray, mag: np.ndarray, error: np.ndarray) -> None:
+        flux = 10 ** (-0.4 * (mag - np.median(mag)))
+        curve = FlareLightCurve(time=time, flux=flux, flux_err=error)
+        curve.detrend("savgol").find_flares()
+
+    return each(find, saved)
+
+
 def ssqueezepy(count: int, points: int, scales: int) -> Job:
     from ssqueezepy import Wavelet, cwt
 

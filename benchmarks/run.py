@@ -31,6 +31,7 @@ SECTIONS = {
     "python": ("entries:python", "every Python entry point"),
     "commands": ("entries:commands", "every command, start-up included"),
     "streaming": ("streaming:main", "time and memory to read a large table"),
+    "measure": ("measuring:main", "`measure` beside astropy's box search and prewhitening"),
     "dippers": ("dippers:main", "the mixture fit beside scikit-learn's, and what builds on it"),
     "selection": ("selection:main", "the feature library, and a step beside scikit-learn's"),
     "imaging": ("imaging:main", "the imagers beside pyts, PyWavelets and ssqueezepy"),

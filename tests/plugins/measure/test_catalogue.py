@@ -110,7 +110,7 @@ def test_a_registered_function_adds_a_column_and_a_fault_spares_the_others(folde
 
 def test_an_interrupted_run_is_resumed_to_the_same_bytes(cli, folder, monkeypatch):
     monkeypatch.setattr(run_module, "CHUNK_CURVES", 1)
-    (folder / "broken.csv").write_text("time,flux\n")
+    (folder / "broken.csv").write_text("no curve")
 
     def run(name, *more):
         words = "-o", f"{name}.csv", "--events", f"{name}_events.csv", "--jobs", 1

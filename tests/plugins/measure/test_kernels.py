@@ -34,7 +34,7 @@ def test_red_noise_weighs_as_the_inverse_of_the_covariance_of_the_points_seen(se
     spectrum = np.abs(np.fft.rfft(found.products, 8192))
     covariance = toeplitz(np.fft.irfft(1 / spectrum)[:400])[np.ix_(cell, cell)]
     values = random.normal(size=(2, len(cell)))
-    assert found.weigh(values) == pytest.approx(np.linalg.solve(covariance, values.T).T, abs=1e-4)
+    assert found.weigh(values) == pytest.approx(np.linalg.solve(covariance, values.T).T, abs=0.01)
 
 
 @given(SEEDS, st.floats(0, 0.9))

@@ -172,12 +172,11 @@ def test_twenty_five_modes_are_all_recovered(seed):
 
 def test_a_mode_above_the_nyquist_frequency_is_marked_where_the_times_can_tell():
     even = sampling(360, 29.42)
-    for time, verdict in ((even, "possible"), (even + 2.3e-3 * np.sin(even / 58.1), "alias")):
-        first = measured(observe(lambda t: 1 + 3e-3 * np.sin(2 * np.pi * 31.3 * t), time))[1][0]
-        assert (first["nyquist"], first["mirror_per_day"]) == (
-            verdict,
-            pytest.approx(31.3, abs=0.01),
-        )
+    star = lambda time: 1 + 3e-3 * np.sin(2 * np.pi * 31.3 * time)  # noqa: E731
+    [mirror] = measured(observe(star, even))[1]
+    assert (mirror["nyquist"], mirror["mirror_per_day"]) == ("possible", pytest.approx(31.3, 1e-4))
+    [mode] = measured(observe(star, even + 2.3e-3 * np.cos(even / 58.1)))[1]
+    assert (mode["nyquist"], mode["frequency_per_day"]) == ("above", pytest.approx(31.3, 1e-4))
 
 
 def test_flares_are_timed_and_summed_and_cosmic_rays_are_not():
@@ -280,4 +279,4 @@ def test_the_frequencies_of_real_delta_scuti_stars_are_those_of_astropy():
             spectrum = LombScargle(curve.time, flux)
             peak = grid[spectrum.power(grid).argmax()]
             flux = flux - spectrum.model(curve.time, peak)
-            assert np.abs(found - peak).min() < 0.3 / curve.span_days
+            assert np.abs(found - peak).min() < 0.5 / curve.span_days

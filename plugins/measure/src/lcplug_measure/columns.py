@@ -54,7 +54,7 @@ FREQUENCIES: Described = {
     "reference_time": ("d", "the time that phase refers to, in the curve's own system"),
     "snr": (float, "amplitude over the mean of the residual spectrum nearby"),
     "combination": (str, "such as 2f1 or f1+f2, where fs is the sampling rate; empty if none"),
-    "nyquist": (str, "alias if the true frequency is mirror_per_day; possible if it may be"),
+    "nyquist": (str, "alias of mirror_per_day, or a possible one; or truly above the limit"),
     "mirror_per_day": ("1/d", "the sampling rate less the frequency"),
 }
 EVENTS: Described = {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from lcplug_measure.noise import Noise
 
 BINS = 4096
 TRIALS_PER_WIDTH = 6
+FINALISTS = 40
+NEIGHBOURS = np.array([[-1], [0], [1]])
 MOST_WORK = 4e8
 DOUBTFUL_SHARE = 0.005
 IN_DOUBT = "the number of cycles across the gaps is in doubt, which the period's error allows for"
@@ -48,14 +51,30 @@ def count_cycles(
     model = table[(time * frequency % 1 * BINS).astype(int) % BINS]
     # The noise is taken to be white, at the strength that it has for this shape.
     precision = model @ noise.weigh(model) / (model @ model + 1e-300)
+    slopes, pulls = np.roll(table, -1) - np.roll(table, 1), noise.weigh(values)
+    likelihoods = partial(_log_likelihoods, time, pulls, precision, table, slopes)
     trials = frequency + step * np.arange(-side, side + 1)
-    slopes = np.roll(table, -1) - np.roll(table, 1)
-    odds = _log_likelihoods(time, noise.weigh(values), precision, table, slopes, trials)
-    belief, best = np.exp((odds - odds.max()) / excess**2), trials[odds.argmax()]
+    odds = likelihoods(trials)
+    places = np.flatnonzero((odds[1:-1] >= odds[:-2]) & (odds[1:-1] > odds[2:])) + 1
+    if not len(places):
+        return Count(period_days, reach_days / 4)
+    peaks, heights = _vertices(trials[places], step, odds[places + NEIGHBOURS])
+    # In a bright star, rival counts differ by less than a parabola through three trials errs.
+    best = np.argsort(-heights, kind="stable")[:FINALISTS]
+    close = likelihoods((peaks[best] + NEIGHBOURS * step / 8).ravel()).reshape(3, -1)
+    peaks[best], heights[best] = _vertices(peaks[best], step / 8, close)
+    belief, found = np.exp((heights - heights.max()) / excess**2), float(peaks[heights.argmax()])
     belief /= belief.sum()
-    others = np.abs(trials - best) * furthest > 1.6 * width
-    spread = math.sqrt(belief @ (trials - best) ** 2) / best**2
-    return Count(1 / best, spread if belief[others].sum() > DOUBTFUL_SHARE else 0.0)
+    others = np.abs(peaks - found) * furthest > 1.6 * width
+    spread = math.sqrt(belief @ (peaks - found) ** 2) / found**2
+    return Count(1 / found, spread if belief[others].sum() > DOUBTFUL_SHARE else 0.0)
+
+
+def _vertices(middles: Array, step: float, rows: Array) -> tuple[Array, Array]:
+    """The places and heights of the tops of parabolas, from rows before, at and after them."""
+    slope, bend = (rows[2] - rows[0]) / 2, np.minimum(rows[0] - 2 * rows[1] + rows[2], -1e-300)
+    shift = np.clip(slope, bend, -bend) / -bend
+    return middles + shift * step, rows[1] + slope * shift + bend * shift**2 / 2
 
 
 @kernel

@@ -75,6 +75,8 @@ def eclipse(
     """The light lost, as a share of that at mid-eclipse, averaged over each exposure."""
     ratio = 0.002 + 0.997 / (1 + math.exp(-ratio_logit))
     impact = 0.995 * (1 + ratio) / (1 + math.exp(-impact_logit))
+    # Else a bright limb could pass for a flat bottom.
+    darkening = max(darkening, -0.5)
     losses, totals = np.empty(NODES + 1), np.zeros(2 * NODES + 2)
     for node in range(NODES + 1):
         along = max(node - 0.5, 0) / NODES

@@ -20,7 +20,7 @@ LONGEST_DAYS, LONGEST_CELLS = 0.5, 100
 # From this cadence on, two points make a flare.
 SLOW_CADENCE_DAYS = 15 / 1440
 POINT_SIGMAS, PEAK_SIGMAS, EDGE_SIGMAS = 1.8, 3.5, 0.7
-FLARES_OF_ACTIVE_STAR, LOWEST_SNR, FALSE_SHARE = 3, 3.5, 0.2
+FLARES_OF_ACTIVE_STAR, LOWEST_SNR, FALSE_SHARE = 3, 3.5, 0.35
 ROUNDS = 3
 SIDE_CELLS, NEAR_CELLS, USUAL_UNREST = 5, 16, 1.15
 MOST_FLARES = 2000
@@ -106,7 +106,7 @@ def _fair_bar(noise: RedNoise, rest: Array, sure: int, least_snr: float) -> floa
         return least_snr
     up, down = (np.array([s for s, *_ in _seeds(noise, way * rest, LOWEST_SNR)]) for way in (1, -1))
     bars = np.arange(LOWEST_SNR, least_snr, 0.1).tolist()
-    fair = (b for b in bars if (down > b).sum() + 0.5 < FALSE_SHARE * (sure + (up > b).sum()))
+    fair = (b for b in bars if (down > b).sum() + 1 < FALSE_SHARE * (up > b).sum())
     return next(fair, least_snr)
 
 

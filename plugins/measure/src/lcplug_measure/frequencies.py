@@ -80,6 +80,8 @@ def _rows(modes: Modes, has_level: bool) -> list[dict[str, Any]]:
         row |= {"phase_error": phase_error, "reference_time": modes.start}
         if "fs" in name:
             row |= {"nyquist": "alias", "mirror_per_day": rate - frequency}
+        elif frequency > rate / 2:
+            row |= {"nyquist": "above", "mirror_per_day": rate - frequency}
         elif not name and rate - frequency < FASTEST_PER_DAY and frequency > 0.08 * rate:
             row |= _against_its_mirror(modes, number, rate)
         rows.append(row)

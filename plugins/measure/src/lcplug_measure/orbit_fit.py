@@ -19,7 +19,8 @@ from lcplug_measure.noise import Noise, WithFreeTerms
 from lcplug_measure.series import Series, series_of
 
 CELLS_PER_BOX = 10
-DURATION_PER_BOX = {False: 1.15, True: 1.5}
+# A fit starts from the best of these: durations in widths of the box, and ratios of the radii.
+FIRST_SHAPES = ((0.9, -2), (1.2, -2), (1.6, -2), (1.4, 0.5), (1.9, 0.5), (2.6, 0.5))
 # The centres and sigmas of the ratio of the radii, the impact parameter and the limb darkening.
 BINARY_SHAPE = Prior(np.array([0.3, -0.7, 0.3]), np.array([1.5, 1.5, 0.4]))
 PLANET_SHAPE = Prior(np.array([-2.5, -0.3, 0.35]), np.array([0.8, 1.1, 0.3]))
@@ -141,15 +142,19 @@ def fit_orbit(curve: LightCurve, start: Start, is_binary: bool, least_filled: fl
     is_single = math.isnan(start.period_days)
     near = series.fullest(least_filled)
     period = NEVER * series.span_days if is_single else start.period_days
-    log_days = math.log(DURATION_PER_BOX[is_binary] * start.width_days)
     belief = BINARY_SHAPE if is_binary else PLANET_SHAPE
-    values = np.array([start.epoch, period, 1.0, log_days, *belief.centre])
-    dip = shape.flux_of(values, near.time, near.step_days)
     since = (near.time - start.epoch + period / 2) % period - period / 2
     inside = (np.abs(since) < 1.2 * start.width_days + near.step_days) | plain_dips(near)
     noise = near.noise_between(inside, near.value)
-    weighed = WithFreeTerms(noise, near.levels).weigh(dip)
-    values[DEPTH] = max(weighed @ near.value / (weighed @ dip + 1e-300), 1e-6)
+    trials = [
+        np.array([start.epoch, period, 1.0, math.log(days * start.width_days), ratio, -0.5, 0.3])
+        for days, ratio in FIRST_SHAPES
+    ]
+    dips = np.array([shape.flux_of(trial, near.time, near.step_days) for trial in trials])
+    weighed = WithFreeTerms(noise, near.levels).weigh(dips)
+    matches, powers = weighed @ near.value, np.abs((weighed * dips).sum(axis=1)) + 1e-300
+    values = trials[best := int((matches / np.sqrt(powers)).argmax())]
+    values[DEPTH] = max(matches[best] / powers[best], 1e-6)
     tidal = is_binary and not is_single and period < near.span_days / 3
     fit = partial(_fitted, belief=belief, tidal=tidal, is_single=is_single)
     orbit = fit(near, values, rounds=8, noise=noise if near.cell is not None else None)

@@ -130,17 +130,17 @@ def _fit_envelope(bands: Bands) -> tuple[Bands, Solution, float]:
             start[1:4] = math.log(levels[trial]), white, slow
             start[-1] = math.log(bands.uhz[bands.power.argmax()] * 0.7)
             fits.append(_likeliest(bands, start, SIGMAS))
-    # An envelope with next to no granulation beneath it is a neighbour's, or the instrument's.
-    if not (fits := [fit for fit in fits if fit[0].values[1] > math.log(LEAST_GRANULATION)]):
-        raise SkipCurve(NO_ENVELOPE)
-    best = min(fits, key=lambda fit: fit[1])[0]
-    # The last fit leaves out what is far from the envelope, and so cannot bend its background.
-    near = np.abs(np.log(bands.uhz) - best.values[NU_MAX] - 0.5) < NEAR_LOG
-    bands = Bands(*(column[near] for column in bands))
-    best, deviance = _likeliest(bands, best.values, SIGMAS)
-    flat, sigmas = best.values.copy(), SIGMAS.copy()
-    flat[HEIGHT], sigmas[HEIGHT] = -30, 1e-3
-    return bands, best, _likeliest(bands, flat, sigmas, height=-30)[1] - deviance
+    for rough, _ in sorted(fits, key=lambda fit: fit[1]):
+        # The last fit leaves out what is far from the envelope, and so cannot bend its background.
+        is_near = np.abs(np.log(bands.uhz) - rough.values[NU_MAX] - 0.5) < NEAR_LOG
+        near = Bands(*(column[is_near] for column in bands))
+        best, deviance = _likeliest(near, rough.values, SIGMAS)
+        # An envelope with next to no granulation beneath it is a neighbour's, or the instrument's.
+        if best.values[1] > math.log(LEAST_GRANULATION):
+            flat, sigmas = best.values.copy(), SIGMAS.copy()
+            flat[HEIGHT], sigmas[HEIGHT] = -30, 1e-3
+            return near, best, _likeliest(near, flat, sigmas, height=-30)[1] - deviance
+    raise SkipCurve(NO_ENVELOPE)
 
 
 def _likeliest(

@@ -30,6 +30,8 @@ NOISE_REACH_PER_DAY, NOISE_RESOLUTIONS = 2.5, 25
 CLOSEST = 0.3
 # Across longer gaps the cycle counts of weak modes are unknown, and would give false ones.
 LEAST_FILLED = 0.7
+# A spacecraft's orbit splits a mirror into peaks this far apart, at most.
+MULTIPLET_PER_DAY, SLOW_CADENCE_DAYS = 0.01, 0.015
 POINTS_AT_ONCE = 16384
 # In a sparse curve, a harmonic wins against an alias that is no higher than by this factor.
 ALIAS_LEAD = 1.15
@@ -85,7 +87,8 @@ def prewhiten(series: Series, first: float = math.nan) -> Modes:
         weights = 1 / (series.error**2 + median(series.error) ** 2)
         weights /= weights.mean()
     step = 1 / (OVERSAMPLING * span)
-    fastest = FASTEST_SPARSE_PER_DAY if is_sparse else 0.5 / series.step_days
+    rate = math.inf if is_sparse else 1 / series.step_days
+    fastest = FASTEST_SPARSE_PER_DAY if is_sparse else rate * (0.92 if _is_uneven(series) else 0.5)
     count = min(int(fastest / step), MOST_FREQUENCIES)
     needed = max(math.sqrt(4 / math.pi * math.log(count / 2 / FALSE_ALARM)), LEAST_SNR)
     most = min(MOST_SPARSE_MODES if is_sparse else MOST_MODES, len(series) // 8)
@@ -98,6 +101,9 @@ def prewhiten(series: Series, first: float = math.nan) -> Modes:
             break
         levels = np.interp(np.arange(count), places, noise).astype(np.float32)
         clear = np.where(spectrum > TRIAL_SHARE * needed * levels, spectrum, np.float32(0))
+        # A mode above the Nyquist frequency must be clearly higher than its mirror.
+        above = slice(int(min(rate / 2 / step, count)), None)
+        clear[above] = np.maximum(clear[above] - 2 * levels[above], 0)
         # Nothing closer to a known mode, or to zero, than this can be told from it.
         for place in np.append(fit.frequency / step, tried).astype(int):
             clear[max(place - OVERSAMPLING + 1, 0) : place + OVERSAMPLING + 1] = 0
@@ -107,6 +113,8 @@ def prewhiten(series: Series, first: float = math.nan) -> Modes:
             clear, 1 if is_sparse else min(PEAKS_A_ROUND, room), 1.0 * OVERSAMPLING
         )
         peaks = peaks[clear[peaks] > 0]
+        mirrored = np.abs(np.add.outer(peaks, peaks) * step - rate) < MULTIPLET_PER_DAY
+        peaks = peaks[~np.tril(mirrored, -1).any(axis=1)]
         if is_sparse and len(fit.frequency):
             peaks = _rather_a_combination(clear, peaks, fit.frequency / step)
         before = len(fit.frequency)
@@ -152,6 +160,14 @@ def _less(curve: LightCurve, modes: Modes, chosen: Array) -> LightCurve:
     model = np.zeros(len(curve))
     model[inside] = modes.at(curve.time[inside], chosen)
     return curve.with_relative_flux(curve.relative_flux - model)
+
+
+def _is_uneven(series: Series) -> bool:
+    """Whether barycentric corrections move the times enough to break the mirror (Murphy 2013)."""
+    if series.cell is None or series.step_days < SLOW_CADENCE_DAYS:
+        return False
+    strays = (series.time - series.time[0]) / series.step_days - (series.cell - series.cell[0])
+    return bool(0.02 < strays.std() < 0.15)
 
 
 def _on_one_scale(series: Series) -> Array:

@@ -12,8 +12,9 @@ import numpy as np
 
 from lcplug_core import Array
 from lcplug_core.numerics.jit import kernel, subroutine
-from lcplug_core.numerics.robust import robust_sigma
+from lcplug_core.numerics.robust import median, robust_sigma
 from lcplug_measure.masks import plain_dips
+from lcplug_measure.noise import WithFreeTerms
 from lcplug_measure.series import Series
 
 CELL_DAYS = 30 / 1440
@@ -50,7 +51,7 @@ def search(series: Series) -> Search:
     assert series.cell is not None
     cell, step = series.cell - series.cell[0], series.step_days
     noise = series.noise_between(plain_dips(series), series.value)
-    pulls = noise.weigh(series.value - np.median(series.value))
+    pulls = WithFreeTerms(noise, series.levels).weigh(series.value)
     totals, counts = np.zeros((2, cell[-1] + 2))
     totals[cell + 1], counts[cell + 1] = -pulls, 1
     totals, counts, periodic, single = np.cumsum(totals), np.cumsum(counts), [], []
@@ -63,6 +64,7 @@ def search(series: Series) -> Search:
         if seen.sum() < 2 * width:
             break
         sigmas = (totals[width:] - totals[:-width]) * seen
+        sigmas -= median(sigmas[seen]) * seen
         sigmas /= robust_sigma(sigmas[seen]) or 1.0
         deepest = int(sigmas.argmax())
         single.append(Signal(math.nan, time_of(deepest, width), width * step, sigmas[deepest], 1))
