@@ -238,7 +238,7 @@ def test_stitch_gives_one_row_for_each_star(cli, tmp_path):
 
 def test_listings(cli):
     assert "eb_contact" in cli("models").out
-    assert "plugins: formats, detrend, variability, trees" in cli("pipelines").out
+    assert "plugins: formats, detrend, variability, tables, trees" in cli("pipelines").out
     assert "skewness of the fluxes" in cli("plugins", "distribution").out
     assert "parameter sigmas = 5.0" in cli("plugins", "detrend").out
     assert cli("plugins", "tres").status == 2

@@ -58,9 +58,8 @@ class Pipeline:
     @cached_property
     def summariser(self) -> Step | None:
         """The first extractor that gives periods."""
-        return next(
-            (s for s in self.steps["features"] if isinstance(s.component, Summariser)), None
-        )
+        steps = self.steps["features"]
+        return next((step for step in steps if isinstance(step.component, Summariser)), None)
 
     @cached_property
     def revisers(self) -> list[Any]:

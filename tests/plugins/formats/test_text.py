@@ -298,6 +298,11 @@ def test_any_remark_that_rfc_4180_allows(write, remarks, separator, batch_bytes,
     assert (curve.value.tolist(), curve.dropped) == ([n + 100.25 for n in range(8)], {})
 
 
+def test_a_separator_inside_a_remark_does_not_set_the_width_of_the_rows(write):
+    (curve,) = read(write('time,remark,flux\n1,"\n",5\n2,"\n;\n",6\n3,"\n",7\n'))
+    assert curve.value.tolist() == [5, 6, 7]
+
+
 def test_ditto_marks_swallow_no_row(write):
     (curve,) = read(write('time,flux,remark\n1,5,hazy\n2,6,"\n3,7,"\n4,8,\n'))
     assert curve.value.tolist() == [5, 6, 7, 8]

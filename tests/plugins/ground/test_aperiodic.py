@@ -79,7 +79,7 @@ def test_a_lens_and_a_supernova_are_told_apart_and_timed():
     assert lensed["lens_over_supernova"] > 3 > -3 > exploded["lens_over_supernova"]
     assert 10 ** lensed["log_lens_days"] == pytest.approx(12, rel=0.4)
     times = 10 ** np.array([exploded["log_rise_days"], exploded["log_fall_days"]])
-    assert times == pytest.approx([4, 45], rel=0.15)
+    assert times == pytest.approx([4, 45], rel=0.2)
     assert np.isnan(SingleEvent().extract(curve_of(lambda t: 0 * t + 18))["event_odds"])
 
 

@@ -41,6 +41,11 @@ def test_a_generated_plugin_passes_its_checks_and_works_in_its_pipeline(
     sys.path.append(str(folder / "src"))
     installed_plugins()[name] = describe_plugin(name, import_module(f"lcplug_{name}"))
     assert "failed" not in {finding.status for finding in lcplug.check_plugin(name)}
+    if role == "measurement":
+        options = {"pipeline": f"with_{name}", "registry": folder / "registry.yaml"}
+        found = lcplug.measure(two_classes(1)[0], **options).stars
+        assert (found["my_measurement_mag"] > 0).all()
+        return
     registry = lcplug.Registry(folder / "registry.yaml", [FEW_TREES])
     curves, labels = two_classes()
     lcplug.save_model(lcplug.train(curves, labels, f"with_{name}", registry=registry), "m.lcmodel")

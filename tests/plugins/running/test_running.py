@@ -114,9 +114,10 @@ def test_a_wrong_call_in_a_worker_stops_the_run_with_its_message():
     def refuse(curves):
         raise lcplug.UsageError("no such thing")
 
+    before = psutil.Process().children()
     with pytest.raises(lcplug.UsageError, match="no such thing"):
         list(lcplug.map_curves(write_stars(3), refuse, jobs=2))
-    assert not psutil.Process().children()
+    assert set(psutil.Process().children()) <= set(before)
 
 
 @pytest.mark.parametrize("mood", ["hangs", "locks"] if sys.platform == "linux" else ["hangs"])

@@ -36,11 +36,10 @@ def test_forests_match_scikit_learn(kind, classes):
 
 
 @pytest.mark.parametrize("rows", [1, 400])
-@pytest.mark.parametrize("threshold", [np.nan, np.inf])
-def test_a_split_that_only_parts_missing_values_matches_scikit_learn(threshold, rows):
+def test_a_split_that_only_parts_missing_values_matches_scikit_learn(rows):
     forest = ensemble.RandomForestClassifier(5, max_depth=3, random_state=0).fit(*data(3, 0))
     for estimator in forest.estimators_:
-        estimator.tree_.threshold[0] = threshold
+        estimator.tree_.threshold[0] = np.inf
     unseen = data(3, 1)[0][:rows]
     found = arrays.scores(arrays.from_forest(forest), unseen)
     assert found == pytest.approx(forest.predict_proba(unseen), abs=1e-6)

@@ -101,11 +101,8 @@ class Registry:
         recipe: dict[str, Any] = {}
         for member in reversed(self.lineage(name)):
             entry = self._sections["pipelines"].get(member)
-            recipe |= (
-                _one_more(recipe, _part_of(member, member.rpartition("+")[2].strip()))
-                if entry is None
-                else entry
-            )
+            last = _part_of(member, member.rpartition("+")[2].strip())
+            recipe |= _one_more(recipe, last) if entry is None else entry
         return deepcopy({key: recipe[key] for key in recipe if key != "extends"})
 
     def pipeline(self, name: str) -> Pipeline:
@@ -136,10 +133,8 @@ class Registry:
                 below = self._sections[section].pop(key, {})
                 if "extends" in expect_mapping(entry, name, valid) and entry["extends"] != name:
                     below = {}
-                merged = below | (entry or {})
-                self._sections[section][name if key == name else Scalar.at(key, name.place)] = (
-                    merged
-                )
+                key = name if key == name else Scalar.at(key, name.place)
+                self._sections[section][key] = below | (entry or {})
         return list(layer.get("pipelines") or ())
 
     def _set(self, setting: str) -> None:
@@ -195,16 +190,13 @@ def _one_more(recipe: dict[str, Any], component: str) -> dict[str, Any]:
     keys = [key for key, role in ROLE_OF_KEY.items() if is_known(role, component)]
     if not keys:
         names = {name for role in ROLE_OF_KEY.values() for name in offered(role) | providers(role)}
-        raise UsageError(
-            located(component, unknown_name("component", component, names) + broken_hint())
-        )
+        problem = unknown_name("component", component, names) + broken_hint()
+        raise UsageError(located(component, problem))
     if len(keys) > 1:
         problem = f"'{component}' is among the {' and the '.join(keys)}; list it under one"
         raise UsageError(located(component, problem))
     [key] = keys
-    earlier = (
-        [] if key == "classifier" else [dict([step]) for step in listed_steps(recipe.get(key), key)]
-    )
+    earlier = [dict([step]) for step in listed_steps(recipe.get(key), key) if key != "classifier"]
     added: dict[str, Any] = {key: [*earlier, component]}
     if key == "features" and recipe.get("only_features"):
         kept = [name for name, _ in listed_steps(recipe["only_features"], key)]

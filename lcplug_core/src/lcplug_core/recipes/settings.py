@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable
 from functools import cache, partial
 from itertools import count
-from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import yaml
@@ -109,7 +108,7 @@ def require_positive(component: object, *names: str) -> None:
 
 def _typed(kind: Any, value: Any, key: str, stored: bool) -> Any:
     origin, options, typed = get_origin(kind), get_args(kind), partial(_typed, stored=stored)
-    if origin in (Union, UnionType):
+    if origin is Union:
         if value is None and type(None) in options:
             return None
         return typed(next(option for option in options if option is not type(None)), value, key)

@@ -47,8 +47,12 @@ def unwrapped(text: str) -> str:
 
     @cache
     def usual_width() -> int:
-        plain = (line for line in text[:100_000].split("\n") if '"' not in line)
-        widths = Counter(len(cells) for cells in map(SEPARATOR.split, plain) if len(cells) > 1)
+        whole = (line for line in text[:100_000].split("\n") if line.count('"') % 2 == 0)
+        rows = (SEPARATOR.split(QUOTED_CELL.sub("", line)) for line in whole)
+        # A line from inside a remark may have separators too, but seldom a number between them.
+        widths = Counter(
+            len(row) for row in rows if len(row) > 1 and any(map(NUMBER.fullmatch, row))
+        )
         return max(widths, key=widths.__getitem__, default=0)
 
     def on_one_line(cell: re.Match[str]) -> str:

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from inspect import Parameter, getdoc, signature
-from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from lcplug_core.signatures import described
@@ -15,7 +14,7 @@ def add_parameters(parser: Any, function: Any, **metavars: str) -> Callable[[Nam
     for name, metavar in metavars.items():
         parameter = signature(function).parameters[name]
         kind, default = parameter.annotation, parameter.default
-        kind = get_args(kind)[0] if get_origin(kind) in (Union, UnionType) else kind
+        kind = get_args(kind)[0] if get_origin(kind) is Union else kind
         text = (
             " ".join(texts.get(name, "").partition("\n")[2].split()).rstrip(".").replace("%", "%%")
         )

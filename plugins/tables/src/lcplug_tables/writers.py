@@ -64,13 +64,11 @@ def units_of(kinds: Kinds) -> dict[str, str]:
     return {name: kind for name, kind in kinds.items() if isinstance(kind, str)}
 
 
-def astropy_table(
-    kinds: Kinds, columns: Columns, legend: Legend = NO_LEGEND, text: type = str
-) -> Any:
+def astropy_table(kinds: Kinds, columns: Columns, legend: Legend = NO_LEGEND) -> Any:
     from astropy.table import Table
 
     arrays: Columns = {
-        n: np.array(c, text if kinds[n] is str else float) for n, c in columns.items()
+        n: np.array(c, str if kinds[n] is str else float) for n, c in columns.items()
     }
     descriptions = {name: said for name, said in legend.descriptions.items() if name in kinds}
     return Table(arrays, units=units_of(kinds), descriptions=descriptions, meta=dict(legend.meta))
@@ -184,12 +182,13 @@ def _write_votable(stream: TextIO, kinds: Kinds, blocks: Iterable[Columns], lege
     # VOTable has no unit that is a bare number, as parts per million are.
     plain, ending = {name: float if kind == PPM else kind for name, kind in kinds.items()}, ""
     for group in _groups(kinds, blocks):
-        document = from_table(astropy_table(plain, _for_xml(group), legend, text=object))
+        document = from_table(astropy_table(plain, _for_xml(group), legend))
         table = document.get_first_table()
         table.description = ", ".join(f"{name} {value}" for name, value in legend.meta.items())
         table.infos.extend(Info(name=name, value=value) for name, value in legend.meta.items())
-        for column in (column for column in table.fields if kinds[column.name] is str):
-            column.datatype, column.arraysize = "unicodeChar", "*"
+        # Later groups may have longer text.
+        for column, kind in zip(table.fields, kinds.values(), strict=True):
+            column.arraysize = "*" if kind is str else None
         document.to_xml(written := io.BytesIO())
         opening, tag, rest = written.getvalue().decode().partition("<TABLEDATA>")
         rows, closing, rest = rest.rpartition("</TABLEDATA>")
