@@ -5,7 +5,6 @@ from functools import partial
 import inputs
 import numpy as np
 from astropy.timeseries import BoxLeastSquares, LombScargle
-from scipy.optimize import least_squares
 from timing import Setup, duration, figure, least, one_by_one, peers, per_curve, table
 
 import lcplug
@@ -23,19 +22,16 @@ def box_search(curve: LightCurve) -> None:
 
 
 def plain_prewhitening(curve: LightCurve) -> Array:
-    """A Lomb-Scargle spectrum and a linear refit for each mode, and one joint fit at the end."""
+    """A Lomb-Scargle spectrum and a linear refit for each mode. No frequency is refined."""
     time, flux = curve.time - curve.time.mean(), curve.relative_flux
     grid, found, left = np.arange(0.1, FASTEST_PER_DAY, 0.2 / curve.span_days), [], flux
 
-    def residuals(frequencies: Array) -> Array:
-        angles = 2 * np.pi * np.outer(time, frequencies)
-        design = np.column_stack([np.ones(len(time)), np.sin(angles), np.cos(angles)])
-        return flux - design @ np.linalg.lstsq(design, flux)[0]
-
     for _ in range(MODES):
         found.append(grid[LombScargle(time, left).power(grid, method="fast").argmax()])
-        left = residuals(found)
-    return least_squares(residuals, found).x
+        angles = 2 * np.pi * np.outer(time, found)
+        design = np.column_stack([np.ones(len(time)), np.sin(angles), np.cos(angles)])
+        left = flux - design @ np.linalg.lstsq(design, flux)[0]
+    return np.array(found)
 
 
 def pulsator() -> LightCurve:
@@ -56,7 +52,7 @@ def main(setup: Setup) -> None:
                 per_curve(partial(lcplug.measure, jobs=1), quarters),
                 one_by_one(box_search, quarters[:3]),
             ),
-            (f"prewhitening {MODES} modes, a sector at 2 min", "astropy and SciPy"): (
+            (f"prewhitening {MODES} modes, a sector at 2 min", "astropy's Lomb-Scargle"): (
                 one_by_one(partial(modes_of, period_days=np.nan), sector),
                 one_by_one(plain_prewhitening, sector),
             ),

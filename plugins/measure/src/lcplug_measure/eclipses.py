@@ -39,7 +39,7 @@ WIDEST_SHARE, LEAD_OVER_BUMP = 0.13, 1.6
 # The signal to noise that must be left once the dips' disagreement counts as noise.
 LEAST_AGREEMENT = 5.0
 # No star has quite the shape that is fitted, so no depth is known to better than this share.
-SHAPE_ERROR = 0.003
+SHAPE_ERROR = 0.001
 # A fit finds about this much more than the search, whose noise includes the dips.
 FIT_GAIN = 0.7
 SHORTEST_DAYS = 0.02
