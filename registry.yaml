@@ -46,7 +46,7 @@ pipelines:
       random_forest: {trees: 200, feature_share: 0.2}
   dips:
     summary: what `lcplug dips` measures events with
-    detrenders: [split_at_gaps, level_jumps, gaussian_highpass]
+    detrenders: [split_at_gaps, set_aside, level_jumps, gaussian_highpass]
     features: [dip_summary]
   dippers:
     summary: the recipe of the bundled model for young stars

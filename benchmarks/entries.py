@@ -53,6 +53,7 @@ ON_CURVES = {
     "dips": Entry("dips {} -o out.csv", partial(lcplug.dips, jobs=1), True),
     "candidates": Entry("candidates {} -o out.csv", partial(lcplug.candidates, jobs=1), True),
     "images": Entry("images {} -o out", partial(lcplug.images, folder="out", jobs=1), True),
+    "odd": Entry("odd {} -o out.csv", partial(lcplug.odd, jobs=1)),
     "report": Entry("report {} -o out.html", partial(lcplug.report, path="out.html", jobs=1)),
 }
 ON_LABELS = {
@@ -82,7 +83,10 @@ ON_NOTHING = {
     ),
     "check-plugin": Entry("check-plugin detrend", lambda _: lcplug.check_plugin("detrend")),
 }
-LEFT_OUT = {"download": "its time is that of the network and of MAST"}
+LEFT_OUT = {
+    "download": "its time is that of the network and of MAST",
+    "similar": "it costs what `odd` does, and the section `likeness` times it",
+}
 
 
 def grids(setup: Setup) -> Iterator[tuple[dict[str, Entry], Inputs]]:

@@ -1,10 +1,10 @@
 """`lcplug report` beside `lcplug classify`, then the page in Chromium."""
 
 import shutil
-import statistics
 from pathlib import Path
 
 import inputs
+import numpy as np
 from playwright.sync_api import sync_playwright
 from timing import LCPLUG, Setup, Skipped, command, duration, table
 
@@ -15,14 +15,26 @@ PAINTED = """async (key) => {
     const frame = () => new Promise(requestAnimationFrame);
     const started = key ? performance.now() : 0;
     if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-    do await frame(); while (!("shown" in document.body.dataset));
+    do await frame(); while (!("ready" in document.body.dataset));
     await Promise.all(Bokeh.index.roots.map((view) => view.ready));
     await frame();
     return performance.now() - started;
 }"""
+# The time of each frame while the gallery scrolls from top to bottom, at two screens a second.
+SCROLLED = """async () => {
+    const [cards, frames] = [document.getElementById("cards"), []];
+    let last = await new Promise(requestAnimationFrame);
+    while (cards.scrollTop + cards.clientHeight < cards.scrollHeight - 2) {
+        cards.scrollBy(0, cards.clientHeight / 30);
+        const now = await new Promise(requestAnimationFrame);
+        frames.push(now - last);
+        last = now;
+    }
+    return frames;
+}"""
 
 
-def time_page(path: Path) -> tuple[str, str]:
+def time_page(path: Path) -> list[str]:
     with sync_playwright() as driver:
         flags = ["--disable-gpu", "--disable-background-networking"]
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
@@ -32,8 +44,13 @@ def time_page(path: Path) -> tuple[str, str]:
             page.goto(path.as_uri())
             openings.append(page.evaluate(PAINTED, None) / 1e3)
         moves = [page.evaluate(PAINTED, "a") for _ in range(MOVES)]
-    typical, worst = statistics.median(moves) / 1e3, max(moves) / 1e3
-    return duration(min(openings)), f"{duration(typical)}, {duration(worst)}"
+        page.evaluate(PAINTED, "g")
+        frames = page.evaluate(SCROLLED)
+    return [duration(min(openings)), *map(median_and_slow, (moves, frames))]
+
+
+def median_and_slow(milliseconds: list[float]) -> str:
+    return ", ".join(duration(ms / 1e3) for ms in np.percentile(milliseconds, [50, 99]))
 
 
 def main(setup: Setup) -> None:
@@ -43,7 +60,9 @@ def main(setup: Setup) -> None:
     for name, title in {"space": "From space", "catalina": "Catalina"}.items():
         stars, page = inputs.stars(setup, name, count), setup.new_folder() / "report.html"
         plain = command(*LCPLUG, "classify", stars, "-o", page.with_suffix(".csv"))()
+        bare = command(*LCPLUG, "report", stars, "--no-panels", "-o", page)()
         built = command(*LCPLUG, "report", stars, "-o", page)()
-        building = f"{duration(built)}, {built / plain:.1f} times `classify`"
-        rows.append((title, building, f"{page.stat().st_size / 1e6:.1f} MB", *time_page(page)))
-    table((f"{count:,} curves", "Built in", "Size", "Opens in", "Next star: median, worst"), rows)
+        building = (f"{duration(s)}, {s / plain:.1f} times `classify`" for s in (built, bare))
+        rows.append((title, *building, f"{page.stat().st_size / 1e6:.1f} MB", *time_page(page)))
+    head = ("Built in", "With `--no-panels`", "Size", "Opens in", "Next star", "A gallery's frame")
+    table((f"{count:,} curves", *head), rows)

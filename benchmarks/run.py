@@ -37,6 +37,7 @@ SECTIONS = {
     "imaging": ("imaging:main", "the imagers beside pyts, PyWavelets and ssqueezepy"),
     "moe": ("moe:main", "the mixture for each k and each expert, and the other networks"),
     "report": ("report:main", "building a report, and using it in Chromium"),
+    "likeness": ("likeness:main", "`similar` and `odd` over a million stars"),
     "survey": ("run:survey", "very many files: time, memory, two cores and Dask"),
 }
 

@@ -9,7 +9,7 @@ import lcplug_core
 from made import PLUGINS, ROOT
 
 PACKAGES = [ROOT / "lcplug_core", *PLUGINS]
-SERVICES = ("tables", "running", "training", "kit")
+SERVICES = ("tables", "running", "training", "kit", "likeness")
 # Only `to_pandas` and `to_lightkurve` import these, for users who have them.
 ON_REQUEST = ("pandas", "lightkurve")
 DISTRIBUTION_OF = {

@@ -18,6 +18,8 @@ from lcplug_kit import check_plugin as check_plugin
 from lcplug_kit import load_plugin as load_plugin
 from lcplug_kit import new_plugin as new_plugin
 from lcplug_kit import register as register
+from lcplug_likeness import odd as odd
+from lcplug_likeness import similar as similar
 from lcplug_mast.downloads import download as download
 from lcplug_measure.command import measure as measure
 from lcplug_measure.command import measure_to as measure_to

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
 from pkgutil import resolve_name
+from typing import Any
 
 import lcplug_core
 from lcplug_core.discovery import offered, provided, require_offered
@@ -70,12 +71,8 @@ def _dispatch(words: list[str]) -> int:
         require_offered("commands", str(chosen))
     run = None
     for name, command in sorted((offered("commands") | {LISTING.name: LISTING}).items()):
-        subparser = subparsers.add_parser(
-            name,
-            help=command.summary.replace("%", "%%"),
-            description=command.summary,
-            parents=[anywhere],
-        )
+        texts: Any = {"help": command.summary.replace("%", "%%"), "description": command.summary}
+        subparser = subparsers.add_parser(name, parents=[anywhere], **texts)
         if name == chosen:
             target = resolve_name(command.target) if command is LISTING else None
             run = (target or provided("commands", name))(subparser)

@@ -95,10 +95,8 @@ def sole_owner(kind: str, name: str) -> str:
     """Refuse a name that several plugins offer. That stops only what uses the name."""
     first, *others = owners(kind, name)
     if others:
-        claimants = " and ".join([first, *others])
-        raise NotInstalledError(
-            f"'{name}' is claimed by the plugins {claimants}; rename or remove one"
-        )
+        both = " and ".join([first, *others])
+        raise NotInstalledError(f"'{name}' is claimed by the plugins {both}; rename or remove one")
     return first
 
 

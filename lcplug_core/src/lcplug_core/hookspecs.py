@@ -113,8 +113,8 @@ class Hooks(Protocol):
     def lcplug_panels(self) -> Iterable[Command]:
         """Announce parts of each star's page in a report.
 
-        The target is given the `Prepared` curve, its row from `classify` and the `Model`. It
-        returns a `Panel`, or `None` if it has nothing to show for that star or model.
+        The target takes the `Prepared` curve, its row from `classify` and the `Model`, and gives a
+        `Panel` or `None`. If it is a class, one is made with the run's `Registry` and called so.
         """
 
     @hookspec

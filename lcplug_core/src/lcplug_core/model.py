@@ -139,7 +139,7 @@ class Model:
         rows = []
         for curve, probabilities in zip(curves, answers, strict=True):
             label = "" if probabilities is None else self.classes[probabilities.argmax()]
-            summary = self._summarise(curve, label) if label else Summary()
+            summary = summary_of(self.pipeline, curve, label) if label else Summary()
             outside = outside_note(curve.conditions, self.extremes, self.margins) if label else ""
             row = status_row(curve, outside, summary.note) | dict.fromkeys(class_columns, math.nan)
             if probabilities is not None and not curve.problem:
@@ -156,20 +156,21 @@ class Model:
             rows.append(row if row["status"] == "error" else row | {"model": self.name})
         return rows
 
-    def _summarise(self, curve: Prepared, label: str) -> Summary:
-        """Measure on the longest segment that shows a period, else on the most changeable."""
-        if (step := self.pipeline.summariser) is None:
-            return Summary()
-        segments = sorted(curve.curves, key=lambda segment: -segment.span_days)
-        wholes = dict.fromkeys(segment.uncut for segment in segments)
-        try:
-            found = [step.component.summarise(whole, label) for whole in wholes]
-        except Exception as error:
-            curve.refusal = Problem.of(error, step)
-            return Summary()
-        periodic = (summary for summary in found if not math.isnan(summary.period_days))
-        best = next(periodic, None) or max(found, key=lambda summary: summary.amplitude_mag)
-        return replace(best, also=tuple(dict.fromkeys(c for one in found for c in one.also)))
+
+def summary_of(pipeline: Pipeline, curve: Prepared, label: str) -> Summary:
+    """Measure on the longest segment that shows a period, else on the most changeable."""
+    if (step := pipeline.summariser) is None:
+        return Summary()
+    segments = sorted(curve.curves, key=lambda segment: -segment.span_days)
+    wholes = dict.fromkeys(segment.uncut for segment in segments)
+    try:
+        found = [step.component.summarise(whole, label) for whole in wholes]
+    except Exception as error:
+        curve.refusal = Problem.of(error, step)
+        return Summary()
+    periodic = (summary for summary in found if not math.isnan(summary.period_days))
+    best = next(periodic, None) or max(found, key=lambda summary: summary.amplitude_mag)
+    return replace(best, also=tuple(dict.fromkeys(c for one in found for c in one.also)))
 
 
 def status_row(curve: Prepared, *remarks: str) -> dict[str, Any]:

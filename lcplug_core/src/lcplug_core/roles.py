@@ -85,12 +85,15 @@ class Panel:
 
     `spans` shade the light curve: a start and an end in its own days, and a word for the legend.
     `images` are two-dimensional arrays by caption, and `bars` are fractions from 0 to 1 by name.
+    `facts` are texts by name, and `frequencies_per_day` are marked on the spectrum.
     """
 
     title: str
     spans: Sequence[tuple[float, float, str]] = ()
     images: Mapping[str, Array] = field(default_factory=dict)
     bars: Mapping[str, float] = field(default_factory=dict)
+    facts: Mapping[str, str] = field(default_factory=dict)
+    frequencies_per_day: Sequence[float] = ()
 
 
 class Loader(Protocol):

@@ -57,6 +57,7 @@ class Prepared:
     origin: Origin = field(default_factory=Origin)
     catalogue: Mapping[str, str] = field(default_factory=dict)
     digest: bytes = b""  # Of its values, in training, so that copies are known.
+    given: LightCurve | None = None  # The curve as it was read, which only a panel gets.
 
     @property
     def usable(self) -> list[Segment]:

@@ -11,7 +11,6 @@ from scipy import stats
 import lcplug
 from lcplug_dippers import discs
 from lcplug_dippers.candidates import Cuts, candidates
-from lcplug_dippers.panel import events
 from lcplug_dippers.population import population
 from made import observe, spotted, write_curve
 
@@ -68,9 +67,12 @@ def test_a_model_goes_by_name_and_a_magnitude_of_zero_is_missing():
     assert (star["mag"], star["cut"]) == (18.5, "faint")
 
 
-def test_the_panel_shows_each_dip_once_where_segments_overlap():
-    prepared = lcplug.prepare(lcplug.pipeline_named("images"), dipping("a", 0))
-    assert events(prepared, {"label": "dipper"}, None).title == "8 dips, 0 bursts"
+def test_scattered_light_is_no_dip_or_burst():
+    def glare(time):
+        return 1 + 0.2 * np.random.default_rng(0).normal(size=len(time)) * (abs(time - 12) < 0.7)
+
+    [star] = lcplug.dips(observe(glare)).stars
+    assert (star["dips"], star["bursts"]) == (0, 0)
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,12 @@ def test_a_long_orbit_is_measured_on_the_whole_curve_and_the_report_has_its_pane
     curve = observe(lambda time: eclipsing(time, period=12.3, width=0.01), sampling(90))
     [(_, prepared, row)] = lcplug.router(model).answers([curve])
     assert (row["label"], row["period_days"]) == ("eb", pytest.approx(12.3, rel=0.01))
-    images, routing = (panel_views()[n](prepared, row, model) for n in ("images", "routing"))
+    images, routing = (
+        panel_views(lcplug.Registry())[n](prepared, row, model) for n in ("images", "routing")
+    )
+    assert {caption.partition(":")[0] for caption in images.images} == routing.bars.keys() - {
+        "physics"
+    }
     assert (images.images["cwt"].shape, sum(routing.bars.values())) == (
         (128, 128),
         pytest.approx(1),

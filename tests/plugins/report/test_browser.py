@@ -1,7 +1,5 @@
 """The report as a user meets it, in a real browser."""
 
-import csv
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,88 +8,10 @@ import pytest
 import lcplug
 from lcplug_core import Command, LightCurve, Panel
 from lcplug_report.command import report
-from made import STARS, eclipsing, observe, sampling, sawtooth, write_curve
+from made import eclipsing, modes, observe, sampling, sawtooth, spotted
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+expect = pytest.importorskip("playwright.sync_api").expect
 MARKUP = "</script><img src=x onerror=alert(1)><!-- $$x$$ {{ 1 }}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-class Reader:
-    """A tab, which notes every complaint and every request for more than the page itself."""
-
-    def __init__(self, page):
-        self.page, self.faults = page, []
-        page.on("console", lambda m: m.type in ("error", "warning") and self.faults.append(m.text))
-        page.on("pageerror", lambda error: self.faults.append(error))
-        page.on("dialog", lambda dialog: self.faults.append(dialog))
-        page.on("request", self._requested)
-
-    def _requested(self, request):
-        if not (request.is_navigation_request() or request.url.startswith("data:")):
-            self.faults.append(request.url)
-
-    def open(self, path):
-        self.page.goto(path.as_uri())
-        return self.settle()
-
-    def settle(self):
-        self.page.wait_for_selector("body[data-shown]")
-        return self.page
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-            self.settle()
-
-    def find(self, words):
-        self.page.fill("#search", words)
-        self.press("Escape")
-
-    def column(self, number):
-        return self.page.locator(f"#stars td:nth-child({number})").all_text_contents()
-
-    def export(self, path):
-        with self.page.expect_download() as download:
-            self.press("e")
-        download.value.save_as(path)
-        return list(csv.DictReader(path.read_text("utf-8").splitlines()))
-
-    def drawn(self, chart):
-        """The points that Bokeh holds for the curve (0) or the fold (1), and its vertical range."""
-        return self.page.evaluate(
-            """(chart) => {
-                const plot = Bokeh.index.roots[chart].model;
-                const layers = plot.renderers.filter((r) => r.glyph.type === "Scatter");
-                const all = (name) => layers.flatMap((r) => [...r.data_source.data[name]]);
-                return [all("x"), all("y"), plot.y_range.start, plot.y_range.end];
-            }""",
-            chart,
-        )
-
-
-@pytest.fixture
-def reader(browser):
-    with browser.new_context(offline=True) as context:
-        yield (reader := Reader(context.new_page()))
-    assert reader.faults == []
-
-
-@pytest.fixture
-def field(tmp_path):
-    (folder := tmp_path / "field").mkdir()
-    for star, label, _ in STARS:
-        write_curve(folder / f"{label}.csv", observe(star))
-    return folder
 
 
 def test_sort_filter_relabel_reload_export_and_train(reader, field, tmp_path, cli):
@@ -121,20 +41,18 @@ def test_sort_filter_relabel_reload_export_and_train(reader, field, tmp_path, cl
     reader.find("")
 
     page.click("th[data-name=id]")
-    reader.settle()
-    reader.press("a")
+    reader.press("Home", "a")
     runner_up = page.locator("#probabilities button span").nth(2).inner_text().split()[1]
     reader.press("2", "x", "a", "u", "j", "c")
     page.keyboard.type("Spotted, slow")
-    reader.press("Enter")
+    reader.press("Enter", "Enter")
     decided = ["accepted", f"→ {runner_up}", "rejected", "", "→ Spotted, slow", ""]
-    assert reader.column(6) == decided
+    assert reader.decisions() == decided
 
     page.reload()
     reader.settle()
-    assert page.locator("#name").inner_text() in ("non_variable", "rr_lyrae")
-    page.click("th[data-name=id]")
-    assert reader.column(6) == decided
+    assert reader.name() == "rr_lyrae"
+    assert reader.decisions() == decided
     page.select_option("#state", "rejected")
     assert reader.column(1) == ["eb_detached"]
 
@@ -157,7 +75,7 @@ def test_awkward_ids_stay_text_and_find_their_curves_again(reader, tmp_path):
     assert page.locator("#name").text_content() == MARKUP
     assert page.locator("img").count() == 0
     reader.find("")
-    reader.press(*"a" * len(curves))
+    reader.press("Home", *"a" * len(curves))
     reader.find("s2/")
     reader.press("x")
     assert "'=1+1" in [row["id"] for row in reader.export(tmp_path / "labels.csv")]
@@ -173,14 +91,13 @@ def test_a_stitched_star_exports_a_row_for_each_file(reader, tmp_path):
     assert [row["file"] for row in reader.export(tmp_path / "l.csv")] == ["1.csv", "2.csv"]
 
 
-def test_decisions_belong_to_one_report_and_a_selection_is_stated(reader, field, tmp_path):
+def test_a_selection_is_stated_and_its_export_keeps_the_stars_left_out(reader, field, tmp_path):
     report(field, path := tmp_path / "r.html")
     page = reader.open(path)
-    reader.press("a")
-    expect(page.locator("#progress")).to_have_text("1 decided")
+    reader.press(*"aaaaaa")
     report(field, path, limit=4, select="novel")
     reader.open(path)
-    expect(page.locator("#progress")).to_have_text("0 decided")
+    assert len(reader.export(tmp_path / "labels.csv")) == 6
     expect(page.locator("#extent")).to_contain_text("4 of 6 curves: the most novel")
     assert page.locator("#counts button").count() == 6
 
@@ -222,7 +139,7 @@ def test_the_plots_hold_the_curve_and_its_folds(reader, tmp_path):
         _, shown, bottom, top = reader.drawn(chart)
         assert bottom > max(shown) > 11 > min(shown) - 1
         assert bottom > top
-    assert page.locator("#legend .key").all_text_contents() == ["<b>", "g"]
+    assert page.locator("#legend span.key").all_text_contents()[:2] == ["■<b>", "●g"]
     reader.find("absent")
     expect(page.locator("#verdict")).to_contain_text("(error)")
     expect(page.locator("#curve")).to_be_hidden()
@@ -252,3 +169,89 @@ def test_a_plugins_panel_is_drawn_and_a_broken_one_costs_only_itself(reader, tmp
     assert text.count("failed") == 2
     expect(page.locator("#legend")).to_contain_text("odd")
     expect(page.locator("img[alt=ramp]")).to_have_js_property("naturalHeight", 96)
+
+
+def test_one_huge_error_changes_no_bar_no_axis_and_no_phase(reader, tmp_path):
+    time = 58000 + np.sort(np.random.default_rng(1).uniform(0, 900, 200))
+    mags, errors = 15 - 2.5 * np.log10(sawtooth(time)), np.resize([0.01, 0.03, 0.12], 200)
+    bad = np.arange(200) == 0
+    curves = [
+        LightCurve(time[1:], mags[1:], errors[1:], kind="mag", id="clean"),
+        LightCurve(
+            time, np.where(bad, 27, mags), np.where(bad, 99.999, errors), kind="mag", id="bad"
+        ),
+    ]
+    report(curves, tmp_path / "r.html")
+    page, seen = reader.open(tmp_path / "r.html"), []
+    for curve in curves:
+        reader.find(curve.id)
+        page.fill("#period", "0.55")
+        reader.press("Enter")
+        seen.append([reader.drawn(0)[2:], *reader.drawn(1)])
+    for clean, spoilt in zip(*seen, strict=True):
+        np.testing.assert_allclose(spoilt, clean, atol=1e-4)
+    low, high = (np.array(reader.glyphs(0, "Segment", end)) for end in ("y0", "y1"))
+    np.testing.assert_allclose(np.sort(high - low) / 2, np.sort(curves[1].error), rtol=1e-3)
+
+
+def test_the_shaded_dips_are_those_of_the_command_for_any_class(reader, tmp_path):
+    curve = observe(lambda time: eclipsing(time, width=0.03), sampling(60))
+    registry = lcplug.Registry(settings=["pipelines.dips.features.dip_summary.sigmas=40"])
+    counts = []
+    for options in ({}, {"registry": registry}):
+        assert report(curve, tmp_path / "r.html", **options)[0]["label"].startswith("eb_")
+        page, events = reader.open(tmp_path / "r.html"), lcplug.dips(curve, **options).events
+        page.click("button.key:has-text('eclipse')")
+        for side, column in (("left", "start"), ("right", "end")):
+            shaded = np.unique(reader.glyphs(0, "Quad", side))
+            np.testing.assert_allclose(shaded, events[column], atol=1e-4)
+        counts.append(len(events))
+    assert counts[0] > 10
+
+
+def test_a_star_shows_what_else_it_is_what_was_set_aside_and_what_was_measured(reader, tmp_path):
+    def host(time):
+        since = time - 9.02
+        flare = 0.03 * np.exp(-np.abs(since) / 0.03) * (since > 0)
+        wild = 3.0 * (np.arange(len(time)) == 4000)
+        return spotted(time) * eclipsing(time, 3.3, (0.008, 0), width=0.012) + flare - wild / 4
+
+    origin = lcplug.Origin(time_zero=2457000.0, time_system="BJD_TDB")
+    curves = [observe(host, sampling(27, 2), id="host", origin=origin), observe(modes, id="modes")]
+    also = report(curves, tmp_path / "r.html")[0]["also"]
+    page = reader.open(tmp_path / "r.html")
+    reader.find("host")
+    assert also and page.inner_text("#also") == f"also {also.replace(' ', ', ')}"
+    kinds = set(lcplug.measure(curves[0]).events["kind"])
+    assert kinds > {"flare"}
+    for word in ("set aside", *kinds):
+        assert word in page.inner_text("#legend")
+    assert "3.300" in page.inner_text("#panels")
+    assert reader.drawn(0)[2] > 0.9
+    label = page.evaluate("Bokeh.index.roots[0].model.below[0].axis_label")
+    assert label == "BJD_TDB - 2457000 (days)"
+    reader.find("modes")
+    assert sorted(reader.drawn(2)[0]) == pytest.approx([12.3, 14.9, 17.1], abs=0.01)
+
+
+def test_nine_bands_have_nine_looks(reader, tmp_path):
+    curve = observe(sawtooth, band=np.resize(list("UBVRIJHKL"), len(sampling())))
+    report(curve, tmp_path / "r.html")
+    colours = reader.open(tmp_path / "r.html").evaluate(
+        """Bokeh.index.roots[1].model.renderers.filter((r) => r.glyph.type === "Scatter")
+            .map((r) => r.glyph.fill_color.value)"""
+    )
+    assert len(set(colours)) == 9
+
+
+@pytest.mark.parametrize("width", [960, 360])
+def test_a_narrow_window_stacks_the_panes_and_gives_reasons(reader, field, tmp_path, width):
+    report([field, tmp_path / "absent.csv"], tmp_path / "r.html")
+    reader.page.set_viewport_size({"width": width, "height": 740})
+    page = reader.open(tmp_path / "r.html")
+    for part in ("#export", "button.of-star[data-key=a]", "#name", "#search"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.locator("main").bounding_box()["y"] > page.locator("#stars").bounding_box()["y"]
+    reader.find("absent")
+    expect(page.locator("#stars td:has-text('no such file')")).to_be_in_viewport(ratio=0.9)

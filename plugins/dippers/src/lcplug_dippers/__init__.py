@@ -26,7 +26,14 @@ def lcplug_features() -> list[Component]:
 
 @hookimpl
 def lcplug_panels() -> list[Command]:
-    return [Command("events", "lcplug_dippers.panel:events", "a young star's dips and bursts")]
+    return [
+        Command(
+            "events",
+            "lcplug_dippers.panel:Events",
+            "dips and bursts",
+            ("lcplug_tables", "lcplug_running"),
+        )
+    ]
 
 
 @hookimpl

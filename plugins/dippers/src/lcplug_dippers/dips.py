@@ -79,11 +79,16 @@ def dips(
 dips_to = writing(dips, summary="Also write a table with a row for each star.")
 
 
-def measure(pipeline: Pipeline, curve: LightCurve | Unread) -> tuple[Prepared, dict[str, Any]]:
-    """A curve after the pipeline's detrenders, and its summary if it has no problem."""
+def with_events(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
+    """A curve after the pipeline's detrenders. A failure to find its events is its problem."""
     prepared = lcplug.prepare(pipeline, curve)
-    # This finds the events, and records a failure against the curve.
     lcplug.Batch.of(pipeline, [prepared]).features(["dips"])
+    return prepared
+
+
+def measure(pipeline: Pipeline, curve: LightCurve | Unread) -> tuple[Prepared, dict[str, Any]]:
+    """That curve, and its summary if it has no problem."""
+    prepared = with_events(pipeline, curve)
     summary: DipSummary = pipeline.component("features", "dip_summary")
     return prepared, {} if prepared.problem else summary.of_star(prepared.curves)
 

@@ -1,22 +1,20 @@
-"""Shades a young star's dips and bursts in a report."""
+"""Shades in a report the dips and bursts that `lcplug dips` lists."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from lcplug_core import Model, Panel, Prepared, SkipCurve
-from lcplug_dippers.summary import DipSummary
+from lcplug_core import Model, Panel, Prepared, Registry
+from lcplug_dippers.dips import PIPELINE, with_events
 
 
-def events(prepared: Prepared, row: Mapping[str, Any], model: Model) -> Panel | None:
-    if not row["label"].endswith(("dipper", "burster")):
-        return None
-    # A network's segments may overlap, and would show an event twice.
-    uncut = dict.fromkeys(curve.uncut for curve in prepared.curves)
-    try:
-        found = [event for curve in uncut for event in DipSummary().events(curve).found]
-    except SkipCurve:
-        return None
-    dips = sum(event.kind == "dip" for event in found)
-    return Panel(
-        f"{dips} dips, {len(found) - dips} bursts", [(e.start, e.end, e.kind) for e in found]
-    )
+class Events:
+    def __init__(self, registry: Registry) -> None:
+        self.pipeline = registry.pipeline(PIPELINE)
+
+    def __call__(self, prepared: Prepared, row: Mapping[str, Any], model: Model) -> Panel | None:
+        assert prepared.given is not None
+        if (own := with_events(self.pipeline, prepared.given)).problem:
+            return None
+        summary = self.pipeline.component("features", "dip_summary")
+        found = [event for segment in own.curves for event in summary.events(segment).found]
+        return Panel("Dips and bursts", [(event.start, event.end, event.kind) for event in found])

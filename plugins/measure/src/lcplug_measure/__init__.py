@@ -30,5 +30,11 @@ def lcplug_commands() -> list[Command]:
 
 
 @hookimpl
+def lcplug_panels() -> list[Command]:
+    summary = "flares, eclipses, transits and frequencies"
+    return [Command("measured", "lcplug_measure.panel:Measured", summary, SERVICES)]
+
+
+@hookimpl
 def lcplug_exports() -> list[Command]:
     return [Command("measure_to", "lcplug_measure.command:measure_to", requires=SERVICES)]

@@ -40,6 +40,7 @@ DATA: Described = {
     "span_days": ("d", "time from the first to the last"),
     "novelty": (float, "share of the model's training curves that are more ordinary"),
     "model": (str, "the model that gave the class"),
+    "vetted": (str, "what your labels gave: class, period, both, or rejected"),
     "note": (str, "why a measurement is empty, what was assumed, and what is in doubt"),
 }
 FREQUENCIES: Described = {

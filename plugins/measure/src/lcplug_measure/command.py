@@ -36,6 +36,8 @@ from lcplug_tables import (
     Kinds,
     Legend,
     Table,
+    TableSource,
+    Vetting,
     add_parameters,
     add_table_output,
     as_number,
@@ -63,6 +65,7 @@ def measure(
     model: Model | Output = None,
     *,
     priors: Priors = None,
+    labels: TableSource | None = None,
     pipeline: str = PIPELINE,
     **options: Unpack[Reading],
 ) -> Tabulation[Measurements]:
@@ -78,6 +81,8 @@ def measure(
         A bundled model's name, a model file or a model; by default, one for each survey.
     priors : dict or 'auto', optional
         The share of each class that is expected among these stars, or 'auto' to estimate it.
+    labels : path or table, optional
+        A report's export, whose classes and periods take the place of the model's.
     pipeline : str, default 'measure'
         The pipeline that lists the measurements.
 
@@ -90,6 +95,7 @@ def measure(
     if not built.steps["measurements"]:
         raise UsageError(f"pipeline '{pipeline}' has no measurements")
     options["stitch"] = True
+    vetting = None if labels is None else Vetting(labels)
     router = router_for(inputs, model, priors, **options)
     stars = _star_columns(built)
     copied = (
@@ -101,8 +107,13 @@ def measure(
     meta |= {"pipeline": pipeline, "recipe": json.dumps(built.revisions())}
     return Tabulation(
         [{name: kind for name, (kind, _) in table.items()} for table in tables],
-        partial(_rows, router, built, copied),
-        lambda: [of_router(router), built.recipe(), built.revisions()],
+        partial(_rows, router, vetting, built, copied),
+        lambda: [
+            of_router(router),
+            built.recipe(),
+            built.revisions(),
+            vetting and vetting.table.rows,
+        ],
         Measurements,
         partial(_annotated, tables, meta),
         with_blends,
@@ -152,14 +163,18 @@ def _annotated(
 
 def _rows(
     router: Callable[[Any], list[dict[str, Any]]],
+    vetting: Vetting | None,
     pipeline: Pipeline,
     copied: dict[str, tuple[type, str]],
     curves: Sequence[LightCurve | Unread],
 ) -> list[list[dict[str, Any]]]:
     # Only workers need the kernels.
-    from lcplug_measure.stars import TABLES, measured, rows_beside
+    from lcplug_measure.stars import TABLES, as_vetted, measured, rows_beside
 
-    rows = [measured(pipeline, *pair) for pair in zip(curves, router(curves), strict=True)]
+    rows = router(curves)
+    if vetting is not None:
+        rows = [as_vetted(row, vetting.of(row["id"], row["source"])) for row in rows]
+    rows = [measured(pipeline, *pair) for pair in zip(curves, rows, strict=True)]
     others = [[own for row in rows for own in rows_beside(row, table)] for table in TABLES]
     for row, curve in zip(rows, curves, strict=True):
         for name, (kind, own) in copied.items():
@@ -171,7 +186,9 @@ def _rows(
 def command(parser: ArgumentParser) -> Run:
     add_model(parser)
     add_table_output(parser)
-    own = add_parameters(parser, measure_to, frequencies="OUT", events="OUT", pipeline="NAME")
+    own = add_parameters(
+        parser, measure_to, frequencies="OUT", events="OUT", labels="CSV", pipeline="NAME"
+    )
     add_resume(parser)
     add_inputs(parser)
 

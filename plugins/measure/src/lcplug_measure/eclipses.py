@@ -100,6 +100,12 @@ class EclipseFit:
         if series.cell is None:
             return {}
         searched = search(series)
+        is_vetted = "period" in row.get("vetted", "")
+        if is_known and is_vetted:
+            # The search may sharpen the user's period, but never replace, halve or double it.
+            if (signal := searched.periodic) and (ratio := _ratio(period, signal)):
+                period = ratio * signal.period_days
+            return _columns(_from_period(curve, period, is_binary, LEAST_FILLED), "", curve)
         if is_known:
             return self._of_known(curve, period, searched, is_binary)
         if (signal := searched.periodic) is None or not self._is_sound(signal, period):
@@ -110,7 +116,7 @@ class EclipseFit:
             return {}
         found = _columns(orbit, note, curve)
         own = [name for name in found if name.startswith("amplitude")]
-        if label in self.restless:
+        if label in self.restless or is_vetted:
             own += [name for name in found if name.startswith(("period", "epoch"))]
             own += [name for name in found if row["depth_ppm"] > 0 and name[:7] != "transit"]
         else:
@@ -146,8 +152,7 @@ class EclipseFit:
         """`period` is the classifier's, which the search confirms, replaces or supplies."""
         signal, single = found
         if signal is not None and signal.snr > max(self.least_snr - 1.5, 0.6 * single.snr):
-            ratio = period / signal.period_days
-            ratio = next((r for r in RATIOS if abs(ratio / r - 1) < SAME_PERIOD), 0)
+            ratio = _ratio(period, signal)
             if ratio and (is_binary or signal.events < 3):
                 orbit = _from_period(curve, ratio * signal.period_days, is_binary, LEAST_FILLED)
                 return _columns(*_whole_orbit(orbit, curve, may_guess=ratio <= 1), curve)
@@ -164,6 +169,11 @@ class EclipseFit:
         orbit = fit_orbit(curve, Start(*single[:3]), is_binary, LEAST_FILLED)
         columns = _columns(orbit, "the fit is of the deepest dip alone", curve, is_single=True)
         return {name: value for name, value in columns.items() if "period" not in name}
+
+
+def _ratio(period: float, signal: Signal) -> float:
+    """Which of `RATIOS` the period is to the signal's; zero if none."""
+    return next((r for r in RATIOS if abs(period / signal.period_days / r - 1) < SAME_PERIOD), 0)
 
 
 def _from_period(curve: LightCurve, period: float, is_binary: bool, filled: float = 1.0) -> Orbit:

@@ -15,10 +15,12 @@ from lcplug_core import LightCurve, Pipeline, SkipCurve, Unread, UsageError
 from lcplug_measure.columns import BAND_PREFIX, DATA, LEADING, STARS
 from lcplug_measure.series import has_grid
 from lcplug_measure.vsx import vsx_type
-from lcplug_tables import as_number
+from lcplug_running import time_system_of
+from lcplug_tables import Decision, as_number
 
 Row = dict[str, Any]
 TABLES = ("frequencies", "events")
+REJECTED = "rejected"
 MOST_BANDS = 12
 POSITIONS = (("ra_deg", "dec_deg"), ("ra", "dec"), ("raj2000", "dej2000"), ("ra_icrs", "de_icrs"))
 # What the classifier says of its own period, which a new one outdates.
@@ -28,12 +30,14 @@ OF_PERIOD = re.compile("period|eclipses|cycles")
 def measured(pipeline: Pipeline, curve: LightCurve | Unread, classified: Row) -> Row:
     """The star's row, with its rows of the other tables under their names."""
     known = {name: classified[name] for name in classified.keys() & {*STARS, *DATA}}
-    row: Row = defaultdict(lambda: math.nan, {"label": "", "also": "", **known})
+    row: Row = defaultdict(lambda: math.nan, {"label": "", "also": "", "vetted": "", **known})
     row |= {table: [] for table in TABLES}
     if isinstance(curve, Unread):
         return row
     row |= _described(curve)
-    if row["status"] == "error" or (clean := _cleaned(pipeline, curve)) is None:
+    if row["status"] == "error" or row["vetted"] == REJECTED:
+        return row
+    if (clean := _cleaned(pipeline, curve)) is None:
         return row
     notes, period = [], row["period_days"]
     for step in pipeline.steps["measurements"]:
@@ -60,6 +64,24 @@ def measured(pipeline: Pipeline, curve: LightCurve | Unread, classified: Row) ->
     row["points"], row["vsx_type"] = len(clean), vsx_type(row)
     row["epoch_jd"] = row["epoch"] + curve.origin.time_zero
     return row
+
+
+def as_vetted(classified: Row, decision: Decision | None) -> Row:
+    """A row of `classify`, with the user's class and period in place of the model's."""
+    if decision is None or classified["status"] == "error":
+        return classified
+    (label, period), row = decision, dict(classified)
+    if label == "":
+        own = {name: row[name] for name in row.keys() & {"id", "source", "model"}}
+        return own | {"status": "skipped", "vetted": REJECTED, "note": "rejected in vetting"}
+    if label:
+        also = [other for other in row.get("also", "").split() if other != label]
+        row |= {"status": "ok", "label": label, "also": " ".join(also)}
+        row["probability"] = row.get(f"p_{label}", math.nan)
+    if period > 0:
+        notes = [note for note in row["note"].split("; ") if not OF_PERIOD.search(note)]
+        row |= {"period_days": period, "note": "; ".join(notes)}
+    return row | {"vetted": " ".join(["class"] * bool(label) + ["period"] * (period > 0))}
 
 
 def rows_beside(row: Row, table: str) -> list[Row]:
@@ -102,10 +124,8 @@ def _cleaned(pipeline: Pipeline, curve: LightCurve) -> LightCurve | None:
 
 def _described(curve: LightCurve) -> Row:
     origin = curve.origin
-    zero = f"{origin.time_zero:.10g}"
-    system = origin.time_system or ("JD" if math.isfinite(origin.time_zero) else "unknown")
     row: Row = {
-        "time_system": f"{system} - {zero}" if origin.time_zero > 0 else system,
+        "time_system": time_system_of(origin) or "unknown",
         "ra_deg": origin.ra_deg,
         "dec_deg": origin.dec_deg,
         "mean_mag": origin.mag,

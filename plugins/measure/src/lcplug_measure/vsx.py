@@ -19,9 +19,8 @@ def vsx_type(row: Mapping[str, Any]) -> str:
     others = [_type_of(label, {}) for label in row["also"].split()]
     own = _type_of(row["label"], row)
     own = "" if own == "CST" and any(others) else own
-    return "+".join(
-        dict.fromkeys(filter(None, [own + ":" * bool(own and row["probability"] < SURE), *others]))
-    )
+    in_doubt = own and row["probability"] < SURE and "class" not in row.get("vetted", "")
+    return "+".join(dict.fromkeys(filter(None, [own + ":" * bool(in_doubt), *others])))
 
 
 def _type_of(label: str, row: Mapping[str, Any]) -> str:

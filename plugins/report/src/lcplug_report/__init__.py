@@ -4,7 +4,7 @@ from lcplug_core import Command, hookimpl, require_api
 
 require_api(1)
 
-NEEDS = ("lcplug_tables", "lcplug_running", "lcplug_training")
+NEEDS = ("lcplug_tables", "lcplug_running", "lcplug_training", "lcplug_likeness")
 
 
 @hookimpl

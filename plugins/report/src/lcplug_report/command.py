@@ -1,8 +1,6 @@
 """`lcplug report`, and the function behind it."""
 
-import hashlib
 import logging
-import math
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -19,9 +17,11 @@ from lcplug_core import (
     map_curves,
     takes_reading,
 )
-from lcplug_report.packing import number, script_json
+from lcplug_core.run import registry_of
+from lcplug_report.packing import script_json
 from lcplug_report.pages import write_page
-from lcplug_report.selection import WAYS, Row, Selection, group_of
+from lcplug_report.sample import Sample
+from lcplug_report.selection import WAYS, Row, Selection
 from lcplug_report.star import StarPages, panel_views
 from lcplug_running import (
     Priors,
@@ -34,14 +34,15 @@ from lcplug_running import (
 )
 from lcplug_tables import (
     PAGE_SUFFIXES,
-    SOURCE_SEPARATOR,
     Table,
+    TableSource,
+    Vetting,
     add_parameters,
     check_output,
     tally,
 )
 
-LISTED_NUMBERS = ("probability", "novelty", "period_days", "amplitude_mag")
+FOR_THE_PAGE = ("page", "key", "vector")
 
 
 @takes_reading
@@ -51,8 +52,10 @@ def report(
     model: Model | str | PathLike[str] | None = None,
     *,
     priors: Priors = None,
+    labels: TableSource | None = None,
     limit: int = 1000,
     select: Literal["uncertain", "novel", "random"] = "uncertain",
+    no_panels: bool = False,
     **options: Unpack[Reading],
 ) -> Table:
     """Write a page on which to look at classified stars, and vet them.
@@ -67,10 +70,14 @@ def report(
         A bundled model's name, a model file or a model; by default, one for each survey.
     priors : dict or 'auto', optional
         The share of each class that is expected among these stars, or 'auto' to estimate it.
+    labels : path or table, optional
+        An earlier export, whose decisions the page starts with.
     limit : int, default 1000
         The most curves to show.
     select : {'uncertain', 'novel', 'random'}, default 'uncertain'
         Which of each class to show, if there are more.
+    no_panels : bool, default False
+        Leave out measurements, dips and images, which take most of the time.
 
     Returns
     -------
@@ -78,52 +85,32 @@ def report(
         What `classify` gives.
     """
     check_destination(Path(path), PAGE_SUFFIXES)
-    job = StarPages(
-        router_for(inputs, model, priors, **options), panel_views(), Selection(limit, select)
-    )
+    sample = Sample(None if labels is None else Vetting(labels))
+    panels = {} if no_panels else panel_views(registry_of(options))
+    job = StarPages(router_for(inputs, model, priors, **options), panels, Selection(limit, select))
     shown = Selection(limit, select)
 
     def rows() -> Iterator[Row]:
         offered = []
         for row in map_curves(inputs, job, **options):
+            sample.meet(row)
             offered += [row] if "page" in row else []
             if len(offered) == limit:
                 shown.offer(offered)
                 offered = []
-            yield {name: cell for name, cell in row.items() if name != "page"}
+            yield {name: cell for name, cell in row.items() if name not in FOR_THE_PAGE}
         shown.offer(offered)
 
     table = Table(RESULT_COLUMNS, rows())
-    index = script_json(_index(table, shown))
-    title, pages = Path(path).stem, [row["page"] for row in shown.rows]
-    # The browser files decisions under this, since all local pages may share one store.
-    identity = hashlib.sha256("".join([ascii(title), index, *pages]).encode()).hexdigest()[:32]
-    write_page("report.html", path, title=title, identity=identity, index=index, pages=pages)
+    index, pages = script_json(sample.index(table, shown)), [row["page"] for row in shown.rows]
+    write_page("report.html", path, title=Path(path).stem, index=index, pages=pages)
     return table
-
-
-def _index(table: Table, shown: Selection) -> dict[str, Any]:
-    """What the page needs at once. The rest is decoded a star at a time."""
-    stars = [
-        {name: row.get(name, "") for name in ("id", "label", "model", "note")}
-        | {"group": group_of(row), "files": row["source"].split(SOURCE_SEPARATOR)}
-        | {name: number(row.get(name, math.nan)) for name in LISTED_NUMBERS}
-        for row in shown.rows
-    ]
-    classes = [name.removeprefix("p_") for name in table.columns if name.startswith("p_")]
-    return {
-        "stars": stars,
-        "classes": sorted(classes),
-        "counts": sorted(Counter(map(group_of, table)).items()),
-        "total": len(table),
-        "selection": WAYS[shown.way],
-    }
 
 
 def command(parser: ArgumentParser) -> Run:
     add_model(parser)
     parser.add_argument("-o", "--output", required=True, metavar="PAGE", help="e.g. report.html")
-    own = add_parameters(parser, report, limit="N", select="")
+    own = add_parameters(parser, report, labels="CSV", limit="N", select="", no_panels="")
     add_inputs(parser)
 
     def run(arguments: Namespace) -> int:

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve
+from lcplug_core import Array, LightCurve, Pipeline
 from lcplug_core.numerics.robust import median
 from lcplug_core.numerics.sampling import is_continuous
+from lcplug_core.segments import MIN_POINTS, as_segments
+from lcplug_running import time_system_of
 
 VALUE_LABELS = {"mag": "magnitude", "flux": "relative flux", "difference": "flux (no known scale)"}
 # Of the points that are kept, one in this many is the brightest of a bin, and one the faintest.
@@ -14,6 +16,30 @@ POINTS_PER_BIN = 12
 TREND_CYCLES = 4
 TREND_KNOTS = 200
 WHOLE_WINDOW = 0.9
+# A point says nothing if its error is this many times the usual, and wider than the whole curve.
+USELESS_ERROR = 10
+
+
+def time_label(curve: LightCurve) -> str:
+    return f"{time_system_of(curve.origin) or 'time'} (days)"
+
+
+def trusted_points(curve: LightCurve, pipeline: Pipeline | None = None) -> Array:
+    """A mask without the points that the detrenders drop, or whose errors make them useless."""
+    trusted, pieces = np.ones(len(curve), bool), [curve]
+    for step in pipeline.steps["detrenders"] if pipeline else ():
+        made = [new for piece in pieces for new in as_segments(step.component.detrend(piece))]
+        pieces = [piece for piece in made if len(piece) >= MIN_POINTS]
+        times = np.concatenate([piece.uncut.time for piece in pieces])
+        # Once they are binned or resampled, points can no longer be followed.
+        if not np.isin(times, curve.time).all():
+            break
+        trusted = np.isin(curve.time, times)
+    if curve.error is not None and len(curve):
+        is_usual = curve.error <= USELESS_ERROR * median(curve.error)
+        useful = trusted & (is_usual | (curve.error < np.ptp(curve.value[is_usual])))
+        trusted = useful if useful.any() else trusted
+    return trusted
 
 
 def shown_values(curve: LightCurve) -> tuple[Array, Array | None]:

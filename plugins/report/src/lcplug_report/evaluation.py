@@ -10,11 +10,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lcplug_core import LightCurve
+from lcplug_core.numerics.sampling import is_continuous
 from lcplug_report.packing import data_address
 from lcplug_report.pages import write_page
 from lcplug_report.plots import curve_plot, png
 from lcplug_report.spectrum import spectrum_of
-from lcplug_training import Evaluation
+from lcplug_training import Evaluation, Example
+from lcplug_training.comparison import compared
+from lcplug_training.scores_text import verdict_on
 
 CALIBRATION_BINS = 10
 SHOWN_FEATURES = 20
@@ -28,12 +31,34 @@ def evaluation_page(path: str | PathLike[str], evaluations: Sequence[Evaluation]
             "scores": evaluation.scores,
             "recalls": recalls(evaluation),
             "calibration": _calibration_picture(calibration(evaluation)),
+            "curves": (curves := len(set(evaluation.examples))),
+            "repeats": len(evaluation.examples) // curves,
+            "unanswered": _unanswered(evaluation),
             "mistakes": [_mistake(evaluation, *mistake) for mistake in evaluation.mistakes],
         }
         for evaluation in evaluations
     ]
     content = {"title": Path(path).stem, "sections": sections, "shown_features": SHOWN_FEATURES}
-    write_page("evaluation.html", path, **content)
+    write_page("evaluation.html", path, differences=_differences(evaluations), **content)
+
+
+def _differences(evaluations: Sequence[Evaluation]) -> list[tuple[Any, ...]]:
+    """For each but the first: its name, its gain, that gain's interval, a verdict and its cost."""
+    if len(evaluations) < 2:
+        return []
+    comparison = compared(evaluations)
+    return [
+        (name, own["balanced_accuracy"], *own["interval"], *verdict_on(comparison, name))
+        for name, own in comparison["differences"].items()
+    ]
+
+
+def _unanswered(evaluation: Evaluation) -> list[tuple[Example, str]]:
+    pairs = zip(evaluation.examples, evaluation.answers, strict=True)
+    return [
+        (example, problem.reason if (problem := example.curve.problem) else "no reason is known")
+        for example in dict.fromkeys(example for example, answer in pairs if not answer)
+    ]
 
 
 def wilson(share: float, count: int) -> tuple[float, float]:
@@ -85,9 +110,14 @@ def _mistake(evaluation: Evaluation, number: int, curve: LightCurve) -> dict[str
     margins = {"left": 0.08, "right": 0.99, "bottom": 0.21, "top": 0.96, "wspace": 0.03}
     whole, fold = figure.subplots(1, 2, sharey=True, width_ratios=(2, 1), gridspec_kw=margins)
     curve_plot(curve, ax=whole).set_title("", loc="left")
-    if spectrum := spectrum_of(curve):
-        # Twice the period, so that a binary shows both of its minima.
-        curve_plot(curve, 2 * spectrum.peak_period_days, fold).set_title("", loc="left")
+    period, label = evaluation.periods.get(number, (math.nan, ""))
+    folded = f"at {period:.7g} d, the model's period for it as {label}" if label else ""
+    # The highest peak of a sparse curve is too often an alias.
+    if not label and is_continuous(curve.time) and (spectrum := spectrum_of(curve)):
+        period, folded = 2 * spectrum.peak_period_days, "at twice the period of its highest peak"
+    if folded:
+        curve_plot(curve, period, fold).set_title("", loc="left")
+    fold.set_visible(bool(folded))
     fold.set_ylabel("")
     for ax in (whole, fold):
         if legend := ax.get_legend():
@@ -95,4 +125,11 @@ def _mistake(evaluation: Evaluation, number: int, curve: LightCurve) -> dict[str
     given, probability = _given(evaluation.answers[number])
     picture = data_address("image/png", png(figure))
     truth = evaluation.examples[number].label
-    return {"curve": curve, "truth": truth, "given": given, "p": probability, "picture": picture}
+    return {
+        "curve": curve,
+        "truth": truth,
+        "given": given,
+        "p": probability,
+        "picture": picture,
+        "folded": folded,
+    }

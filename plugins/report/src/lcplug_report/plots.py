@@ -10,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lcplug_core import LightCurve, UsageError
-from lcplug_report.display import VALUE_LABELS, shown_values, thinned
+from lcplug_report.display import VALUE_LABELS, shown_values, thinned, time_label, trusted_points
 from lcplug_tables import Table
 
 MOST_POINTS = 20_000
+MARGIN = 0.05
 CURVE_INCHES = (9, 3)
 MARKED = list(product("os^Dv", range(10)))
 
@@ -36,15 +37,18 @@ def curve_plot(curve: LightCurve, period_days: float | None = None, ax: Axes | N
     drawn = [
         ax.errorbar(
             x[own], values[own], None if errors is None else errors[own],
-            fmt=".", markersize=size, elinewidth=0.3,
+            fmt=".+x"[number // 10 % 3], markersize=size, elinewidth=0.3,
         )
-        for own in (kept[bands == name] for name in names)
+        for number, own in enumerate(kept[bands == name] for name in names)
     ]  # fmt: skip
     if len(names) > 1:
         _legend(ax, drawn, names)
+    if errors is not None and not (trusted := trusted_points(curve)).all():
+        low, high = (values - errors)[trusted].min(), (values + errors)[trusted].max()
+        ax.set_ylim(low - MARGIN * (high - low), high + MARGIN * (high - low))
     if curve.kind == "mag":
         ax.yaxis.set_inverted(True)
-    ax.set_xlabel("time (days)" if period_days is None else f"phase at {period_days:.7g} days")
+    ax.set_xlabel(time_label(curve) if period_days is None else f"phase at {period_days:.7g} days")
     ax.set_ylabel(VALUE_LABELS[curve.kind])
     ax.ticklabel_format(useOffset=False, style="plain")
     ax.set_title(curve.id, loc="left", parse_math=False)

@@ -1,13 +1,14 @@
 """The job that classifies curves, and gathers what each star's page shows."""
 
+import hashlib
 import logging
 import math
+import os
+from base64 import urlsafe_b64encode
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from lcplug_core import (
     LightCurve,
@@ -15,25 +16,29 @@ from lcplug_core import (
     NotInstalledError,
     Panel,
     Prepared,
+    Registry,
     Unread,
     offered,
     provided,
 )
-from lcplug_report.display import VALUE_LABELS, shown_values, slow_trend, thinned
-from lcplug_report.packing import TIME_STEPS, image_address, number, packed, script_json
+from lcplug_likeness import vectors_of
+from lcplug_report.packing import image_address, number, script_json
+from lcplug_report.plotted import plotted
 from lcplug_report.selection import Row, Selection
-from lcplug_report.spectrum import spectrum_of
+from lcplug_tables import files_in
 from lcplug_training import reasons_for
 
-# A Kepler quarter is drawn whole.
-MOST_POINTS = 5000
+KEY_LETTERS = 10
 LIKELIEST = 7
 REASONS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class StarPages:
-    """Gives the rows of `classify`. Those that may be shown also have a `page`, in JSON."""
+    """Gives the rows of `classify`. Those that may be shown also have a `page`, in JSON.
+
+    Every row has a `key`, by which a browser knows the star, and a `vector` for likeness.
+    """
 
     router: Any
     panels: Mapping[str, Callable[[Prepared, Row, Model], Panel | None]]
@@ -41,15 +46,19 @@ class StarPages:
 
     def __call__(self, curves: Sequence[LightCurve | Unread]) -> list[Row]:
         answers = self.router.answers(curves)
-        rows: list[Row] = [row for _, _, row in answers]
+        rows: list[Row] = [
+            row | {"key": _key(curve), "vector": vector}
+            for curve, (_, _, row), vector in zip(curves, answers, vectors_of(answers), strict=True)
+        ]
         self.selection.offer(rows)
         admitted = set(map(id, self.selection.rows))
         for n, (curve, (model, prepared, row)) in enumerate(zip(curves, answers, strict=True)):
-            if id(row) in admitted:
-                page = _plotted(curve, row.get("period_days", math.nan))
-                if row.get("label"):
-                    page |= self._explained(prepared, row, model)
-                rows[n] = row | {"page": script_json(page)}
+            if id(rows[n]) in admitted:
+                pipeline = model.pipeline if row.get("label") else None
+                page = plotted(curve, pipeline, row.get("period_days", math.nan))
+                if isinstance(curve, LightCurve) and row.get("label"):
+                    page |= self._explained(replace(prepared, given=curve), row, model)
+                rows[n] = rows[n] | {"page": script_json(page)}
         return rows
 
     def _explained(self, prepared: Prepared, row: Row, model: Model) -> dict[str, Any]:
@@ -69,50 +78,34 @@ class StarPages:
         return {"probabilities": likeliest[:LIKELIEST], "reasons": reasons, "panels": panels}
 
 
-def _plotted(curve: LightCurve | Unread, period_days: float) -> dict[str, Any]:
-    page: dict[str, Any] = {}
-    if isinstance(curve, Unread) or not len(curve):
-        return page
-    if spectrum := spectrum_of(curve, period_days):
-        period_days = period_days if period_days > 0 else spectrum.peak_period_days
-        page["spectrum"] = {
-            "per_day": spectrum.per_day[[0, -1]].tolist(),
-            # Roots keep the noise floor apart from zero, for the logarithmic axis.
-            "roots": packed(np.sqrt(spectrum.amplitude)),
-            "unit": spectrum.unit,
-        }
-    values, errors = shown_values(curve)
-    kept = thinned(curve.time, values, MOST_POINTS, period_days)
-    page["curve"] = drawn = {
-        "points": len(curve),
-        "label": VALUE_LABELS[curve.kind],
-        "flipped": curve.kind == "mag",
-        "period": number(period_days),
-        "time": packed(curve.time[kept], TIME_STEPS),
-        "value": packed(values[kept]),
-    }
-    if errors is not None:
-        drawn["error"] = packed(errors[kept], 255)
-    if curve.band is not None:
-        names, band = np.unique(curve.band[kept], return_inverse=True)
-        drawn |= {"bands": names.tolist(), "band": packed(band, max(len(names) - 1, 1))}
-    if trend := slow_trend(curve, values, period_days):
-        drawn["trend"] = {"time": packed(trend[0]), "level": packed(trend[1])}
-    return page
+def _key(curve: LightCurve | Unread) -> str:
+    """The same for a star however its path is spelt. One that has no file goes by its values."""
+    files = sorted(map(os.path.realpath, files_in(curve.source)))
+    digest = hashlib.sha256(ascii([curve.id, files if curve.source else ""]).encode())
+    if isinstance(curve, LightCurve) and not all(map(os.path.isfile, files)):
+        digest.update(curve.value.tobytes())
+    return urlsafe_b64encode(digest.digest())[:KEY_LETTERS].decode()
 
 
 def _described(panel: Panel) -> dict[str, Any]:
-    spans = [[float(start), float(end), str(word)] for start, end, word in panel.spans]
+    spans = [
+        [round(float(start), 5), round(float(end), 5), str(word)]
+        for start, end, word in panel.spans
+    ]
     bars = [[str(name), float(share)] for name, share in panel.bars.items()]
     images = [[str(caption), image_address(image)] for caption, image in panel.images.items()]
-    script_json([spans, bars])  # A NaN must fail here, where it costs only this panel.
-    return {"title": str(panel.title), "spans": spans, "bars": bars, "images": images}
+    facts = [[str(name), str(text)] for name, text in panel.facts.items()]
+    marks = [float(frequency) for frequency in panel.frequencies_per_day]
+    script_json([spans, bars, marks])  # A NaN must fail here, where it costs only this panel.
+    parts = {"spans": spans, "bars": bars, "images": images, "facts": facts, "frequencies": marks}
+    return {"title": str(panel.title)} | parts
 
 
-def panel_views() -> dict[str, Any]:
+def panel_views(registry: Registry) -> dict[str, Any]:
     """The functions that give panels, by name, from the plugins that can be used here."""
     found = {}
     for name in offered("panels"):
         with suppress(NotInstalledError):
-            found[name] = provided("panels", name)
+            view = provided("panels", name)
+            found[name] = view(registry) if isinstance(view, type) else view
     return found

@@ -1,3 +1,4 @@
+from .clocks import time_system_of as time_system_of
 from .functions import classify as classify
 from .functions import classify_to as classify_to
 from .functions import features as features

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lcplug_core import Array, LcplugError, LightCurve
+from lcplug_core import Array, LcplugError, LightCurve, Origin
 
 MOST_DAYS_APART = 100 * 365
 # Best first.
@@ -16,6 +16,12 @@ SECONDS_PER_AU = 499.004784
 
 class NotJoined(LcplugError):
     """Curves that must stay apart, for the reason that is its message."""
+
+
+def time_system_of(origin: Origin) -> str:
+    """Such as `BJD_TDB - 2457000`; empty if the file does not say."""
+    system = origin.time_system or ("JD" if math.isfinite(origin.time_zero) else "")
+    return f"{system} - {origin.time_zero:.10g}" if origin.time_zero > 0 else system
 
 
 def aligned(curves: Sequence[LightCurve]) -> tuple[list[Array], float, str, list[str]]:

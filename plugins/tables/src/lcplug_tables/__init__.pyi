@@ -2,6 +2,7 @@ from .catalogue import SOURCE_SEPARATOR as SOURCE_SEPARATOR
 from .catalogue import Catalogue as Catalogue
 from .catalogue import TableSource as TableSource
 from .catalogue import as_number as as_number
+from .catalogue import files_in as files_in
 from .catalogue import star_key as star_key
 from .destinations import PAGE_SUFFIXES as PAGE_SUFFIXES
 from .destinations import TABLE_SUFFIXES as TABLE_SUFFIXES
@@ -14,6 +15,8 @@ from .options import deliver as deliver
 from .options import tally as tally
 from .parameters import add_parameters as add_parameters
 from .table import Table as Table
+from .vetting import Decision as Decision
+from .vetting import Vetting as Vetting
 from .writers import Blocks as Blocks
 from .writers import Kinds as Kinds
 from .writers import Legend as Legend

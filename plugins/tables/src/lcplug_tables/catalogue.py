@@ -8,6 +8,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ TableSource = str | PathLike[str] | Mapping[str, str] | Iterable[Mapping[str, An
 HEADER_WITHIN_LINES = 100
 # Joins the files of a stitched curve in its `source`.
 SOURCE_SEPARATOR = "; "
+MOST_PIECES = 8
 ID_NAMES = ("epic", "epic id", "epic_id", "kic", "kic id", "kic_id", "tic", "tic id", "tic_id")
 ABSENT_NOTE = "not in the catalogue"
 ASTROPY_SUFFIXES = (".ecsv", ".fits", ".fit", ".vot", ".xml")
@@ -106,8 +108,12 @@ class Catalogue:
 
     def find(self, star_id: str, source: str) -> list[int]:
         """The numbers of the rows for a curve's files, of which a stitched curve has several."""
-        found = (self._best(star_id, file) for file in source.split(SOURCE_SEPARATOR))
-        return list(dict.fromkeys(number for numbers in found for number in numbers))
+        found = [number for file in files_in(source) for number in self._best(star_id, file)]
+        if not found and SOURCE_SEPARATOR in source:
+            # Labels from release 0.1 have a row for each piece of a name that holds the separator.
+            pieces = (self._best(star_id, piece) for piece in source.split(SOURCE_SEPARATOR))
+            found = [number for own in pieces for number in own if self.rows[number].get("id")]
+        return list(dict.fromkeys(found))
 
     def _best(self, star_id: str, file: str) -> list[int]:
         """The longest end of the path wins, and with the id before without."""
@@ -118,6 +124,18 @@ class Catalogue:
         keys = [(end, name) for end in ends for name in (*ids, "")]
         keys += [("", name) for name in (*ids, star_key(stem(file)))]
         return next((self._by_key[key] for key in keys if key in self._by_key), [])
+
+
+def files_in(source: str) -> list[str]:
+    """The files of a curve. A name may hold the separator too, so the disk decides."""
+    pieces, files = source.split(SOURCE_SEPARATOR), []
+    while pieces:
+        names = accumulate(pieces[:MOST_PIECES], lambda *two: SOURCE_SEPARATOR.join(two))
+        whole = (n for n, name in enumerate(names, 1) if len(pieces) > 1 and os.path.isfile(name))
+        count = next(whole, 1)
+        files.append(SOURCE_SEPARATOR.join(pieces[:count]))
+        del pieces[:count]
+    return files
 
 
 def as_number(text: str, what: str) -> float:

@@ -1,8 +1,8 @@
 """Answers for stars that a model has not seen, and their scores."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ class Evaluation:
     """One pipeline's or model's scores, and its answers for labelled stars that it had not seen.
 
     For a page, `mistakes` are the most confident wrong answers: their numbers, and their curves.
+    `periods` has, by number, the period in days that the pipeline gives each, and for which class.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Evaluation:
     examples: Sequence[Example]
     answers: Sequence[Answer]
     mistakes: Sequence[tuple[int, LightCurve]] = ()
+    periods: Mapping[int, tuple[float, str]] = field(default_factory=dict)
 
 
 def answers_of(model: Model, examples: Sequence[Example]) -> list[Answer]:

@@ -1,8 +1,7 @@
 """The functions that work on labelled stars."""
 
 import logging
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -24,7 +23,6 @@ from lcplug_core import (
 from lcplug_core.discovery import provided
 from lcplug_core.inputs import list_sources
 from lcplug_core.routing import ModelSource
-from lcplug_core.run import Curves
 from lcplug_running.cache import FeatureCache
 from lcplug_tables import TableSource
 from lcplug_training.adapting import adapt_to, repeated
@@ -33,12 +31,12 @@ from lcplug_training.evaluation import FOLDS, Evaluation, answers_of, score
 from lcplug_training.example import Example, match_labels, prepare_for_training
 from lcplug_training.identities import marks_of, unpacked_marks
 from lcplug_training.labels import Labels
+from lcplug_training.mistakes import with_mistakes
 from lcplug_training.training import fit
 
 Folder = str | PathLike[str] | None
 
 TIMED_CURVES = 30
-SHOWN_MISTAKES = 24
 log = logging.getLogger("lcplug")
 
 
@@ -187,15 +185,15 @@ def evaluate(
         _warn_if_trained_on(trained, scored)
         _warn_if_adapted_to(trained, scored)
         found = [Evaluation(trained.name, score(scored, answers), scored, answers)]
+        built = [trained.pipeline]
     else:
         names = [pipeline] if isinstance(pipeline, str) else pipeline or ()
-        rivals = {name: _trainable(registry, name) for name in names}
+        built = [_trainable(registry, name) for name in dict.fromkeys(names)]
         sample = _sample(sources, reading) if comparing or paged else None
-        found = [
-            try_pipeline(p, labelled(p), folds, repeats, sample, paged) for p in rivals.values()
-        ]
+        found = [try_pipeline(p, labelled(p), folds, repeats, sample, paged) for p in built]
     if report is not None:
-        write_page(Path(report), [_with_mistakes(one, sources, reading) for one in found])
+        pairs = zip(found, built, strict=True)
+        write_page(Path(report), [with_mistakes(*pair, sources, reading) for pair in pairs])
     return compared(found) if comparing else found[0].scores
 
 
@@ -240,27 +238,3 @@ def _sample(sources: list[Any], reading: Reading) -> list[LightCurve]:
     """A few curves from across the files."""
     curves = map_curves(sources[:: len(sources) // TIMED_CURVES + 1], list, **reading | {"jobs": 1})
     return list(islice((c for c in curves if isinstance(c, LightCurve)), TIMED_CURVES))
-
-
-def _with_mistakes(scored: Evaluation, sources: list[Any], reading: Reading) -> Evaluation:
-    """The curves were let go once their features were known, so the worst are read again."""
-    wrong = [
-        (max(answer.values()), number)
-        for number, (example, answer) in enumerate(
-            zip(scored.examples, scored.answers, strict=True)
-        )
-        if answer and answer.get(example.label, 0) < max(answer.values())
-    ]
-    worst: dict[tuple[str, str], int] = {}
-    for _, number in sorted(wrong, reverse=True):
-        if len(worst) < SHOWN_MISTAKES:
-            curve = scored.examples[number].curve
-            worst.setdefault((curve.id, curve.source), number)
-    again = map_curves(sources, partial(_among, worst), **reading) if worst else ()
-    curves = {(curve.id, curve.source): curve for curve in again}
-    mistakes = [(number, curves[key]) for key, number in worst.items()]
-    return replace(scored, mistakes=mistakes)
-
-
-def _among(wanted: Collection[tuple[str, str]], curves: Curves) -> list[LightCurve]:
-    return [c for c in curves if isinstance(c, LightCurve) and (c.id, c.source) in wanted]

@@ -57,14 +57,20 @@ def _describe_comparison(comparison: dict[str, Any]) -> str:
             lines += [f"{level}, by the probability lost if shuffled:", *ranked] if ranked else []
         parts.append("\n".join(lines))
     for name, difference in comparison["differences"].items():
-        low, high = difference["interval"]
-        verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
-        cost = pipelines[name]["ms_per_curve"] - pipelines[first]["ms_per_curve"]
-        if pipelines[name]["coverage"] != pipelines[first]["coverage"]:
-            verdict += "; they answer for different curves, and no answer counts as a wrong one"
+        (low, high), (verdict, cost) = difference["interval"], verdict_on(comparison, name)
         parts.append(
             f"{name} against {first}: {verdict}\n"
             f"balanced accuracy {difference['balanced_accuracy']:+.3f} "
             f"(95%: {low:+.3f} to {high:+.3f}), {cost:+.2f} ms a curve"
         )
     return "\n\n".join(parts)
+
+
+def verdict_on(comparison: dict[str, Any], name: str) -> tuple[str, float]:
+    """How a pipeline stands against the first, in words, and its extra milliseconds a curve."""
+    first, own = next(iter(comparison["pipelines"].values())), comparison["pipelines"][name]
+    low, high = comparison["differences"][name]["interval"]
+    verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
+    if own["coverage"] != first["coverage"]:
+        verdict += "; they answer for different curves, and no answer counts as a wrong one"
+    return verdict, own["ms_per_curve"] - first["ms_per_curve"]

@@ -1,19 +1,23 @@
 // The three plots, drawn by Bokeh. They are made once, and given each star's numbers.
 // Bokeh reads dollar signs as mathematics, so users' text goes in the page's own legend.
 
-const COLOURS = ["#1f4e79", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"];
-const SHADES = ["#e69f00", "#56b4e9", "#009e73", "#cc79a7"];
-const FOLD_FROM = -0.25;
-const FOLD_TO = 1.25;
-const PHASE_BINS = 100;
+// Nine colours and four shapes give 36 bands a look of their own.
+const COLOURS = [
+  "#1f4e79", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#111111", "#7b3fc4", "#8c6d1f",
+];
+const SHAPES = [["square", "■"], ["circle", "●"], ["triangle", "▲"], ["diamond", "◆"]];
+const SHADES = ["#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#7b3fc4", "#d55e00"];
+const SET_ASIDE = "#9aa3ad";
+// Each kind of span has a solid strip of its own along the top, of this share of the height.
+const STRIP = 0.015;
 
 const field = (name) => ({ field: name });
-const extent = (values) => values.reduce(
-  ([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+const lookOf = (band) => [COLOURS[band % COLOURS.length], ...SHAPES[band % SHAPES.length]];
+const bandOf = (curve, point) => (curve.band ? Math.round(curve.band[point]) : 0);
 
-function padded([low, high], share) {
-  const margin = share * (high - low) || 1;
-  return [low - margin, high + margin];
+function errorBars(errors, { x, y }, color) {
+  const [y0, y1] = [-1, 1].map((sign) => y.map((value, at) => value + sign * errors[at]));
+  return { glyph: "segment", data: { x0: x, x1: x, y0, y1 }, style: { color, alpha: 0.2 } };
 }
 
 class Chart {
@@ -61,18 +65,17 @@ class Chart {
   // `points` are the numbers of the curve's points that lie at `x` and `y`.
   drawPoints(curve, points, x, y, layers = {}) {
     const size = curve.time.length > 1500 ? 2 : 3;
-    COLOURS.slice(0, curve.bands?.length ?? 1).forEach((color, band) => {
-      const own = (_, at) => !curve.band || Math.round(curve.band[points[at]]) % COLOURS.length === band;
+    for (let band = 0; band < (curve.bands?.length ?? 1); band++) {
+      const [own, [color, marker]] = [(_, at) => bandOf(curve, points[at]) === band, lookOf(band)];
       const data = { x: x.filter(own), y: y.filter(own) };
-      if (curve.error) {
-        const errors = points.filter(own).map((point) => curve.error[point]);
-        const [y0, y1] = [-1, 1].map((sign) => data.y.map((value, at) => value + sign * errors[at]));
-        const style = { color, alpha: 0.2 };
-        layers[`errors ${band}`] = { glyph: "segment", data: { x0: data.x, x1: data.x, y0, y1 }, style };
+      if (curve.log_error) {
+        const errors = points.filter(own).map((point) => Math.exp(curve.log_error[point]));
+        layers[`errors ${band}`] = errorBars(errors, data, color);
       }
-      const style = { marker: "square", size, fill_color: color, fill_alpha: 0.75, line_color: null };
+      const grown = marker === "square" ? size : size + 2;
+      const style = { marker, size: grown, fill_color: color, fill_alpha: 0.75, line_color: null };
       layers[`points ${band} ${size}`] = { glyph: "scatter", data, style };
-    });
+    }
     this.draw(layers);
     this.yAxis.axis_label = curve.label;
   }
@@ -85,64 +88,40 @@ function upright(curve, values) {
 
 function drawCurve(chart, curve, spans, shadeOf) {
   const [points, y] = [[...curve.time.keys()], upright(curve, curve.value)];
-  const data = {
-    left: spans.map(([start]) => start), right: spans.map(([, end]) => end),
-    bottom: spans.map(() => y[0]), top: spans.map(() => y[1]),
-    color: spans.map(([, , word]) => shadeOf(word)),
-  };
-  const shaded = { glyph: "quad", data, style: { alpha: 0.3, level: "underlay" } };
-  chart.drawPoints(curve, points, curve.time, curve.value, { shaded });
-  chart.frame(padded(extent(curve.time), 0.01), y);
-}
-
-function lessTrend({ time, value, trend }) {
-  if (!trend) return value;
-  let knot = 0;
-  return value.map((level, point) => {
-    while (knot < trend.time.length - 2 && time[point] > trend.time[knot + 1]) knot++;
-    const along = (time[point] - trend.time[knot]) / (trend.time[knot + 1] - trend.time[knot]);
-    const share = Math.max(0, Math.min(along, 1));
-    return level - (1 - share) * trend.level[knot] - share * trend.level[knot + 1];
+  const words = [...new Set(spans.map(([, , word]) => word))].sort();
+  const level = (word, down) => y[1] - STRIP * (y[1] - y[0]) * (words.indexOf(word) + down);
+  const quads = (bottom, top, alpha) => ({
+    glyph: "quad",
+    style: { alpha, level: "underlay" },
+    data: {
+      left: spans.map(([start]) => start), right: spans.map(([, end]) => end),
+      bottom: spans.map(([, , word]) => bottom(word)), top: spans.map(([, , word]) => top(word)),
+      color: spans.map(([, , word]) => shadeOf(word)),
+    },
   });
-}
-
-// The phase at which the star is faintest on average, each band about its own mean.
-function faintestPhase(curve, phases, values) {
-  const means = (keys, of) => {
-    const sums = new Map();
-    keys.forEach((key, point) => {
-      const [sum, count] = sums.get(key) ?? [0, 0];
-      sums.set(key, [sum + of(point), count + 1]);
-    });
-    return new Map([...sums].map(([key, [sum, count]]) => [key, sum / count]));
+  const layers = {
+    shaded: quads(() => y[0], () => y[1], 0.15),
+    strips: quads((word) => level(word, 1), (word) => level(word, 0), 1),
   };
-  const bands = curve.band ?? new Uint8Array(values.length);
-  const levels = means(bands, (point) => values[point]);
-  const count = Math.min(PHASE_BINS, Math.ceil(values.length / 8));
-  const bins = phases.map((phase) => Math.floor(phase * count));
-  const sign = curve.flipped ? 1 : -1;
-  const faintness = means(bins, (point) => sign * (values[point] - levels.get(bands[point])));
-  return ([...faintness].reduce((best, bin) => (bin[1] > best[1] ? bin : best))[0] + 0.5) / count;
+  const { time = [], value, log_error } = curve.aside ?? {};
+  if (value) {
+    const data = { x: time, y: value };
+    if (log_error) layers["aside errors"] = errorBars(log_error.map(Math.exp), data, SET_ASIDE);
+    layers.aside = { glyph: "scatter", data, style: { marker: "x", size: 4, line_color: SET_ASIDE } };
+  }
+  chart.drawPoints(curve, points, curve.time, curve.value, layers);
+  chart.xAxis.axis_label = curve.time_label;
+  chart.frame(padded(extent([...extent(curve.time), ...time]), 0.01), y);
 }
 
 function drawFold(chart, curve, period) {
   if (!period) return chart.draw({});
-  const values = lessTrend(curve);
-  const phases = curve.time.map((time) => ((time - curve.time[0]) / period) % 1);
-  const zero = faintestPhase(curve, phases, values);
-  const [points, x, y] = [[], [], []];
-  phases.forEach((phase, point) => {
-    for (let at = FOLD_FROM + ((phase - zero - FOLD_FROM + 1) % 1); at < FOLD_TO; at++) {
-      points.push(point);
-      x.push(at);
-      y.push(values[point]);
-    }
-  });
+  const { points, x, y } = folded(curve, period);
   chart.drawPoints(curve, points, x, y);
-  chart.frame([FOLD_FROM, FOLD_TO], upright(curve, values));
+  chart.frame([FOLD_FROM, FOLD_TO], upright(curve, y));
 }
 
-function drawSpectrum(chart, spectrum, period, logarithmic) {
+function drawSpectrum(chart, spectrum, period, modes, logarithmic) {
   if (!spectrum) return chart.draw({});
   const [slowest, fastest] = spectrum.per_day;
   const amplitudes = spectrum.roots.map((root) => root ** 2);
@@ -157,6 +136,11 @@ function drawSpectrum(chart, spectrum, period, logarithmic) {
     // Each bin holds only its highest peak. A line alone would look like a rising floor.
     below: { glyph: "varea", data: { x, y2: y, y1: y.map(() => range[0]) }, style: tinted },
     amplitudes: { glyph: "line", data: { x, y }, style: { color: COLOURS[0] } },
+    modes: {
+      glyph: "scatter",
+      data: { x: modes, y: modes.map(() => range[1] - STRIP * (range[1] - range[0])) },
+      style: { marker: "inverted_triangle", size: 7, color: COLOURS[2] },
+    },
   });
   chart.yAxis.axis_label = `${logarithmic ? "log10 of " : ""}amplitude (${spectrum.unit})`;
   chart.frame([slowest, 1.1 * fastest], range);

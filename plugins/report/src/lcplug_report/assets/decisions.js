@@ -1,30 +1,38 @@
-// What the user decided: a label for each star's number, which is empty for a rejected star.
+// What the user decided. Each star has a record of its own in the browser, under a key that does
+// not depend on the report: its `label`, which is empty if it was rejected, and its `period`.
+// A record also names its star, so that it can be exported from a page that does not show it.
+
+const STAR_PREFIX = "lcplug-star-";
+const UNDO_STEPS = 500;
 
 class Decisions {
-  #labels = {};
-  #history = [];
+  #records;
+  #history;
+  #keys;
+  #historyKey = `lcplug-history-${location.pathname}`;
   #stored = true;
 
-  constructor(identity, onChange) {
-    this.key = `lcplug-report-${identity}`;
-    this.onChange = onChange;
+  constructor(index, onChange) {
+    Object.assign(this, { given: index.decided, onChange });
+    this.#keys = new Set([...index.stars.map((star) => star.key), ...index.unshown.split(" ")]);
     this.#load();
-    // The same report may be open in another tab.
-    addEventListener("storage", (event) => {
-      if (event.key !== this.key) return;
+    // The same stars may be open in another tab.
+    addEventListener("storage", () => {
       this.#load();
       onChange();
     });
   }
 
   labelOf(star) {
-    return this.#labels[star.number];
+    return this.#records.get(star.key)?.label;
+  }
+
+  periodOf(star) {
+    return this.#records.get(star.key)?.period;
   }
 
   stateOf(star) {
-    const label = this.labelOf(star);
-    if (label === undefined) return "undecided";
-    return label === "" ? "rejected" : label === star.label ? "accepted" : "relabelled";
+    return stateOf(this.labelOf(star), star.label);
   }
 
   wordsFor(star) {
@@ -32,44 +40,70 @@ class Decisions {
     return { undecided: "", relabelled: `→ ${this.labelOf(star)}` }[state] ?? state;
   }
 
+  // Those of every star of the run, shown or not, that has a label or a period.
+  get records() {
+    return [...this.#records].filter(([, { label, period }]) => label !== undefined || period);
+  }
+
   get labels() {
-    return Object.values(this.#labels);
+    return this.records.map(([, { label }]) => label).filter((label) => label !== undefined);
   }
 
-  decide(star, label) {
-    this.#history.push([star, this.labelOf(star)]);
-    this.#set(star, label);
+  // How many of the labels that the report was built with gave way to the browser's.
+  get overruled() {
+    return Object.entries(this.given).filter(([key, { label }]) => label !== this.#records.get(key).label).length;
   }
 
-  // Takes back the last decision; with none since the page opened, that of the given star.
-  undo(current) {
-    const [star, label] = this.#history.pop() ?? [current, undefined];
-    if (star) this.#set(star, label);
-    return star;
+  // `changes` pair stars with a new label, period or both. They are undone together.
+  decide(changes) {
+    const real = changes.filter(([star, change]) =>
+      Object.entries(change).some(([name, value]) => this.#records.get(star.key)?.[name] !== value));
+    if (!real.length) return;
+    const step = real.map(([{ key }, change]) =>
+      [key, Object.keys(change).map((name) => [name, this.#records.get(key)?.[name] ?? null])]);
+    this.#history = [...this.#history, step].slice(-UNDO_STEPS);
+    for (const [star, change] of real) this.#change(star.key, { ...named(star), ...change });
+    this.#finish();
   }
 
-  // A row for each file, so that one sector's label is not given to another.
-  csv(stars) {
-    // An id never comes first: a line that starts with # would be read as a comment.
-    const rows = [["decision", "id", "file", "label", "model_label"]];
-    for (const star of stars.filter((star) => this.labelOf(star) !== undefined)) {
-      const id = star.id.replace(/[\s\x1c-\x1e\x85]+/g, " ");
-      for (const file of star.files) {
-        rows.push([this.stateOf(star), id, file, this.labelOf(star), star.label]);
-      }
+  setPeriod(star, period) {
+    this.#change(star.key, { ...named(star), period });
+    this.#finish();
+  }
+
+  // Takes back the last step, and gives the keys of its stars.
+  undo() {
+    const step = this.#history.pop() ?? [];
+    for (const [key, before] of step) {
+      this.#change(key, Object.fromEntries(before.map(([name, value]) => [name, value ?? undefined])));
     }
-    return rows.map((row) => row.map(csvCell).join(",") + "\n").join("");
+    this.#finish();
+    return step.map(([key]) => key);
   }
 
-  #set(star, label) {
-    if (label === undefined) delete this.#labels[star.number];
-    else this.#labels[star.number] = label;
-    this.#storing(() => localStorage.setItem(this.key, JSON.stringify(this.#labels)));
+  #change(key, change) {
+    const record = { ...this.#records.get(key), ...change };
+    this.#records.set(key, record);
+    this.#storing(() => localStorage.setItem(STAR_PREFIX + key, JSON.stringify(record)));
+  }
+
+  #finish() {
+    this.#storing(() => localStorage.setItem(this.#historyKey, JSON.stringify(this.#history)));
     this.onChange();
   }
 
   #load() {
-    this.#storing(() => (this.#labels = JSON.parse(localStorage.getItem(this.key)) ?? {}));
+    if (!this.#stored) return;
+    [this.#records, this.#history] = [new Map(Object.entries(this.given)), []];
+    this.#storing(() => {
+      for (const name of Object.keys(localStorage)) {
+        const key = name.slice(STAR_PREFIX.length);
+        if (!name.startsWith(STAR_PREFIX) || !this.#keys.has(key)) continue;
+        this.#records.set(key, JSON.parse(localStorage.getItem(name)));
+      }
+      const steps = JSON.parse(localStorage.getItem(this.#historyKey)) ?? [];
+      this.#history = steps.filter((step) => step.every(([key]) => this.#keys.has(key)));
+    });
   }
 
   #storing(action) {
@@ -83,8 +117,9 @@ class Decisions {
   }
 }
 
-// A spreadsheet would run a cell that starts like a formula. lcplug drops the apostrophe again.
-function csvCell(text) {
-  const inert = /^[=+\-@\t\r]/.test(text) ? `'${text}` : text;
-  return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+const named = ({ id, files, label }) => ({ id, files, was: label });
+
+function stateOf(label, modelLabel) {
+  if (label === undefined) return "undecided";
+  return label === "" ? "rejected" : label === modelLabel ? "accepted" : "relabelled";
 }

@@ -20,3 +20,19 @@ function stretch(className, from, to) {
 function bar(share) {
   return element("span", { className: "track" }, stretch("fill", 0, Math.min(share, 1)));
 }
+
+const extent = (values) => values.reduce(
+  ([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+
+function padded([low, high], share) {
+  const margin = share * (high - low) || 1;
+  return [low - margin, high + margin];
+}
+
+// The line under the buttons, which says what an action did or why it could not.
+function tell(words) {
+  byId("message").textContent = byId("message").title = words;
+}
+
+// One spelling for `KIC 1026032` and `kic_001026032`, or for `RR Lyrae` and `rr_lyrae`.
+const plain = (text) => text.toLowerCase().replace(/([a-z][\s_]*)0+(?=\d)/g, "$1").replace(/[\s_]+/g, "");

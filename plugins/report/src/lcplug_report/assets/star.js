@@ -2,11 +2,14 @@
 
 class StarView {
   page = {};
+  // Resolves once the star that was last asked for is on the screen.
+  drawn;
   #star;
   #period;
   #logarithmic = false;
   // The words of spans, as they were first met, so that each keeps its colour from star to star.
   #shaded = [];
+  #unshaded = new Set();
   #curve = new Chart("curve", "time (days)");
   #fold = new Chart("fold", "phase (cycles from the faintest)");
   #spectrum = new Chart("spectrum", "frequency (cycles a day)", { x_axis_type: "log" });
@@ -14,15 +17,18 @@ class StarView {
   constructor(decisions, onLabel) {
     Object.assign(this, { decisions, onLabel });
     byId("period").onchange = (event) => {
-      this.foldAt(event.target.valueAsNumber > 0 ? event.target.valueAsNumber : this.#period);
+      this.choosePeriod(event.target.valueAsNumber > 0 ? event.target.valueAsNumber : this.#period);
       event.target.blur();
     };
   }
 
-  async show(star) {
+  show(star) {
+    this.drawn = this.#draw(star);
+  }
+
+  async #draw(star) {
     this.#star = star;
-    delete document.body.dataset.shown;
-    const page = star ? await starPage(star.number) : {};
+    const page = star ? await embedded(`star-${star.number}`) : {};
     await Promise.all([this.#curve.ready, this.#fold.ready, this.#spectrum.ready]);
     if (star !== this.#star) return;
     this.page = page;
@@ -33,7 +39,6 @@ class StarView {
     byId("panels").replaceChildren(...(page.panels ?? []).flatMap(panelSection));
     if (page.curve) this.#lightCurve(page);
     if (page.probabilities) this.#explanation(star, page);
-    document.body.dataset.shown = star?.number ?? "";
   }
 
   showDecision() {
@@ -43,35 +48,45 @@ class StarView {
   }
 
   scalePeriod(factor) {
-    if (this.#period) this.foldAt(factor * this.#period);
+    if (this.#period) this.choosePeriod(factor * this.#period);
+  }
+
+  // With no period, or the model's own, the star goes back to what it had at first.
+  choosePeriod(period) {
+    if (!this.page.curve) return;
+    this.decisions.setPeriod(this.#star, period === this.#star.period_days ? undefined : period ?? undefined);
+    this.#drawFold();
   }
 
   toggleLogarithm() {
     this.#logarithmic = !this.#logarithmic;
-    drawSpectrum(this.#spectrum, this.page.spectrum, this.#period, this.#logarithmic);
+    if (this.page.curve) this.#drawFold();
   }
 
-  foldAt(period) {
-    const { curve, spectrum } = this.page;
-    if (!curve) return;
-    this.#period = period;
+  #drawFold() {
+    const { curve, spectrum, panels = [] } = this.page;
+    const own = this.decisions.periodOf(this.#star);
+    const period = (this.#period = own ?? curve.period);
+    const modes = panels.flatMap((panel) => panel.frequencies ?? []);
     drawFold(this.#fold, curve, period);
-    drawSpectrum(this.#spectrum, spectrum, period, this.#logarithmic);
+    drawSpectrum(this.#spectrum, spectrum, period, modes, this.#logarithmic);
     byId("period").value = digits(period, 7);
-    const whose = this.#star.period_days === null ? "the highest peak's period" : "the model's period";
-    const times = period === curve.period ? "" : `${digits(period / curve.period, 4)} times `;
+    const whose = this.#star.period_days === null ? "the highest peak's" : "the model's";
+    const times = curve.period ? `, ${digits(period / curve.period, 4)} times ${whose}` : "";
     const trend = curve.trend ? ", less a slow trend" : "";
-    byId("fold-note").textContent = curve.period ? `At ${times}${whose}${trend}.` : "";
+    byId("fold-note").textContent = period ? `At ${own ? `your period${times}` : `${whose} period`}${trend}.` : "";
   }
 
   #heading(star) {
     byId("name").textContent = star ? star.id : "No star matches";
     byId("verdict").textContent = star ? `${star.group} ${decimals(star.probability)}` : "";
+    byId("also").textContent = star?.also ? `also ${star.also.replaceAll(" ", ", ")}` : "";
     byId("note").textContent = star?.note ?? "";
     const facts = star ? [
       star.period_days !== null && `period ${digits(star.period_days, 7)} d`,
       star.amplitude_mag !== null && `amplitude ${digits(star.amplitude_mag, 3)} mag`,
       star.novelty !== null && `novelty ${decimals(star.novelty)}`,
+      star.oddness !== null && `oddness ${decimals(star.oddness)}`,
       star.model && `model ${star.model}`,
       star.files.join(", "),
     ] : [];
@@ -83,17 +98,26 @@ class StarView {
     const words = [...new Set(spans.map(([, , word]) => word))].sort();
     for (const word of words) if (!this.#shaded.includes(word)) this.#shaded.push(word);
     const shadeOf = (word) => SHADES[this.#shaded.indexOf(word) % SHADES.length];
-    const key = (text, colour) =>
-      element("span", { className: "key" }, element("i", { style: `background: ${colour}` }), text);
+    const key = (text, colour, sign, tag = "span", more = {}) =>
+      element(tag, { className: "key", ...more }, element("i", { style: `color: ${colour}` }, sign), text);
+    const spanKey = (word) => key(word, shadeOf(word), "▬", "button", {
+      ariaPressed: !this.#unshaded.has(word),
+      title: "Show or hide these",
+      onclick: () => {
+        if (!this.#unshaded.delete(word)) this.#unshaded.add(word);
+        this.#lightCurve(this.page);
+      },
+    });
     const thinned = curve.time.length < curve.points;
     byId("legend").replaceChildren(
       thinned ? `${counted(curve.time.length)} of ` : "",
       `${counted(curve.points)} points${thinned ? ", with the extremes kept" : ""}`,
-      ...(curve.bands ?? []).map((name, band) => key(name, COLOURS[band % COLOURS.length])),
-      ...words.map((word) => key(word, `${shadeOf(word)}80`)),
+      ...(curve.bands ?? []).map((name, band) => key(name, lookOf(band)[0], lookOf(band)[2])),
+      ...(curve.aside ? [key(`${counted(curve.aside.points)} set aside`, SET_ASIDE, "✕")] : []),
+      ...words.map(spanKey),
     );
-    drawCurve(this.#curve, curve, spans, shadeOf);
-    this.foldAt(curve.period);
+    drawCurve(this.#curve, curve, spans.filter(([, , word]) => !this.#unshaded.has(word)), shadeOf);
+    this.#drawFold();
   }
 
   #explanation(star, { probabilities, reasons }) {
@@ -132,9 +156,11 @@ function reasonLine({ feature, meaning, value, usual_low: low, usual_high: high 
 }
 
 // Spans are drawn on the light curve, so a panel with nothing else needs no section.
-function panelSection({ title, failure, images = [], bars = [] }) {
+function panelSection({ title, failure, images = [], bars = [], facts = [] }) {
   const parts = [
     ...(failure ? [element("p", { className: "rejected" }, `This panel failed: ${failure}`)] : []),
+    ...facts.map(([name, text]) =>
+      element("div", { className: "fact" }, element("span", { className: "faint" }, name), text)),
     ...bars.map(([name, share]) =>
       element("div", { className: "share" }, element("span", {}, name), bar(share), decimals(share))),
     ...images.map(([caption, src]) =>

@@ -17,12 +17,13 @@ async function unpacked({ low, step, width, deflated }) {
   return values;
 }
 
-async function starPage(number) {
-  const pending = [];
-  const page = JSON.parse(byId(`star-${number}`).textContent, function (key, value) {
-    if (value?.deflated) pending.push(unpacked(value).then((values) => (this[key] = values)));
-    return value;
-  });
-  await Promise.all(pending);
-  return page;
+// The JSON of that script element, or one `part` of it, with its numbers unpacked.
+async function embedded(id, part) {
+  const whole = JSON.parse(byId(id).textContent);
+  const unpackIn = (holder) => Promise.all(Object.entries(holder).map(async ([key, value]) => {
+    if (typeof value?.deflated === "string") holder[key] = await unpacked(value);
+    else if (value && typeof value === "object") await unpackIn(value);
+  }));
+  await unpackIn((part ? whole[part] : whole) ?? {});
+  return whole;
 }
