@@ -84,8 +84,8 @@ ON_NOTHING = {
     "check-plugin": Entry("check-plugin detrend", lambda _: lcplug.check_plugin("detrend")),
 }
 LEFT_OUT = {
-    "download": "its time is that of the network and of MAST",
     "similar": "it costs what `odd` does, and the section `likeness` times it",
+    "download": "its time is that of the network and of MAST",
 }
 
 

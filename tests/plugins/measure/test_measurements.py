@@ -280,3 +280,20 @@ def test_the_frequencies_of_real_delta_scuti_stars_are_those_of_astropy():
             peak = grid[spectrum.power(grid).argmax()]
             flux = flux - spectrum.model(curve.time, peak)
             assert np.abs(found - peak).min() < 0.5 / curve.span_days
+
+
+@pytest.mark.parametrize("spin_days", [1.53, 1.53 / 2, 5.1])
+@pytest.mark.parametrize("spots", [0.01, 0.03])
+def test_spots_are_not_taken_for_the_eclipse(spin_days, spots):
+    def star(time):
+        wave = 2 * np.pi * time / spin_days
+        surface = 1 - spots * (np.cos(wave - 0.7) + 0.4 * np.cos(2 * wave - 1)) / 2
+        return (
+            surface
+            * transiting(time, 1.53, 0.035, 1.8, 0)
+            * transiting(time, 1.53, 0.008, 1.8, 0.765)
+        )
+
+    row, *_ = measured(observe(smeared(star), noise=2e-4))
+    assert row["period_days"] == pytest.approx(1.53, rel=1e-3)
+    assert (row["depth_ppm"], row["duration_hours"]) == pytest.approx((35_000, 1.8), rel=0.15)

@@ -198,7 +198,8 @@ def _oddest(index: Index) -> tuple[Array, Array]:
 def _blocks(score: str, index: Index, numbers: Array, scores: Array) -> Iterator[Columns]:
     for start in range(0, max(len(numbers), 1), ROWS_AT_ONCE):
         some = slice(start, start + ROWS_AT_ONCE)
-        columns = index.texts(numbers[some]) | {score: scores[some].astype(float)}
+        columns = index.texts(numbers[some], [name for name in _kinds(score) if name != score])
+        columns[score] = scores[some].astype(float)
         yield {name: columns[name] for name in _kinds(score)}
 
 

@@ -1,7 +1,7 @@
 """A run's stars and their vectors, in an Arrow file that is mapped and never loaded whole."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -67,16 +67,14 @@ class Index:
     def __len__(self) -> int:
         return len(self.table)
 
-    def texts(self, numbers: Array) -> dict[str, Array]:
+    def texts(self, numbers: Array, names: Sequence[str] = TEXTS) -> dict[str, Array]:
         """The columns of these stars. Arrow's `take` on the whole would first copy all of it."""
-        found = {name: np.empty(len(numbers), object) for name in TEXTS}
-        batch_of = np.searchsorted(self._starts, numbers, "right") - 1
-        for batch in np.unique(batch_of).tolist():
-            [own] = np.nonzero(batch_of == batch)
-            rows = self._batches[batch].select(TEXTS).take(numbers[own] - self._starts[batch])
-            for name, cells in rows.to_pydict().items():
-                found[name][own] = cells
-        return found
+        order = np.argsort(numbers, kind="stable")
+        ends = np.searchsorted(numbers[order], self._starts[1:-1])
+        parts = zip(self._batches, np.split(numbers[order], ends), self._starts, strict=False)
+        taken = [batch.select(names).take(own - start) for batch, own, start in parts if len(own)]
+        rows = pa.Table.from_batches(taken, self.table.select(names).schema).take(np.argsort(order))
+        return {name: rows[name].to_numpy() for name in names}
 
     def vector(self, number: int) -> Array:
         return np.frombuffer(self.table["vector"][number].as_py(), "<i2")

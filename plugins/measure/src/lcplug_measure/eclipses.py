@@ -153,6 +153,8 @@ class EclipseFit:
         signal, single = found
         if signal is not None and signal.snr > max(self.least_snr - 1.5, 0.6 * single.snr):
             ratio = _ratio(period, signal)
+            # No orbit has three like eclipses, so then the two periods must be tried.
+            ratio = 0 if ratio == 3 and signal.events > 3 else ratio
             if ratio and (is_binary or signal.events < 3):
                 orbit = _from_period(curve, ratio * signal.period_days, is_binary, LEAST_FILLED)
                 return _columns(*_whole_orbit(orbit, curve, may_guess=ratio <= 1), curve)

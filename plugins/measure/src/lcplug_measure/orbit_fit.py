@@ -28,6 +28,7 @@ PLANET_SHAPE = Prior(np.array([-2.5, -0.3, 0.35]), np.array([0.8, 1.1, 0.3]))
 OPPOSITE_SIGMAS, ECCENTRIC_SIGMAS = 4.0, 6.5
 # The stretches whose medians are the baseline: in orbits, and at most in days.
 TRENDS = ((1.0, 4.0), (0.4, 0.7))
+ECLIPSED_SHARE = 0.2
 MOST_BINS = 20_000
 # The period that stands in for none, in spans of the curve.
 NEVER = 1e3
@@ -123,6 +124,8 @@ def deepest_in_fold(series: Series, period_days: float) -> Start:
     if series.cell is not None:
         # The longer spares a long eclipse, and the shorter follows spots that turn with the orbit.
         trends = [series.trend(min(share * period_days, days)) for share, days in TRENDS]
+        if period_days < series.span_days / 3:
+            trends.append(trends[0] + _smooth_wave(series, series.value - trends[0], period_days))
     found = []
     for losses in (trend - series.value for trend in trends):
         losses /= robust_sigma(losses) or 1.0
@@ -134,6 +137,16 @@ def deepest_in_fold(series: Series, period_days: float) -> Start:
             found.append((scores.max(), int(scores.argmax()) + width / 2, width))
     _, centre, width = max(found)
     return Start(period_days, middle + centre / bins * period_days, width / bins * period_days)
+
+
+def _smooth_wave(series: Series, values: Array, period_days: float) -> Array:
+    """What tides and spots that turn with the orbit give, fitted without the deepest points."""
+    terms = np.vstack([np.ones(len(series)), _tides((series.time - series.time[0]) / period_days)])
+    kept = np.ones(len(series), bool)
+    for _ in range(3):
+        wave = np.linalg.lstsq(terms[:, kept].T, values[kept])[0] @ terms
+        kept = values - wave >= np.quantile(values - wave, ECLIPSED_SHARE)
+    return wave
 
 
 def fit_orbit(curve: LightCurve, start: Start, is_binary: bool, least_filled: float) -> Orbit:

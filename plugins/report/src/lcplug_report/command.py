@@ -12,12 +12,12 @@ from lcplug_core import (
     RESULT_COLUMNS,
     Model,
     Reading,
+    Registry,
     Run,
     check_destination,
     map_curves,
     takes_reading,
 )
-from lcplug_core.run import registry_of
 from lcplug_report.packing import script_json
 from lcplug_report.pages import write_page
 from lcplug_report.sample import Sample
@@ -86,7 +86,7 @@ def report(
     """
     check_destination(Path(path), PAGE_SUFFIXES)
     sample = Sample(None if labels is None else Vetting(labels))
-    panels = {} if no_panels else panel_views(registry_of(options))
+    panels = {} if no_panels else panel_views(Registry.of(options.get("registry")))
     job = StarPages(router_for(inputs, model, priors, **options), panels, Selection(limit, select))
     shown = Selection(limit, select)
 

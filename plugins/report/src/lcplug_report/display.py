@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from lcplug_core import Array, LightCurve, Pipeline
+from lcplug_core import Array, LightCurve, Pipeline, prepare
 from lcplug_core.numerics.robust import median
 from lcplug_core.numerics.sampling import is_continuous
-from lcplug_core.segments import MIN_POINTS, as_segments
 from lcplug_running import time_system_of
 
 VALUE_LABELS = {"mag": "magnitude", "flux": "relative flux", "difference": "flux (no known scale)"}
@@ -26,15 +25,17 @@ def time_label(curve: LightCurve) -> str:
 
 def trusted_points(curve: LightCurve, pipeline: Pipeline | None = None) -> Array:
     """A mask without the points that the detrenders drop, or whose errors make them useless."""
-    trusted, pieces = np.ones(len(curve), bool), [curve]
-    for step in pipeline.steps["detrenders"] if pipeline else ():
-        made = [new for piece in pieces for new in as_segments(step.component.detrend(piece))]
-        pieces = [piece for piece in made if len(piece) >= MIN_POINTS]
+    trusted, steps = np.ones(len(curve), bool), pipeline.steps["detrenders"] if pipeline else []
+    # Once they are binned or resampled, points cannot be followed: then fewer steps are tried.
+    while pipeline and steps:
+        pieces = prepare(
+            Pipeline("", pipeline.steps | {"detrenders": steps, "features": []}), curve
+        ).curves
         times = np.concatenate([piece.uncut.time for piece in pieces])
-        # Once they are binned or resampled, points can no longer be followed.
-        if not np.isin(times, curve.time).all():
+        if np.isin(times, curve.time).all():
+            trusted = np.isin(curve.time, times)
             break
-        trusted = np.isin(curve.time, times)
+        steps = steps[:-1]
     if curve.error is not None and len(curve):
         is_usual = curve.error <= USELESS_ERROR * median(curve.error)
         useful = trusted & (is_usual | (curve.error < np.ptp(curve.value[is_usual])))

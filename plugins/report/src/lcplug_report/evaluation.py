@@ -15,9 +15,7 @@ from lcplug_report.packing import data_address
 from lcplug_report.pages import write_page
 from lcplug_report.plots import curve_plot, png
 from lcplug_report.spectrum import spectrum_of
-from lcplug_training import Evaluation, Example
-from lcplug_training.comparison import compared
-from lcplug_training.scores_text import verdict_on
+from lcplug_training import Evaluation, Example, compared, verdict_on
 
 CALIBRATION_BINS = 10
 SHOWN_FEATURES = 20

@@ -242,12 +242,12 @@ def _in_ascii(texts: Mapping[str, str]) -> dict[str, str]:
 
 
 def _encodable(columns: Columns, encoding: str) -> dict[str, Any]:
-    return {
-        name: [text.encode(encoding, "backslashreplace").decode() for text in column]
-        if column.dtype == object
-        else column
-        for name, column in columns.items()
-    }
+    def escaped(texts: list[str]) -> list[str]:
+        if "".join(texts).isascii():
+            return texts
+        return [text.encode(encoding, "backslashreplace").decode() for text in texts]
+
+    return {n: escaped(own.tolist()) if own.dtype == object else own for n, own in columns.items()}
 
 
 def shown_cells(columns: Columns) -> list[tuple[str, ...]]:

@@ -1,4 +1,5 @@
 from .commands import add_labels as add_labels
+from .comparison import compared as compared
 from .evaluation import Evaluation as Evaluation
 from .evaluation import answers_of as answers_of
 from .evaluation import cross_validate as cross_validate
@@ -14,5 +15,6 @@ from .functions import train as train
 from .reasons import Reason as Reason
 from .reasons import reasons_for as reasons_for
 from .scores_text import describe_scores as describe_scores
+from .scores_text import verdict_on as verdict_on
 from .training import fit as fit
 from .training import fitted_folds as fitted_folds

@@ -13,7 +13,6 @@ const STRIP = 0.015;
 
 const field = (name) => ({ field: name });
 const lookOf = (band) => [COLOURS[band % COLOURS.length], ...SHAPES[band % SHAPES.length]];
-const bandOf = (curve, point) => (curve.band ? Math.round(curve.band[point]) : 0);
 
 function errorBars(errors, { x, y }, color) {
   const [y0, y1] = [-1, 1].map((sign) => y.map((value, at) => value + sign * errors[at]));

@@ -21,8 +21,15 @@ function bar(share) {
   return element("span", { className: "track" }, stretch("fill", 0, Math.min(share, 1)));
 }
 
-const extent = (values) => values.reduce(
-  ([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+
+function extent(values) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const value of values) {
+    if (value < low) low = value;
+    if (value > high) high = value;
+  }
+  return [low, high];
+}
 
 function padded([low, high], share) {
   const margin = share * (high - low) || 1;

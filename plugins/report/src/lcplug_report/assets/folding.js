@@ -4,6 +4,8 @@ const FOLD_FROM = -0.25;
 const FOLD_TO = 1.25;
 const PHASE_BINS = 100;
 
+const bandOf = (curve, point) => (curve.band ? Math.round(curve.band[point]) : 0);
+
 function lessTrend({ time, value, trend }) {
   if (!trend) return value;
   let knot = 0;
@@ -18,20 +20,20 @@ function lessTrend({ time, value, trend }) {
 // The phase at which the star is faintest on average, each band about its own mean.
 function faintestPhase(curve, phases, values) {
   const means = (keys, of) => {
-    const sums = new Map();
+    const [sums, counts] = [[], []];
     keys.forEach((key, point) => {
-      const [sum, count] = sums.get(key) ?? [0, 0];
-      sums.set(key, [sum + of(point), count + 1]);
+      sums[key] = (sums[key] ?? 0) + of(point);
+      counts[key] = (counts[key] ?? 0) + 1;
     });
-    return new Map([...sums].map(([key, [sum, count]]) => [key, sum / count]));
+    return sums.map((sum, key) => sum / counts[key]);
   };
-  const bands = curve.band ?? new Uint8Array(values.length);
+  const bands = new Uint16Array(values.length).map((_, point) => bandOf(curve, point));
   const levels = means(bands, (point) => values[point]);
   const count = Math.min(PHASE_BINS, Math.ceil(values.length / 8));
-  const bins = phases.map((phase) => Math.floor(phase * count));
+  const bins = new Uint16Array(phases.map((phase) => phase * count));
   const sign = curve.flipped ? 1 : -1;
-  const faintness = means(bins, (point) => sign * (values[point] - levels.get(bands[point])));
-  return ([...faintness].reduce((best, bin) => (bin[1] > best[1] ? bin : best))[0] + 0.5) / count;
+  const faintness = means(bins, (point) => sign * (values[point] - levels[bands[point]]));
+  return (faintness.indexOf(extent(faintness)[1]) + 0.5) / count;
 }
 
 // A point may come twice. `points` are their numbers in the curve.

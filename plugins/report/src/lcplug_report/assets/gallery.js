@@ -1,6 +1,5 @@
 // Small pictures of the listed stars. Only those near the screen are drawn, or hold any memory.
 
-const CARD_PIXELS = [240, 130];
 // A card counts as seen if this much of it is on the screen.
 const SEEN_SHARE = 0.9;
 // So many points at each extreme are pressed to the edge of a fold, which they would flatten.
@@ -73,7 +72,7 @@ class Gallery {
   }
 
   turn(by) {
-    byId("cards").scrollBy(0, by * (byId("cards").clientHeight - CARD_PIXELS[1]));
+    byId("cards").scrollBy(0, by * (byId("cards").clientHeight - byId("cards").firstChild.offsetHeight));
   }
 
   async #draw(own) {
@@ -102,22 +101,13 @@ function blank(canvas) {
 
 // Unless the user asks for one kind, a star with a period has its curve above and its fold below.
 async function drawCard(canvas, star, decisions) {
+  const pixels = [canvas.clientWidth, canvas.clientHeight].map((size) => Math.round(size * devicePixelRatio));
+  if (!pixels[0]) return; // It has left the page since it was asked for.
   const { curve } = await embedded(`star-${star.number}`, "curve");
   const [kind, own] = [byId("pictures").value, decisions.periodOf(star) ?? star.period_days];
   const period = { both: own, folds: own ?? curve?.period }[kind];
-  const [width, height] = CARD_PIXELS.map((size) => size * Math.min(devicePixelRatio, 2));
-  const pen = Object.assign(canvas, { width, height }).getContext("2d");
-  const scatter = ({ points, x, y }, top, bottom, framed = y) => {
-    const [[left, right], [low, high]] = [padded(extent(x), 0.01), upright(curve, framed)];
-    const size = (width / CARD_PIXELS[0]) * (curve.time.length > 500 ? 1.6 : 2.4);
-    pen.globalAlpha = 0.8;
-    let band;
-    points.forEach((point, at) => {
-      if (band !== (band = bandOf(curve, point))) [pen.fillStyle] = lookOf(band);
-      const down = top + (bottom - top) * Math.max(0, Math.min((high - y[at]) / (high - low), 1));
-      pen.fillRect((width * (x[at] - left)) / (right - left) - size / 2, height * down - size / 2, size, size);
-    });
-  };
+  const picture = new ImageData(...pixels);
+  const scatter = (...where) => stamp(picture, curve, ...where);
   if (curve) {
     const share = !period ? 1 : kind === "both" ? 0.35 : 0;
     if (share) scatter({ points: [...curve.time.keys()], x: curve.time, y: curve.value }, 0, share);
@@ -128,6 +118,26 @@ async function drawCard(canvas, star, decisions) {
       scatter(fold, share && share + 0.03, 1, framed);
     }
   }
+  const { width, height } = picture;
+  Object.assign(canvas, { width, height }).getContext("2d", { willReadFrequently: true }).putImageData(picture, 0, 0);
   canvas.nextSibling.lastChild.textContent = curve && period ? ` ${digits(period, 4)} d` : "";
   canvas.dataset.drawn = "";
+}
+
+// Sets the pixels itself, since a call to the canvas for each point would make scrolling lag.
+// `top` and `bottom` are shares of the picture's height, between which the values `framed` lie.
+function stamp({ data, width, height }, curve, { points, x, y }, top, bottom, framed = y) {
+  const [[left, right], [low, high]] = [padded(extent(x), 0.01), upright(curve, framed)];
+  const [size, opacity] = [Math.round(devicePixelRatio * (curve.time.length > 500 ? 1 : 2)) || 1, 170];
+  const inks = COLOURS.map((colour) => Uint8Array.fromHex(colour.slice(1)));
+  for (let at = 0; at < points.length; at++) {
+    const down = top + (bottom - top) * Math.max(0, Math.min((high - y[at]) / (high - low), 1));
+    const corner = Math.round((height - size) * down) * width + Math.round(((width - size) * (x[at] - left)) / (right - left));
+    const ink = inks[bandOf(curve, points[at]) % inks.length];
+    for (let dot = 0; dot < size * size; dot++) {
+      const byte = 4 * (corner + Math.floor(dot / size) * width + (dot % size));
+      for (let colour = 0; colour < 3; colour++) data[byte + colour] = ink[colour];
+      data[byte + 3] += opacity;
+    }
+  }
 }

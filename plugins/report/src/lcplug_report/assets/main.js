@@ -18,6 +18,7 @@ const map = new SampleMap(likeness, preview, open, (stars) => {
   setMode("gallery");
 });
 const list = new StarList(index, decisions, likeness, open, () => {
+  tell(HINTS[mode]);
   go(list.listed.includes(current) ? current : (list.listed.find(isUndecided) ?? list.listed[0]));
 });
 new RelabelBox(() => ({ known: knownClasses(), likeliest: likeliest() }), (label) => inTurn(() => decide(label)));
@@ -110,10 +111,9 @@ function moreLikeThis() {
   setMode("gallery");
 }
 
-async function preview(star) {
-  const made = card(star);
-  await drawCard(made.querySelector("canvas"), star, decisions);
-  byId("preview").replaceChildren(made);
+function preview(star) {
+  byId("preview").replaceChildren(card(star));
+  drawCard(byId("preview").querySelector("canvas"), star, decisions);
 }
 
 function showDecisions() {

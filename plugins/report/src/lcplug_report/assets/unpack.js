@@ -1,17 +1,15 @@
 // Undoes packing.py.
 
 async function unpacked({ low, step, width, deflated }) {
-  const bytes = Uint8Array.from(atob(deflated), (character) => character.charCodeAt(0));
-  const inflating = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const bytes = Uint8Array.fromBase64(deflated);
+  const inflating = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   const planes = new Uint8Array(await new Response(inflating).arrayBuffer());
   const values = new Float64Array(planes.length / width);
-  const wrap = 256 ** width;
+  const mask = 256 ** width - 1;
   let count = 0;
   for (let point = 0; point < values.length; point++) {
-    for (let plane = 0; plane < width; plane++) {
-      count += planes[plane * values.length + point] * 256 ** plane;
-    }
-    count %= wrap;
+    for (let plane = 0; plane < width; plane++) count += planes[plane * values.length + point] << (8 * plane);
+    count &= mask;
     values[point] = low + step * count;
   }
   return values;
