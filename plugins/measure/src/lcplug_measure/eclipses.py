@@ -42,6 +42,8 @@ LEAST_AGREEMENT = 5.0
 SHAPE_ERROR = 0.001
 # A fit finds about this much more than the search, whose noise includes the dips.
 FIT_GAIN = 0.7
+# An eclipse lasts up to about this many times the width of the box that finds it.
+WIDER_THAN_BOX = 3.0
 SHORTEST_DAYS = 0.02
 SHORTEST_SEARCH_DAYS = 1.5
 
@@ -104,7 +106,7 @@ class EclipseFit:
         if is_known and is_vetted:
             # The search may sharpen the user's period, but never replace, halve or double it.
             if (signal := searched.periodic) and (ratio := _ratio(period, signal)):
-                period = ratio * signal.period_days
+                return _columns(_from_signal(curve, signal, ratio, is_binary), "", curve)
             return _columns(_from_period(curve, period, is_binary, LEAST_FILLED), "", curve)
         if is_known:
             return self._of_known(curve, period, searched, is_binary)
@@ -156,7 +158,7 @@ class EclipseFit:
             # No orbit has three like eclipses, so then the two periods must be tried.
             ratio = 0 if ratio == 3 and signal.events > 3 else ratio
             if ratio and (is_binary or signal.events < 3):
-                orbit = _from_period(curve, ratio * signal.period_days, is_binary, LEAST_FILLED)
+                orbit = _from_signal(curve, signal, ratio, is_binary)
                 return _columns(*_whole_orbit(orbit, curve, may_guess=ratio <= 1), curve)
             if signal.events >= 3 or math.isnan(period):
                 orbit = fit_orbit(curve, Start(*signal[:3]), is_binary, LEAST_FILLED)
@@ -183,6 +185,16 @@ def _from_period(curve: LightCurve, period: float, is_binary: bool, filled: floa
     return _deeper_first(
         fit_orbit(curve, deepest_in_fold(series, period), is_binary, filled), curve, filled
     )
+
+
+def _from_signal(curve: LightCurve, signal: Signal, ratio: float, is_binary: bool) -> Orbit:
+    """The fold's deepest box may be a spot that turns with the orbit, which the search ignores."""
+    start = Start(ratio * signal.period_days, signal.epoch, signal.width_days)
+    orbit = _from_period(curve, start.period_days, is_binary, LEAST_FILLED)
+    if orbit.duration_days < WIDER_THAN_BOX * start.width_days:
+        return orbit
+    narrow = _deeper_first(fit_orbit(curve, start, is_binary, LEAST_FILLED), curve, LEAST_FILLED)
+    return max(orbit, narrow, key=_snr)
 
 
 def _whole_orbit(orbit: Orbit, curve: LightCurve, may_guess: bool) -> tuple[Orbit, str]:
