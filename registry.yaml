@@ -101,11 +101,16 @@ pipelines:
     classifier: mixture
   moe:
     extends: moe_five
-    summary: the recipe of the bundled mixture, with a sixth expert on physical features
+    summary: the recipe of the bundled mixture, with three more experts on the uncut curve
+    detrenders:
+      - split_at_gaps
+      - set_aside
+      - level_jumps: {threshold: 2.5}
+      - even_segments: {least_filled: 0.3}
     features:
-      [distribution, timescales, spectrum, modes, harmonics, eclipses, humps,
-       periods: {detached: [eb, eb_detached]}]
-    experts: [cwt, gaf, recurrence, spectral, temporal, physics]
+      [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, transits, flares,
+       outbursts, periods, rare_events, stellar_type]
+    experts: [cwt, gaf, recurrence, spectral, temporal, physics, fold, events]
   moe_paper:
     extends: moe_five
     summary: LightCurve MoE with its preparation as published, which allows no gap over six hours
@@ -151,6 +156,22 @@ pipelines:
     classifier:
       transfer:
         {backbone: legacy_xception.tf_in1k, frozen: false,
+         optimiser: sgd, learning_rate: 1e-4, decay: 1}
+  googlenet:
+    extends: vgg19
+    summary: the same with GoogLeNet
+    classifier:
+      transfer:
+        {backbone: googlenet, frozen: false,
+         optimiser: sgd, learning_rate: 1e-4, decay: 1}
+  squeezenet:
+    extends: vgg19
+    summary: the same with SqueezeNet
+    imagers:
+      - cwt: {pixels: 227}
+    classifier:
+      transfer:
+        {backbone: squeezenet1_1, frozen: false,
          optimiser: sgd, learning_rate: 1e-4, decay: 1}
   resnet1d:
     summary: a 1-D ResNet of fifteen blocks on ten-day segments

@@ -86,6 +86,7 @@ ON_NOTHING = {
 LEFT_OUT = {
     "similar": "it costs what `odd` does, and the section `likeness` times it",
     "download": "its time is that of the network and of MAST",
+    "mcp": "it only runs the other commands",
 }
 
 

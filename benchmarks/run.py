@@ -36,6 +36,7 @@ SECTIONS = {
     "selection": ("selection:main", "the feature library, and a step beside scikit-learn's"),
     "imaging": ("imaging:main", "the imagers beside pyts, PyWavelets and ssqueezepy"),
     "moe": ("moe:main", "the mixture for each k and each expert, and the other networks"),
+    "feeding": ("moe:feeding", "the workers that feed the mixture's device, and their memory"),
     "report": ("report:main", "building a report, and using it in Chromium"),
     "likeness": ("likeness:main", "`similar` and `odd` over a million stars"),
     "survey": ("run:survey", "very many files: time, memory, two cores and Dask"),

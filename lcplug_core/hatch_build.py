@@ -28,7 +28,7 @@ class RootMetadata(MetadataHookInterface):
         extras = {name: needs.pop(name) for name in self.config["optional-plugins"]}
         metadata["dependencies"] = sorted({need for some in needs.values() for need in some})
         metadata["optional-dependencies"] = extras | self.config["extras"]
-        metadata["optional-dependencies"]["test"] += extras["dask"]
+        metadata["optional-dependencies"]["test"] += extras["dask"] + extras["mcp"]
         metadata["entry-points"] = {"lcplug": entry_points()}
 
 

@@ -21,6 +21,7 @@ from lcplug_kit import register as register
 from lcplug_likeness import odd as odd
 from lcplug_likeness import similar as similar
 from lcplug_mast.downloads import download as download
+from lcplug_mcp.command import mcp as mcp
 from lcplug_measure.command import measure as measure
 from lcplug_measure.command import measure_to as measure_to
 from lcplug_report.command import report as report

@@ -1,129 +1,92 @@
 """The figures of the `moe` model's card. Every accuracy is of real stars, out of fold."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from moe_training import TESTED, weighted
-from sklearn.metrics import roc_auc_score
-from training_sets import Member, read_rows
-from trust_figures import report_accuracy, report_calibration
+import pandas as pd
+from space_figures import AS_ONE
+from star_folds import Folds
+from training_sets import Member, Star
+from trust_figures import calibration_error, report_accuracy, report_recalls
 
 import lcplug
-from lcplug_core import Batch, Example, Model, Pipeline
-from lcplug_core.numerics.novelty import novelty
+from lcplug_core import Example, Prepared
 from lcplug_core.recipes.assembly import adjust
-from lcplug_training.evaluation import FOLDS, Answer, resampled_accuracies
-from lcplug_training.trust import fit_novelty
+from lcplug_training.evaluation import FOLDS, likeliest, resampled_accuracies
 
-MIXTURES = ("moe", "moe_five")
-NETWORKS = ("transfer", "bilstm", "conv_transformer", "resnet1d")
-Folds = Iterable[tuple[Model, list[Example]]]
-
-
-def measure(data: Path, members: Sequence[Member], repeats: int) -> None:
-    sources = {row["id"]: row["label_source"] for row in read_rows(data / "space" / "labels.csv")}
-    by_model = {name for name, source in sources.items() if "model-labelled" in source}
-    for name in MIXTURES:
-        whole_recipe(name, members, repeats, by_model)
-        without_tess(name, members)
-    for name in (*MIXTURES, *NETWORKS):
-        real_alone(name, members)
-    novelty_of_classes(members)
+SETS = ("space", "space_more", "tess_raw")
+FEWEST_CURVES = 5
+# The paper's classes that real stars can test.
+PAPERS = {"eb_detached": "eb", "eb_contact": "eb"} | {
+    c: c for c in ("delta_scuti", "gamma_dor", "rr_lyrae")
+}
+NETWORKS = ("moe_five", "transfer", "bilstm", "conv_transformer", "resnet1d")
 
 
-def whole_recipe(name: str, members: Sequence[Member], repeats: int, by_model: set[str]) -> None:
-    pipeline, examples = lcplug.Registry().pipeline(name), weighted(members)
-    folds = (
-        fold
-        for seed in range(repeats)
-        for fold in lcplug.fitted_folds(pipeline, examples, FOLDS, seed, final=True)
-    )
-    scored, answers = _compare(f"{name}, the whole training set", folds)
-    report_accuracy("all classes", scored, answers["top-3"], recall=True)
-    report_calibration(scored, answers["top-3"])
-    rows = [n for n, e in enumerate(scored) if e.label in TESTED and e.curve.id not in by_model]
-    report_accuracy(
-        "not model-labelled", [scored[n] for n in rows], [answers["top-3"][n] for n in rows]
-    )
+def beside_space(ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
+    """Takes what `Folds.classify` gave for each model."""
+    ours = ours[(ours["true_label"] != "") & ours["true_set"].isin(SETS)]
+    given = ours["id"].map(theirs.set_index("id")["label"])
+    for name, own in [*ours.groupby("true_set"), ("all", ours)]:
+        print(f"{name}: moe, space, difference: {_paired(own, own['label'], given[own.index])}")
+    truth, label = (_merged(ours, ours[column]) for column in ("true_label", "label"))
+    report_recalls("all", truth, label)
+    clean = ours[(ours["true_set"] != "tess_raw") & (ours["status"] == "ok")]
+    right = (clean["label"] == clean["true_label"]).to_numpy()
+    print(f"calibration error {calibration_error(clean['probability'].to_numpy(), right):.3f}")
+    weights = ours.filter(regex="^w_")
+    print(pd.DataFrame({"weight": weights.mean(), "used for": (weights > 0).mean()}).round(2))
 
 
-def without_tess(name: str, members: Sequence[Member]) -> None:
-    seen = {member.example.star for member in members if member.mission == "TESS"}
-    others = weighted([member for member in members if member.example.star not in seen])
-    tess = [m.example for m in members if m.mission == "TESS" and not m.example.train_only]
-    model = lcplug.fit(lcplug.Registry().pipeline(name), others, final=False)
-    _compare(f"{name}, trained on no star of TESS and tested on TESS", [(model, tess)])
+def each_expert(folds: Folds, members: Sequence[Member], table: pd.DataFrame) -> None:
+    """Each routing, less the default."""
+    experts = [step.name for step in folds.models[0].pipeline.steps["experts"]]
+    ways = {f"top-{k}": {"top_k": k} for k in (3, 1, len(experts))}
+    ways |= {f"{name} alone": {"only_experts": name} for name in experts}
+    ways |= {f"without {n}": {"only_experts": [e for e in experts if e != n]} for n in experts}
+    ways["without images"] = {"only_experts": ["physics", "fold", "events"]}
+    labels: dict[str, dict[str, str]] = defaultdict(dict)
+    for fold, model in enumerate(folds.models):
+        real = (member.example for member in members if not member.example.train_only)
+        held = [example for example in real if folds.fold_of[example.star] == fold]
+        # Training saw it masked. Done here, it is kept for every routing.
+        lcplug.Batch.of(model.pipeline, [e.curve for e in held]).embeddings("temporal")
+        for name, way in ways.items():
+            routed = replace(model, pipeline=adjust(model.pipeline, way))
+            answers = map(likeliest, lcplug.answers_of(routed, held))
+            labels[name] |= zip((e.curve.id for e in held), answers, strict=True)
+    table = table[table["id"].isin(labels["top-3"])]
+    for name, given in labels.items():
+        print(f"{name}: {_paired(table, table['id'].map(given), table['id'].map(labels['top-3']))}")
 
 
-def real_alone(name: str, members: Sequence[Member]) -> None:
-    real = [m.example for m in members if not m.example.train_only and m.example.label in TESTED]
-    folds = lcplug.fitted_folds(lcplug.Registry().pipeline(name), real, FOLDS, 0)
-    _compare(f"{name}, the real curves of the four classes alone", folds)
+def papers_classes(stars: Sequence[Star]) -> None:
+    """The other networks, trained on nothing but the real curves of the paper's classes."""
+    chosen = [s for s in stars if s.row["set"] == "space" and s.row["label"] in PAPERS]
+    rows = [
+        {"id": s.row["id"], "star": s.row["star"], "label": PAPERS[s.row["label"]]} for s in chosen
+    ]
+    for name in NETWORKS:
+        pipeline = lcplug.pipeline_named(name)
+        examples = lcplug.examples([star.curve for star in chosen], rows, pipeline)
+        report_accuracy(name, examples, lcplug.cross_validate(pipeline, examples, FOLDS, 0))
 
 
-def novelty_of_classes(members: Sequence[Member]) -> None:
-    """Rank the real stars of each class, left out of the reference, against the other real ones.
-
-    The reference is of simulated stars alone, so it holds none of those that are ranked.
-    """
-    pipeline = lcplug.Registry().pipeline("moe")
-
-    def placed(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
-        firsts = [replace(e.curve, segments=e.curve.segments[:1]) for e in examples]
-        places = pipeline.classifier.coordinates({}, Batch.of(pipeline, firsts))
-        return places, np.array([example.label for example in examples])
-
-    known, labels = placed([m.example for m in members if not m.mission])
-    real = [m.example for m in members if not m.example.train_only and not m.example.curve.problem]
-    places, truth = placed(real)
-    areas = {}
-    for label in np.unique(truth).tolist():
-        rows = np.flatnonzero(labels != label)
-        targets = np.unique(labels[rows], return_inverse=True)[1]
-        state = fit_novelty(known[rows], targets, np.ones(len(rows)), rows)
-        areas[label] = round(roc_auc_score(truth == label, novelty(state, places)), 2)
-    print(f"novelty of a class left out: mean AUC {np.mean([*areas.values()]):.2f} {areas}")
+def _merged(table: pd.DataFrame, labels: pd.Series) -> pd.Series:
+    """The raw set's binaries are not told apart, nor its two kinds of quiet star."""
+    return labels.mask(table["true_set"] == "tess_raw", labels.replace(AS_ONE))
 
 
-def _variants(pipeline: Pipeline) -> dict[str, Pipeline]:
-    experts = [step.name for step in pipeline.steps["experts"]]
-    settings = {f"top-{k}": {"top_k": k} for k in range(1, len(experts) + 1)}
-    settings |= {f"{name} alone": {"only_experts": name} for name in experts}
-    return {name: adjust(pipeline, given) for name, given in settings.items()} or {"all": pipeline}
-
-
-def _compare(title: str, folds: Folds) -> tuple[list[Example], dict[str, list[Answer]]]:
-    """Score each k and each expert on the four classes, and on the same stars beside top-3."""
-    scored, answers, use = [], defaultdict(list), defaultdict(list)
-    for model, held in folds:
-        scored += held
-        for name, pipeline in _variants(model.pipeline).items():
-            answers[name] += lcplug.answers_of(replace(model, pipeline=pipeline), held)
-        if hasattr(classifier := model.pipeline.classifier, "columns"):
-            batch = Batch.of(model.pipeline, [example.curve for example in held])
-            for name, weights in classifier.columns(model.state, batch).items():
-                use[name] += weights.tolist()
-    print(f"\n{title}")
-    for name, weights in use.items():
-        print(f"{name}: mean {np.mean(weights):.2f}, chosen for {np.mean(np.sign(weights)):.0%}")
-    rows = [row for row, example in enumerate(scored) if example.label in TESTED]
-    tested = [scored[row] for row in rows]
-    given = {name: [found[row] for row in rows] for name, found in answers.items()}
-    for name in given:
-        report_accuracy(name, tested, given[name], recall=name in ("top-3", "all"))
-        if name not in ("top-3", "all"):
-            print(f"    top-3 less this: {_paired(tested, given['top-3'], given[name])}")
-    return scored, answers
-
-
-def _paired(examples: Sequence[Example], ours: Sequence[Answer], theirs: Sequence[Answer]) -> str:
-    """The difference in balanced accuracy, with a 95% interval from resampling stars."""
-    plain = np.subtract(
-        *(lcplug.score(examples, side)["balanced_accuracy"] for side in (ours, theirs))
-    )
-    gains = resampled_accuracies(examples, ours) - resampled_accuracies(examples, theirs)
+def _paired(table: pd.DataFrame, ours: pd.Series, theirs: pd.Series) -> str:
+    """Two balanced accuracies, and their difference with a 95% interval from resampling stars."""
+    truth = _merged(table, table["true_label"])
+    kept = truth.map(truth.value_counts()) >= FEWEST_CURVES
+    pairs = zip(truth[kept], table["true_star"][kept], strict=True)
+    examples = [Example(Prepared(star, ""), label, star, None, False) for label, star in pairs]
+    sides = [[{label: 1.0} for label in _merged(table, own)[kept]] for own in (ours, theirs)]
+    one, other = (lcplug.score(examples, side)["balanced_accuracy"] for side in sides)
+    gains = np.subtract(*(resampled_accuracies(examples, side) for side in sides))
     low, high = np.percentile(gains, [2.5, 97.5])
-    return f"{plain:+.3f} ({low:+.3f} to {high:+.3f})"
+    return f"{one:.3f}, {other:.3f}, {one - other:+.3f} ({low:+.3f} to {high:+.3f}) of {kept.sum()}"

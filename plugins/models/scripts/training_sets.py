@@ -83,17 +83,22 @@ def gather(drafts: Iterator[Draft], pipeline: Pipeline, jobs: int | None = None)
     ]
 
 
-def gather_on_all_cores(makers: Sequence[Callable[[], Draft]], pipeline: Pipeline) -> list[Member]:
-    """The same as `gather`, for drafts that workers can make for themselves."""
-    _work[:] = makers, pipeline
+def gather_on_all_cores(
+    makers: Sequence[Callable[[], Draft]],
+    pipeline: Pipeline,
+    finish: Callable[[list[Member]], list[Member]] = list,
+) -> list[Member]:
+    """The same as `gather`, for drafts that workers can make for themselves, and then `finish`."""
+    _work[:] = makers, pipeline, finish
     starts = range(0, len(makers), CURVES_A_CALL)
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("fork")) as pool:
         return [member for members in pool.map(_gathered, starts) for member in members]
 
 
 def _gathered(start: int) -> list[Member]:
-    makers, pipeline = _work
-    return gather((make() for make in makers[start : start + CURVES_A_CALL]), pipeline, jobs=1)
+    makers, pipeline, finish = _work
+    drafts = (make() for make in makers[start : start + CURVES_A_CALL])
+    return finish(gather(drafts, pipeline, jobs=1))
 
 
 def weighted(

@@ -237,3 +237,41 @@ def test_a_catalogue_of_other_stars_is_noticed(known, caplog):
         {"not in the catalogue"},
         True,
     )
+
+
+def test_dippers_are_counted_and_drawn_against_any_column(tmp_path, cli):
+    types, discs_of = ["M3.5V", "M0", "K7", "G2"], ["full", "Full", "evolved", ""]
+    rows = [f"{n},{types[n % 4]},{discs_of[n % 4]},10,{6 - n / 10},1,1" for n in range(1, 41)]
+    (tmp_path / "c.csv").write_text(
+        "\n".join(["id,SpT,disc_type,ks,w4,mass_msun,luminosity_lsun", *rows])
+    )
+    labels = [f"{n},{'dipper' if n % 4 == 0 else 'rotational'}" for n in range(1, 41)]
+    (tmp_path / "l.csv").write_text("\n".join(["id,label", *labels]))
+    (tmp_path / "s.csv").write_text("id,five_deepest,M\n4,0.1,0.5\n4,0.3,0.7\n8,0.4,\n1,0.9,0\n")
+    call = (
+        "population",
+        tmp_path / "l.csv",
+        "--catalogue",
+        tmp_path / "c.csv",
+        "--summary",
+        tmp_path / "s.csv",
+    )
+
+    def against(column):
+        done = cli(*call, "--against", column, "--plot", tmp_path / "p.png")
+        assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+        return {row["group"]: row for row in done.rows if row["among"] == "discs"}
+
+    found = against("SpT")
+    assert list(found) == ["G", "K", "M"]
+    names = ("stars", "dippers", "expected", "fraction", "five_deepest", "M")
+    assert [float(found["M"][name]) for name in names] == pytest.approx([20, 10, 5, 0.5, 0.3, 0.6])
+    assert {name: row["stars"] for name, row in against("disc_type").items()} == {
+        "evolved": "10",
+        "Full": "20",
+    }
+    assert [row["stars"] for row in against("ks-w4").values()] == ["8"] * 5
+    assert "did you mean 'spt'" in cli(*call, "--against", "sptt").err
+    # The paper expects 40 days of a star like the Sun.
+    expected = population(tmp_path / "l.csv", tmp_path / "c.csv").stars["expected_period_days"]
+    assert expected == pytest.approx(40, abs=1)

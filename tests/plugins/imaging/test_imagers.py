@@ -75,7 +75,7 @@ def test_the_transform_matches_plain_filtering(seed, size):
     wavelets = 2 * ratio**20 * np.exp(20 / 3 * (1 - ratio**3))
     spectrum = np.fft.rfft(np.r_[series[0], series[0, ::-1]])
     expected = np.abs(np.fft.ifft(spectrum * wavelets, 2 * size))[:, :size]
-    np.testing.assert_allclose(Cwt(size)._moduli(series)[0], expected, atol=1e-4)
+    np.testing.assert_allclose(Cwt(size).groundwork(series)[0], expected, atol=1e-4)
 
 
 def test_the_transform_resembles_that_of_pywavelets():

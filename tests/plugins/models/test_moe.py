@@ -17,10 +17,6 @@ SAMPLINGS = {
 each_star = pytest.mark.parametrize(("star", "label", "period"), STARS, ids=[s[1] for s in STARS])
 
 
-def merged(label):
-    return "eb" if label.startswith("eb_") else label
-
-
 @pytest.fixture(scope="module")
 def model():
     pytest.importorskip("torch")
@@ -45,7 +41,7 @@ def test_without_torch_it_says_how_to_install_it(cli, monkeypatch):
 
 def test_the_examples_get_the_classes_in_their_names(model):
     table = lcplug.classify(EXAMPLES, model)
-    assert [merged(n.removeprefix("simulated_")) for n in table["id"]] == table["label"].tolist()
+    assert [n.removeprefix("simulated_") for n in table["id"]] == table["label"].tolist()
     weights = [table[name] for name in table.columns if name.startswith("w_")]
     assert np.sum(weights, axis=0) == pytest.approx(1)
 
@@ -53,7 +49,7 @@ def test_the_examples_get_the_classes_in_their_names(model):
 @each_star
 @pytest.mark.parametrize("name", SAMPLINGS)
 def test_the_class_does_not_depend_on_the_sampling(model, name, star, label, period):
-    assert lcplug.classify(observe(star, SAMPLINGS[name]), model)[0]["label"] == merged(label)
+    assert lcplug.classify(observe(star, SAMPLINGS[name]), model)[0]["label"] == label
 
 
 @each_star
@@ -74,9 +70,9 @@ def test_flux_with_no_level_gets_a_class(model):
     ("curve", "reason"),
     [
         (observe(quiet, noise=0), "constant"),
-        (observe(sawtooth, sampling(4)), "too short"),
+        (observe(sawtooth, sampling(2)), "too short"),
         (observe(sawtooth, np.arange(500.0)), "too sparse"),
-        (observe(sawtooth, sampling(90)[sampling(90) % 1 < 0.4]), "gapped"),
+        (observe(sawtooth, sampling(90)[sampling(90) % 1 < 0.2]), "gapped"),
     ],
 )
 def test_what_it_was_not_made_for_is_skipped(model, curve, reason):
@@ -87,9 +83,9 @@ def test_what_it_was_not_made_for_is_skipped(model, curve, reason):
 
 def test_the_experts_still_give_the_numbers_that_the_model_was_trained_on(model):
     """If this fails, raise the changed component's revision and rebuild the model."""
-    dense = lcplug.load_model("moe", device="cpu", top_k=6)
+    dense = lcplug.load_model("moe", device="cpu", top_k=8)
     table = lcplug.classify(EXAMPLES / "simulated_gamma_dor.csv", dense)
-    pinned = [0.107, 0.0, 0.0, 0.063, 0.0, 0.829]
+    pinned = [0.135, 0.0, 0.067, 0.052, 0.0, 0.558, 0.155, 0.032]
     found = [table[0][name] for name in table.columns if name.startswith("w_")]
     assert found == pytest.approx(pinned, abs=0.003)
 
@@ -101,12 +97,14 @@ def test_it_is_small():
 def test_a_long_orbit_is_measured_on_the_whole_curve_and_the_report_has_its_panels(model):
     curve = observe(lambda time: eclipsing(time, period=12.3, width=0.01), sampling(90))
     [(_, prepared, row)] = lcplug.router(model).answers([curve])
-    assert (row["label"], row["period_days"]) == ("eb", pytest.approx(12.3, rel=0.01))
+    assert (row["label"], row["period_days"]) == ("eb_detached", pytest.approx(12.3, rel=0.01))
     images, routing = (
         panel_views(lcplug.Registry())[n](prepared, row, model) for n in ("images", "routing")
     )
     assert {caption.partition(":")[0] for caption in images.images} == routing.bars.keys() - {
-        "physics"
+        "physics",
+        "fold",
+        "events",
     }
     assert (images.images["cwt"].shape, sum(routing.bars.values())) == (
         (128, 128),

@@ -9,10 +9,10 @@ from made import ROOT
 
 torch = pytest.importorskip("torch")
 devices = pytest.importorskip("lcplug_moe.devices")
-experts = pytest.importorskip("lcplug_moe.experts")
+frozen = pytest.importorskip("lcplug_moe.frozen")
 gates = pytest.importorskip("lcplug_moe.gates")
-neural = pytest.importorskip("lcplug_moe.neural")
-training = pytest.importorskip("lcplug_moe.training")
+loop = pytest.importorskip("lcplug_moe.loop")
+sources = pytest.importorskip("lcplug_moe.sources")
 
 RECIPES = [("small", "mixture"), ("frozen", "transfer"), ("tuned", "transfer"), ("lstm", "bilstm")]
 
@@ -31,14 +31,27 @@ def test_auto_falls_back_and_cuda_says_that_it_is_missing(monkeypatch):
     assert devices.choose("auto").type == "cpu"
     with pytest.raises(UsageError, match="no CUDA device"):
         devices.choose("cuda")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with pytest.raises(UsageError, match="no MPS device"):
+        devices.choose("mps")
 
 
-def test_batches_shrink_until_they_fit_and_stay_so():
+@pytest.mark.parametrize(
+    "shortage",
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        RuntimeError("cuFFT error: CUFFT_INTERNAL_ERROR"),
+        RuntimeError("cuFFT error: CUFFT_ALLOC_FAILED"),
+        RuntimeError("MPS backend out of memory"),
+    ],
+)
+def test_batches_shrink_until_they_fit_and_stay_so(shortage):
     batches, values = devices.BatchSize(64), torch.arange(100.0)
 
     def compute(rows):
         if len(values[rows]) > 10:
-            raise torch.cuda.OutOfMemoryError
+            raise shortage
         return values[rows]
 
     assert batches.map(compute, 100).tolist() == values.tolist()
@@ -54,14 +67,14 @@ def test_memory_for_nothing_is_a_clear_error():
 
 
 def test_training_in_little_memory_takes_the_same_steps(train, stars, monkeypatch):
-    expected, forward = train("frozen", curves=stars(3)).state, neural.Chain.forward
+    expected, forward = train("frozen", curves=stars(3)).state, loop.Chain.forward
 
     def cramped(network, given):
         if len(given) > 20:
             raise torch.cuda.OutOfMemoryError
         return forward(network, given)
 
-    monkeypatch.setattr(neural.Chain, "forward", cramped)
+    monkeypatch.setattr(loop.Chain, "forward", cramped)
     for name, array in train("frozen", curves=stars(3)).state.items():
         np.testing.assert_allclose(array, expected[name], atol=1e-4)
 
@@ -72,18 +85,21 @@ def test_a_training_step_never_waits_for_the_device(name):
     pipeline, meta = lcplug.Registry().pipeline(name), torch.device("meta")
     network = pipeline.classifier.network(pipeline, 3, [9] * 6, new=True).to(meta)
     inputs = [np.zeros((4, 9), "f4")] * 6 if name == "moe_five" else [np.zeros((4, 1, 64), "f4")]
-    data = training.TrainingData(inputs, np.zeros(4, np.int64), np.ones(4), np.ones(4))
+    data = loop.TrainingData(inputs, np.zeros(4, np.int64), np.ones(4), np.ones(4))
+    data.upload(meta)
     data.losses(network, np.arange(4), meta).sum().backward()
     assert all(weights.grad is not None for weights in network.parameters())
 
 
 def test_imaging_and_embedding_never_wait_for_the_device(registry_file):
     pipeline = lcplug.Registry(registry_file).pipeline("small")
-    frozen = experts.Frozen("resnet10t", False, None, True).eval().to("meta")
-    for step in pipeline.steps["experts"]:
-        imagers = [pipeline.component("imagers", name) for name in step.component.imagers]
-        canvas = experts.Canvas(imagers, frozen.network.pretrained_cfg).to("meta")
-        assert frozen(canvas(torch.zeros(4, 500, device="meta")), 2).shape == (4, 1024)
+    backbone, sights = sources.Backbone("resnet10t", False, None, True), []
+    for number, step in enumerate(pipeline.steps["experts"]):
+        imagers = tuple(pipeline.component("imagers", name) for name in step.component.imagers)
+        rows = np.arange(number + 1)
+        sights.append(sources.Sight(backbone, imagers, 2, rows, np.zeros((len(rows), 500), "f4")))
+    found = frozen.Viewer(sights, torch.device("meta"))(slice(1, 9))
+    assert {n: own.shape for n, own in found.items()} == {n: (n, 1024) for n in range(1, 5)}
 
 
 def test_the_mixture_bears_half_precision():
@@ -108,7 +124,7 @@ def test_cuda_agrees_with_the_cpu(train, stars, tmp_path, name, classifier, trai
 
 
 @on_cuda
-@pytest.mark.parametrize("top_k", [3, 6])
+@pytest.mark.parametrize("top_k", [3, 8])
 def test_the_bundled_model_on_cuda_agrees_with_the_cpu(top_k):
     cpu, cuda = (
         lcplug.classify(ROOT / "examples", lcplug.load_model("moe", device=device, top_k=top_k))
@@ -116,6 +132,13 @@ def test_the_bundled_model_on_cuda_agrees_with_the_cpu(top_k):
     )
     assert cuda["label"].tolist() == cpu["label"].tolist()
     np.testing.assert_allclose(probabilities(cuda), probabilities(cpu), atol=0.03)
+
+
+@on_cuda
+def test_workers_share_the_card():
+    model, stars = lcplug.load_model("moe", device="cuda"), [ROOT / "examples"] * 20
+    alone, shared = (lcplug.classify(stars, model, jobs=jobs) for jobs in (1, 4))
+    np.testing.assert_allclose(probabilities(shared), probabilities(alone), atol=0.03)
 
 
 @on_cuda

@@ -10,6 +10,7 @@ from made import ROOT, observe, sampling, sawtooth
 
 torch = pytest.importorskip("torch")
 experts = pytest.importorskip("lcplug_moe.experts")
+backbones = pytest.importorskip("lcplug_moe.backbones")
 gates = pytest.importorskip("lcplug_moe.gates")
 
 NAMES = ("cwt", "gaf", "recurrence", "spectral", "temporal")
@@ -26,13 +27,13 @@ def test_it_learns_whatever_k(mixture_file, accuracy, top_k):
 
 @pytest.mark.parametrize("top_k", [1, 2, 3, 5, 9])
 def test_only_the_chosen_experts_draw_or_run(mixture_file, stars, monkeypatch, top_k):
-    drawn, forward = Counter(), experts.Canvas.forward
+    drawn, coloured = Counter(), backbones.Canvas.coloured
 
-    def counted(canvas, series):
-        drawn[type(canvas.imagers[0])] += len(series)
-        return forward(canvas, series)
+    def counted(canvas, images):
+        drawn[type(canvas.imagers[0])] += len(images[0])
+        return coloured(canvas, images)
 
-    monkeypatch.setattr(experts.Canvas, "forward", counted)
+    monkeypatch.setattr(backbones.Canvas, "coloured", counted)
     curves = [curve.select(curve.time < 10.1) for curve in stars(2)]
     found = weights(lcplug.classify(curves, lcplug.load_model(mixture_file, top_k=top_k)))
     assert ((found > 0).sum(axis=1) == min(top_k, 5)).all()

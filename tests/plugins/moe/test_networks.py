@@ -15,7 +15,8 @@ backbones = pytest.importorskip("lcplug_moe.backbones")
 sequences = pytest.importorskip("lcplug_moe.sequences")
 
 QUICK = "{width: 8, epochs: 6, batch_size: 16, learning_rate: 0.005, device: cpu}"
-SMALL = backbones.SMALL_BACKBONE
+layers = pytest.importorskip("lcplug_moe.layers")
+SMALL = pytest.importorskip("lcplug_moe.sources").SMALL_BACKBONE
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_the_papers_recipes_build_and_have_gradients(name):
 def test_the_resnet_has_fifteen_blocks_and_the_papers_size_at_width_64():
     with torch.device("meta"):
         network = sequences.ResNet1d(width=64).network(None, 5, [], new=True)
-    assert sum(isinstance(layer, sequences.Residual) for layer in network.modules()) == 15
+    assert sum(isinstance(layer, layers.Residual) for layer in network.modules()) == 15
     assert sum(p.numel() for p in network.parameters()) == pytest.approx(36.5e6, rel=0.1)
 
 
@@ -119,3 +120,31 @@ def test_a_model_file_is_not_trusted(mixture_file, stars, tmp_path, change, word
             new.writestr(name, json.dumps(manifest) if name == "model.json" else old.read(name))
     with pytest.raises(UsageError, match=words):
         lcplug.classify(stars(1), lcplug.load_model(tmp_path / "m.zip", top_k=5))
+
+
+@pytest.mark.parametrize("name", ["googlenet", "squeezenet1_1"])
+def test_torchvisions_backbones_give_what_it_does_from_a_folder(name, tmp_path, train, stars):
+    models = pytest.importorskip("torchvision.models")
+    options = {"init_weights": True, "transform_input": True} if name == "googlenet" else {}
+    theirs, images = models.get_model(name, **options).eval(), torch.rand(2, 3, 64, 64)
+    with pytest.raises(UsageError, match=f"put torchvision's {name}"):
+        backbones.open_backbone(name, True, str(tmp_path))
+    file = models.get_model_weights(name).IMAGENET1K_V1.url.rpartition("/")[2]
+    torch.save(theirs.state_dict(), tmp_path / file)
+    ours = backbones.open_backbone(name, True, str(tmp_path)).eval()
+
+    def scaled(mean, std):
+        return (images - torch.tensor(mean)[:, None, None]) / torch.tensor(std)[:, None, None]
+
+    theirs.fc = theirs.classifier = (
+        torch.nn.Identity() if options else torch.nn.AdaptiveAvgPool2d(1)
+    )
+    expected = theirs(scaled((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)))
+    tolerance = 1e-3 * expected.abs().max().item()
+    torch.testing.assert_close(
+        ours(scaled(**ours.pretrained_cfg)), expected, atol=tolerance, rtol=0
+    )
+    model = train(
+        "tuned", f"classifier.transfer.backbone={name}", "imagers.cwt.pixels=64", curves=stars(1)
+    )
+    assert lcplug.classify(stars(1), model)["status"].tolist() == ["ok"] * len(stars(1))

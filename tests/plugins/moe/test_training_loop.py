@@ -10,6 +10,7 @@ torch = pytest.importorskip("torch")
 augmentation = pytest.importorskip("lcplug_moe.augmentation")
 neural = pytest.importorskip("lcplug_moe.neural")
 training = pytest.importorskip("lcplug_moe.training")
+loop = pytest.importorskip("lcplug_moe.loop")
 
 CPU = torch.device("cpu")
 
@@ -20,13 +21,13 @@ def data(learnable=True):
     targets = (inputs[:, 0] > 0).astype(np.int64)
     first = np.arange(80) < 40
     targets = targets if learnable else np.where(first, targets, 1 - targets)
-    return training.TrainingData([inputs], targets, first / 40, ~first / 40)
+    return loop.TrainingData([inputs], targets, first / 40, ~first / 40)
 
 
 def trained(given=None, **settings):
-    with training.seeded(CPU, 0):
-        network = neural.Chain(torch.nn.Dropout(0.2), torch.nn.Linear(20, 2))
-    training.Training(**{"epochs": 4} | settings).train(network, given or data(), CPU)
+    with loop.seeded(CPU, 0):
+        network = loop.Chain(torch.nn.Dropout(0.2), torch.nn.Linear(20, 2))
+    loop.train(training.Training(**{"epochs": 4} | settings), network, given or data(), CPU)
     return network.layers[1].weight.detach().numpy()
 
 
@@ -39,7 +40,7 @@ def test_the_seed_decides_and_the_callers_random_state_is_kept():
 
 @pytest.mark.parametrize("optimiser", ["adamw", "sgd"])
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch, optimiser):
-    settings, step, steps = {"optimiser": optimiser, "checkpoint_dir": tmp_path}, training._step, []
+    settings, step, steps = {"optimiser": optimiser, "checkpoint_dir": tmp_path}, loop._step, []
 
     def interrupted(*arguments):
         steps.append(step(*arguments))
@@ -47,11 +48,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch, o
             raise KeyboardInterrupt
 
     expected = trained(optimiser=optimiser)
-    monkeypatch.setattr(training, "_step", interrupted)
+    monkeypatch.setattr(loop, "_step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         trained(**settings)
     assert np.array_equal(trained(**settings), expected)
-    assert len(steps) == 30 + 2 * training.FEWEST_STEPS
+    assert len(steps) == 30 + 2 * loop.FEWEST_STEPS
 
 
 def test_a_fine_tuned_backbone_resumes_exactly_but_not_with_another_imager(train, stars, tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 
 from lcplug_comparative.autoregression import coefficients, forecast_errors, residual_variances
 from lcplug_comparative.peaks import half_prominence_width, highest_peaks
+from lcplug_comparative.periods import WithPeriods
 from lcplug_comparative.regrid import KEPLER_STEP_DAYS, magnitude_grid
 from lcplug_core import Array, LightCurve, require_positive
 from lcplug_core.numerics.robust import median
@@ -54,7 +55,7 @@ MEASURES = (_cubic_autocorrelation, _forecast_error, _time_reversal, _median_max
 
 
 @dataclass(frozen=True)
-class Five:
+class Five(WithPeriods):
     """Measured on magnitudes, with zero mean and unit variance. Any gaps left count as the mean."""
 
     step_days: float = KEPLER_STEP_DAYS

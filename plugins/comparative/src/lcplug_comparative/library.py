@@ -19,6 +19,7 @@ from lcplug_comparative.families import (
     stationarity,
     wavelets,
 )
+from lcplug_comparative.periods import WithPeriods
 from lcplug_comparative.regrid import KEPLER_STEP_DAYS
 from lcplug_comparative.views import VIEWS, view_of
 from lcplug_core import LightCurve, require_positive
@@ -59,7 +60,7 @@ TASK_OF = {name: task for task in TASKS for name in task.names}
 
 
 @dataclass(frozen=True)
-class Library:
+class Library(WithPeriods):
     """Lags and widths count steps of `step_days`, to which any other cadence is brought."""
 
     step_days: float = KEPLER_STEP_DAYS

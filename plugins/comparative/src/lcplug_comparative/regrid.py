@@ -1,7 +1,7 @@
 """Brings any dense cadence to one grid, since the features count their lags in its steps."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -71,6 +71,8 @@ class Regrid:
 
     step_days: float = KEPLER_STEP_DAYS
     longest_days: float = 100.0
+    # Periods are measured on `whole`, where no later filter has taken the slow ones out.
+    keep_whole: bool = field(default=True, metadata={"before": False})
 
     def __post_init__(self) -> None:
         require_positive(self, "step_days", "longest_days")
@@ -101,6 +103,7 @@ class Regrid:
                 band=None,
                 kind="difference" if curve.kind == "difference" else "relative",
                 notes=notes,
+                whole=curve.uncut if self.keep_whole else curve.whole,
             )
             for piece in kept
         ]

@@ -57,15 +57,17 @@ class EvenSegments:
         segments = []
         for piece in pieces_between_gaps(time, spanned_days * OFF_ROUND):
             grid, values, filled = self._on_grid(time[piece], flux[piece])
+            # Making a curve costs several times what cutting one with a mask does.
+            gridded = replace(
+                binned, time=grid, value=values, error=None, kind=kind,
+                whole=curve, grid=(self.step_days, self.cells),
+            )  # fmt: skip
             for start in self._starts(len(grid)):
-                kept = start + np.flatnonzero(filled[start : start + self.cells])
-                if len(kept) >= self.least_filled * self.cells and np.ptp(values[kept]):
-                    segments.append(
-                        replace(
-                            binned, time=grid[kept], value=values[kept], error=None, kind=kind,
-                            whole=curve, grid=(self.step_days, self.cells),
-                        )
-                    )  # fmt: skip
+                kept, cells = np.zeros(len(grid), bool), slice(start, start + self.cells)
+                kept[cells] = filled[cells]
+                own = (segment := gridded.select(kept)).value
+                if len(own) >= self.least_filled * self.cells and own.min() < own.max():
+                    segments.append(segment)
         if not segments:
             need = f"is {self.least_filled:.0%} covered"
             if self.gaps == "reject":

@@ -42,3 +42,9 @@ def temperature_k(radius_au: Array, luminosity_lsun: Array) -> Array:
     """Equation 3: a black body at that distance from the star."""
     area = 16 * np.pi * (radius_au * units.au) ** 2
     return (luminosity_lsun * units.Lsun / (area * constants.sigma_sb)).to_value(units.K**4) ** 0.25
+
+
+def period_days(edge_temperature_k: float, mass_msun: Array, luminosity_lsun: Array) -> Array:
+    """Equations 2 and 3 the other way round: the orbit at which dust has that temperature."""
+    radius_au = (temperature_k(np.ones(1), luminosity_lsun) / edge_temperature_k) ** 2
+    return (radius_au / inner_radius_au(np.ones(1), mass_msun)) ** 1.5

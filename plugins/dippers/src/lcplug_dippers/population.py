@@ -8,12 +8,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lcplug_core import LEADING_COLUMNS, Array, Run, UsageError
+from lcplug_core import LEADING_COLUMNS, Array, Run, UsageError, check_destination
 from lcplug_dippers import columns
+from lcplug_dippers.trends import TREND_COLUMNS, save_trends, trends, values_of
 from lcplug_tables import (
     TABLE_SUFFIXES,
     Catalogue,
@@ -24,6 +27,8 @@ from lcplug_tables import (
     deliver,
 )
 
+MEASURED = ("five_deepest", "M")
+PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 KINDS = ("dipper", "burster")
 UNKNOWN, EVERY_REGION = "unknown", "all members"
 STAR_COLUMNS: dict[str, Any] = {
@@ -32,6 +37,9 @@ STAR_COLUMNS: dict[str, Any] = {
     "period_days": "d",
     "inner_radius_au": "AU",
     "inner_temperature_k": "K",
+    "expected_period_days": "d",
+    "five_deepest": float,
+    "M": float,
     "note": str,
 }
 FRACTION_COLUMNS = {
@@ -55,22 +63,30 @@ class Rules:
         A star has a disc if its slope is above this.
     confidence : float, default 0.6827
         The confidence of the fractions' intervals.
+    edge_temperature_k : float, default 580
+        The temperature of a disc's inner edge, from which a star's expected period follows.
     """
 
     neighbour_arcsec: float = 20.0
     member_arcsec: float = 1.0
     disc_alpha: float = -1.6
     confidence: float = 0.6827
+    edge_temperature_k: float = 580.0
 
     def __post_init__(self) -> None:
         if not (self.neighbour_arcsec >= 0 and self.member_arcsec > 0 and 0 < self.confidence < 1):
             raise UsageError("the radii must be positive, and the confidence between 0 and 1")
+        if not self.edge_temperature_k > 0:
+            raise UsageError("edge_temperature_k must be positive")
 
 
 @dataclass(frozen=True)
 class Population:
+    """`trends` is empty unless a column was named to go `against`."""
+
     fractions: Table
     stars: Table
+    trends: Table
 
 
 def population(
@@ -78,6 +94,10 @@ def population(
     catalogue: Any,
     members: Mapping[str, Any] | None = None,
     rules: Rules | None = None,
+    *,
+    against: str | None = None,
+    summary: str | PathLike[str] | Table | None = None,
+    plot: str | PathLike[str] | None = None,
 ) -> Population:
     """Give dipper and burster fractions by region, and each dipper's inner disc.
 
@@ -91,6 +111,12 @@ def population(
         A table of positions for each region. A star in two belongs to the first.
     rules : Rules, optional
         By default, the paper's.
+    against : str, optional
+        A column of the catalogue, or a colour such as ks-w4, by which to count the dippers.
+    summary : path or table, optional
+        The summary from `dips`, for each star's depth and M.
+    plot : path, optional
+        A .png, .pdf or .svg file in which to draw all three against that column.
 
     Returns
     -------
@@ -98,6 +124,10 @@ def population(
     """
     from lcplug_dippers import discs
 
+    if plot is not None:
+        check_destination(Path(plot), PICTURE_SUFFIXES)
+        if against is None:
+            raise UsageError("a plot needs a column to go against")
     rules, table = rules or Rules(), Catalogue(catalogue, keys=["id"])
     for _, again, *_ in (rows for rows in table.repeats() if len(rows) > 1):
         raise UsageError(f"{table.places[again]}: {table.rows[again]['id']} is listed twice")
@@ -126,12 +156,36 @@ def population(
         "period_days": periods,
         "inner_radius_au": radius,
         "inner_temperature_k": discs.temperature_k(radius, luminosity),
+        "expected_period_days": discs.period_days(rules.edge_temperature_k, mass, luminosity),
+        **_measured(Catalogue(classes if summary is None else summary, keys=["id"]), table),
         "note": notes.tolist(),
     }
     rows = (dict(zip(stars, row, strict=True)) for row in zip(*stars.values(), strict=True))
     joined = Table(STAR_COLUMNS, rows)
     counted = joined[joined["status"] == "ok"]
-    return Population(Table(FRACTION_COLUMNS, _fractions(counted, rules.confidence)), joined)
+    found = []
+    if against is not None:
+        own = {name: counted[name] for name in ("label", *MEASURED)}
+        own |= {"disc": counted["disc"] == "true", "value": values_of(table, against)[notes == ""]}
+        found = list(trends(against, own, rules.confidence))
+        if plot is not None:
+            save_trends(Path(plot), against, own, found)
+    fractions = Table(FRACTION_COLUMNS, _fractions(counted, rules.confidence))
+    return Population(fractions, joined, Table(TREND_COLUMNS, found))
+
+
+def _measured(summary: Catalogue, catalogue: Catalogue) -> dict[str, Array]:
+    """Each star's depth and M; of several curves, the mean."""
+    owners = [catalogue.find(row["id"], row.get("source", ""))[:1] for row in summary.rows]
+    stars, found = np.array([own[0] if own else -1 for own in owners]), {}
+    for name in MEASURED:
+        values = columns.numbers(summary, [name.lower()])
+        known, size = (stars >= 0) & np.isfinite(values), len(catalogue.rows)
+        counts = np.bincount(stars[known], minlength=size)
+        found[name] = np.bincount(stars[known], values[known], size) / np.where(
+            counts, counts, np.nan
+        )
+    return found
 
 
 def _places(table: Catalogue, members: Mapping[str, Any], rules: Rules) -> tuple[Array, Array]:
@@ -228,19 +282,25 @@ def command(parser: ArgumentParser) -> Run:
     )  # fmt: skip
     add_table_output(parser)
     parser.add_argument("--stars", metavar="OUT", help="also write each star's region and disc")
+    own = add_parameters(parser, population, against="COLUMN", summary="TABLE", plot="FILE")
     group = parser.add_argument_group("rules")
     chosen = add_parameters(group, Rules, **dict.fromkeys(Rules.__annotations__, "N"))
 
     def run(arguments: Namespace) -> int:
         for option in ("output", "stars"):
             check_output(arguments, TABLE_SUFFIXES, option)
+        check_output(arguments, PICTURE_SUFFIXES, "plot")
         if len(members := dict(arguments.members)) < len(arguments.members):
             raise UsageError("--members names a region twice; join its lists in one table")
         found = population(
-            arguments.classes, arguments.catalogue, members, Rules(**chosen(arguments))
+            arguments.classes,
+            arguments.catalogue,
+            members,
+            Rules(**chosen(arguments)),
+            **own(arguments),
         )
         if arguments.stars is not None:
             deliver(found.stars, arguments.stars)
-        return deliver(found.fractions, arguments.output)
+        return deliver(found.trends if arguments.against else found.fractions, arguments.output)
 
     return run

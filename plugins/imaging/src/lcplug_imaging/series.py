@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcplug_core import Array, LightCurve, UsageError, once_per_curve
-from lcplug_imaging.arrays import Values, bars, beside, library, unit_range, windows
+from lcplug_core.numerics.robust import median
+from lcplug_imaging.arrays import Values, bars, beside, library, windows
 
 MOST_PIXELS = 4096
 ADVICE = "imagers need equal segments on an even grid: end the detrenders with even_segments"
@@ -62,10 +63,12 @@ def _points_of_columns(size: int, pixels: int) -> Array:
 @once_per_curve
 def _scaled(curve: LightCurve) -> Array:
     step, size = curve.grid or (curve.cadence_days, len(curve))
-    flux = curve.relative_flux
+    # Scaling undoes the level, so a plain flux need not be divided by it.
+    flux = curve.relative_flux if curve.kind == "mag" or curve.band is not None else curve.value
     if curve.grid is None and not np.allclose(np.diff(curve.time), step, rtol=0.01):
         raise UsageError(ADVICE)
     if len(flux) < size:
-        flux = np.zeros(size)
-        flux[np.rint((curve.time - curve.time[0]) / step).astype(int)] = curve.relative_flux
-    return unit_range(flux).astype(np.float32)
+        seen, flux = flux, np.full(size, median(flux))
+        flux[np.rint((curve.time - curve.time[0]) / step).astype(int)] = seen
+    raised = flux - flux.min()
+    return (raised / (raised.max() or 1)).astype(np.float32)

@@ -1,5 +1,6 @@
 """The continuous wavelet transform with a Morse wavelet, by a bank of filters on the FFT."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -51,16 +52,21 @@ class Cwt(Square):
         return np.exp(np.log(peaks) @ averaging(len(peaks), self.pixels)) / step_days
 
     def transform(self, series: Values) -> Values:
-        moduli = self._moduli(series)
+        return self.finish(self.groundwork(series))
+
+    def groundwork_key(self) -> Hashable:
+        return Cwt(self.pixels, self.voices, self.octaves, self.gamma, self.time_bandwidth)
+
+    def finish(self, moduli: Values) -> Values:
         if (scales := moduli.shape[1]) < self.pixels:
-            return moduli[:, beside(series, windows, scales, self.pixels)[0]]
+            return moduli[:, beside(moduli, windows, scales, self.pixels)[0]]
         return averaged(moduli.mT, self.pixels).mT
 
     def _peaks(self) -> Array:
         return NYQUIST * 2.0 ** -(np.arange(1, self.voices * self.octaves + 1) / self.voices)
 
-    def _moduli(self, series: Values) -> Values:
-        """A row for each scale, and a column for each pixel."""
+    def groundwork(self, series: Values) -> Values:
+        """The moduli, with a row for each scale and a column for each pixel."""
         xp, (count, size) = library(series), series.shape
         spectrum = xp.fft.rfft(xp.concatenate((series, xp.flip(series, (1,))), axis=1))
         bins, *bank = beside(series, _bank, self, size)
@@ -79,9 +85,9 @@ class Cwt(Square):
 class WaveletSpectrum(Cwt):
     """The transform's root mean square over time, drawn as a bar for each frequency."""
 
-    def transform(self, series: Values) -> Values:
-        xp = library(series)
-        strength = xp.sqrt(averaged((self._moduli(series) ** 2).mean(axis=2), self.pixels))
+    def finish(self, moduli: Values) -> Values:
+        xp = library(moduli)
+        strength = xp.sqrt(averaged((moduli**2).mean(axis=2), self.pixels))
         strength = strength / xp.amax(strength, axis=1, keepdims=True).clip(min=1e-30)
         return bars(xp.zeros_like(strength), xp.sqrt(strength), self.pixels)
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +22,8 @@ from lcplug_kit.stand_ins import STARS, StandInPipeline, awkward_curves, ordinar
 Checks = dict[str, Callable[[], str | None]]
 # Single precision, summed in another order.
 TOLERANCE = 1e-3
+# Experts and classifiers may run in half precision, whose errors add up over the layers.
+HALF_TOLERANCE, IN_HALF = 2e-2, ("experts", "classifiers")
 # What a measurement may give beside its own columns.
 BESIDE = (
     *("note", "also", "events", "frequencies", "period_days", "period_error_days"),
@@ -58,6 +60,9 @@ class _Exercise:
     def __init__(self, kind: str, step: Step) -> None:
         self.kind, self.component, self.pipeline = kind, step.component, StandInPipeline(kind, step)
         self.name, self.traits = step.name, step.traits
+        self.same = partial(
+            _require_same, tolerance=HALF_TOLERANCE if kind in IN_HALF else TOLERANCE
+        )
 
     def fit(self) -> State:
         batch = self.pipeline.batch(ordinary_curves())
@@ -122,10 +127,10 @@ class _Exercise:
         return "" if self.kind == "detrenders" else " x ".join(map(str, shape))
 
     def determinism(self) -> None:
-        _require_same(self.answers(ordinary_curves()), self.first, "a second run")
-        _require_same(self.answers(ordinary_curves()[3:4]), self.first[3:4], "a curve alone")
+        self.same(self.answers(ordinary_curves()), self.first, "a second run")
+        self.same(self.answers(ordinary_curves()[3:4]), self.first[3:4], "a curve alone")
         if self.kind == "classifiers":
-            _require_same([*self.fit().values()], [*self.state.values()], "a second fit")
+            self.same([*self.fit().values()], [*self.state.values()], "a second fit")
         if isinstance(self.component, PartialExtractor):
             some = tuple(self.component.meanings)[::7]
             found = in_order(self.component.extract_only(ordinary_curves()[0], some), some)
@@ -171,20 +176,22 @@ class _Exercise:
             np.save(packed := BytesIO(), array)
             loaded[name] = np.load(BytesIO(packed.getvalue()))
         rows = self.component.predict(loaded, self.pipeline.batch(ordinary_curves()))
-        _require_same(list(rows), self.first, "its saved arrays")
+        self.same(list(rows), self.first, "its saved arrays")
 
 
-def _require_same(found: Sequence[Array], expected: Sequence[Array], what: str) -> None:
+def _require_same(
+    found: Sequence[Array], expected: Sequence[Array], what: str, tolerance: float = TOLERANCE
+) -> None:
     for one, other in zip(map(np.asarray, found), map(np.asarray, expected), strict=True):
-        if one.shape != other.shape or not _alike(one, other):
+        if one.shape != other.shape or not _alike(one, other, tolerance):
             raise Fault(f"{what} gives other numbers")
 
 
-def _alike(one: Array, other: Array) -> bool:
+def _alike(one: Array, other: Array, tolerance: float) -> bool:
     if one.dtype.kind != "f":
         return one.dtype.hasobject or np.array_equal(one, other)
     usual = np.nanmedian(np.abs(np.append(other, 0)))
-    return np.allclose(one, other, TOLERANCE, TOLERANCE * usual, equal_nan=True)
+    return np.allclose(one, other, tolerance, tolerance * usual, equal_nan=True)
 
 
 def _bad_input(step: Step, samples: Sequence[Path]) -> None:

@@ -15,6 +15,6 @@ def lcplug_models() -> list[BundledModel]:
             ("space", "nineteen classes of variable star in Kepler, K2 and TESS curves"),
             ("ground", "nineteen classes of variable star in sparse, ground-based curves"),
             ("dippers", "dippers and bursters, against the stars that mimic them, in K2 and TESS"),
-            ("moe", "binaries and pulsators, by a sparse mixture of experts on images (torch)"),
+            ("moe", "the classes of `space`, by a sparse mixture of experts (torch)"),
         )
     ]

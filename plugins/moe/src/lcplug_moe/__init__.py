@@ -18,6 +18,8 @@ def lcplug_experts() -> list[Component]:
         _on_torch("spectral", "experts:Spectral", "a frozen backbone on the wavelet spectrum"),
         _on_torch("temporal", "experts:Temporal", "a frozen backbone on the curve, with masking"),
         Component("physics", "lcplug_moe.physics:Physics", "the features of the uncut curve"),
+        Component("fold", "lcplug_moe.shapes:Fold", "the uncut curve, folded at its periods"),
+        Component("events", "lcplug_moe.shapes:Events", "the uncut curve's dips and bursts"),
     ]
 
 

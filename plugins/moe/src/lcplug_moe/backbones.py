@@ -1,37 +1,30 @@
-"""Opens timm's networks, and feeds them images that are made on their own device."""
+"""Opens the backbones, and feeds them images that are made on their own device."""
 
 import logging
-import re
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lcplug_core import Array, LightCurve, UsageError, unknown_name
-from lcplug_moe.protocols import DeviceImager
+from lcplug_core import UsageError, unknown_name
+from lcplug_moe import classics
+from lcplug_moe.sources import COLOURS, require_one_size
 
-SMALL_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 WEIGHTS_FILE = "model.safetensors"
-COLOURS = 3
-
-
-def require_plain_name(backbone: str) -> None:
-    """timm also takes paths and others' repositories, which a model file must not choose."""
-    if not re.fullmatch(r"\w+(\.[\w-]+)?", backbone, re.ASCII):
-        raise ValueError(f"backbone takes one of timm's names, such as {SMALL_BACKBONE}")
 
 
 def open_backbone(name: str, pretrained: bool, folder: str | None, **options: Any) -> Any:
-    """timm's network of that name, with its weights from the hub or from `folder`."""
+    """The network of that name, with its weights from its makers or from `folder`."""
     import timm
 
+    if name in classics.NAMES:
+        return classics.opened(name, pretrained, folder, **options)
     if not timm.is_model(name):
-        raise UsageError(unknown_name("backbone", name, timm.list_models()))
+        raise UsageError(unknown_name("backbone", name, [*timm.list_models(), *classics.NAMES]))
     if pretrained and folder is not None:
         places = [Path(folder, inner, WEIGHTS_FILE).expanduser() for inner in (name, "")]
         if not (found := [place for place in places if place.is_file()]):
@@ -66,6 +59,11 @@ def checksum(network: nn.Module) -> int:
     return total
 
 
+def in_full_precision() -> torch.autocast:
+    """Half precision would lose the weak modes, and cuFFT takes it only at powers of two."""
+    return torch.autocast("cuda", enabled=False)
+
+
 class Canvas(nn.Module):
     """Turns `sources` into a backbone's input: imagers as colours, each image stretched to [0, 1].
 
@@ -91,11 +89,15 @@ class Canvas(nn.Module):
 
     def forward(self, given: Tensor) -> Tensor:
         if given.ndim == 2:
-            # Half precision would lose the weak modes, and cuFFT takes it only at powers of two.
-            with torch.autocast("cuda", enabled=False):
-                drawn = [imager.transform(given) for imager in self.imagers]
-            _require_one_size(drawn)
-            given = torch.stack(drawn, dim=1)
+            with in_full_precision():
+                return self.coloured([imager.transform(given) for imager in self.imagers])
+        return self._stretched(given)
+
+    def coloured(self, drawn: Sequence[Tensor]) -> Tensor:
+        require_one_size(drawn)
+        return self._stretched(torch.stack(list(drawn), dim=1))
+
+    def _stretched(self, given: Tensor) -> Tensor:
         # A lone image is spread over the colours by broadcasting, which saves copying it.
         images = given if len(self.imagers) == 1 else given[:, self.colours]
         low, high = images.amin((2, 3), keepdim=True), images.amax((2, 3), keepdim=True)
@@ -104,18 +106,3 @@ class Canvas(nn.Module):
         if self.fixed_size:
             images = nn.functional.interpolate(images, self.fixed_size, mode="bilinear")
         return images.contiguous(memory_format=torch.channels_last)
-
-
-def sources(imagers: Sequence[Any], curves: Sequence[LightCurve]) -> Array:
-    """What a `Canvas` takes: the series if the imagers can draw from them, else their images."""
-    if all(isinstance(imager, DeviceImager) for imager in imagers):
-        return np.asarray(imagers[0].series(curves))
-    drawn = [imager.images(curves) for imager in imagers]
-    _require_one_size(drawn)
-    return np.stack(drawn, axis=1, dtype=np.float32)
-
-
-def _require_one_size(drawn: Sequence[Any]) -> None:
-    shapes = {tuple(images.shape[1:]) for images in drawn}
-    if len(shapes) > 1 or drawn[0].ndim != 3:
-        raise UsageError(f"a backbone takes flat images of one size, not {sorted(shapes)}")

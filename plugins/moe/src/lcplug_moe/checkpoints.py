@@ -30,11 +30,13 @@ class Progress:
 
     network: nn.Module
     optimiser: torch.optim.Optimizer
+    scaler: torch.amp.GradScaler
     losses: list[float] = field(default_factory=list)
     best: dict[str, Array] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         parts = {"network": arrays_of(self.network), "best": self.best}
+        parts["scaler"] = {name: np.array(own) for name, own in self.scaler.state_dict().items()}
         for number, moments in self.optimiser.state_dict()["state"].items():
             parts[f"optimiser.{number}"] = {
                 name: value.cpu().numpy() for name, value in moments.items() if value is not None
@@ -59,6 +61,9 @@ class Progress:
                         value = torch.empty_like(weights).copy_(value)
                     moments.setdefault(number, {})[name] = value
             self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+            # A checkpoint from a CPU has no scale, and one from a card may be resumed on a CPU.
+            if scale := under("scaler.", arrays):
+                self.scaler.load_state_dict({name: own.item() for name, own in scale.items()})
             self.losses, self.best = arrays["losses"].tolist(), under("best.", arrays)
         except (zipfile.BadZipFile, EOFError, KeyError, RuntimeError, ValueError) as error:
             raise UsageError(

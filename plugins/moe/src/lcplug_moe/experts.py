@@ -3,58 +3,16 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from lcplug_core import Array, Batch, LightCurve
-from lcplug_moe import devices
-from lcplug_moe.backbones import (
-    COLOURS,
-    SMALL_BACKBONE,
-    Canvas,
-    checksum,
-    open_backbone,
-    require_plain_name,
-    sources,
-)
+from lcplug_moe.owner import by_owner
 from lcplug_moe.protocols import BackboneHost
+from lcplug_moe.sources import COLOURS, SMALL_BACKBONE, Backbone, Sight, require_plain_name, sources
 
 MASKED_STRETCHES = 3
 MOST_BANDS = 32
-
-
-class Frozen(nn.Module):
-    """A backbone that gives one vector for each image, and is never trained."""
-
-    def __init__(self, name: str, pretrained: bool, folder: str | None, staged: bool) -> None:
-        super().__init__()
-        options = {"features_only": True, "out_indices": (-2, -1)} if staged else {"num_classes": 0}
-        # Random weights must be the same in every process.
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)
-            self.network = open_backbone(name, pretrained, folder, **options)
-        self.checksum = checksum(self.network)
-
-    def forward(self, images: Tensor, bands: int) -> Tensor:
-        if not bands:
-            return self.network(images)
-        finer, last = self.network(images)
-        if getattr(self.network, "output_fmt", "") == "NHWC":
-            finer, last = finer.movedim(3, 1), last.movedim(3, 1)
-        banded = nn.functional.adaptive_avg_pool1d(finer.mean(3), bands)
-        return torch.cat([banded.flatten(1), last.mean((2, 3))], dim=1)
-
-
-@lru_cache(maxsize=8)
-def _frozen(device: torch.device, *choice: Any) -> tuple[Frozen, devices.BatchSize]:
-    """Experts with the same backbone share one copy of it."""
-    frozen = Frozen(*choice).eval().requires_grad_(False)
-    frozen.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return frozen, devices.BatchSize(devices.SEGMENTS_AT_ONCE.get(device.type, 1))
 
 
 @dataclass(frozen=True)
@@ -90,24 +48,26 @@ class Cwt:
         return self._embed(batch, [masked(curve, self.masked_share) for curve in batch.curves])
 
     def checksum(self, batch: Batch) -> int:
-        return self._opened(batch)[1].checksum
+        return int(by_owner("checksum", self._backbone(batch)))
 
-    def _opened(self, batch: Batch) -> tuple[torch.device, Frozen, devices.BatchSize]:
+    def sight(self, batch: Batch, curves: Sequence[LightCurve], rows: Array) -> Sight:
+        imagers = tuple(batch.pipeline.component("imagers", name) for name in self.imagers)
+        return Sight(self._backbone(batch), imagers, self.bands, rows, sources(imagers, curves))
+
+    def _backbone(self, batch: Batch) -> Backbone:
         host = batch.pipeline.classifier
-        device = devices.choose(host.device if isinstance(host, BackboneHost) else "auto")
         folder = host.backbone_dir if isinstance(host, BackboneHost) else None
-        return device, *_frozen(device, self.backbone, self.pretrained, folder, self.bands > 0)
+        return Backbone(self.backbone, self.pretrained, folder, self.bands > 0)
 
     def _embed(self, batch: Batch, curves: Sequence[LightCurve]) -> Array:
-        device, frozen, batches = self._opened(batch)
-        imagers = [batch.pipeline.component("imagers", name) for name in self.imagers]
-        canvas = Canvas(imagers, frozen.network.pretrained_cfg).to(device)
-
-        def embed(rows: slice) -> Tensor:
-            return frozen(canvas(devices.sent(sources(imagers, curves[rows]), device)), self.bands)
-
-        with devices.mixed_precision(device):
-            return batches.map(embed, len(curves))
+        host = batch.pipeline.classifier
+        device = host.device if isinstance(host, BackboneHost) else "auto"
+        embeddings = by_owner("embed", device, self.sight(batch, curves, np.arange(len(curves))))
+        if not np.isfinite(embeddings).all():
+            raise ValueError(
+                "the backbone gave numbers that are not finite, even in full precision"
+            )
+        return embeddings
 
 
 @dataclass(frozen=True)

@@ -2,40 +2,18 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lcplug_core import Array
-from lcplug_moe.training import Network
+from lcplug_moe.loop import Network
 
 # The paper's gate reads the first three statistics: the mean, the scatter and the second moment.
 GATE_STATISTICS = 3
-SPECTRUM_BANDS = 20
 TINY = 1e-12
 # Experts that never err in training would give the gate nothing to choose by.
 INPUT_DROPOUT = 0.45
 SMOOTHING = 0.02
 EXCLUDED = -1e4
-
-
-def summary(series: Array) -> Array:
-    """What the router sees of each row: statistics, and the log share of power in each band."""
-    series = series.astype(float)
-    mean = series.mean(axis=1)
-    centred, steps = series - mean[:, None], np.diff(series)
-    statistics = [mean, centred.std(axis=1), (series * series).mean(axis=1)]
-    for values in (centred, steps):
-        squares = values * values
-        variance = squares.mean(axis=1) + TINY
-        skew = (squares * values).mean(axis=1) / variance**1.5
-        kurtosis = (squares * squares).mean(axis=1) / variance**2
-        statistics += [np.arcsinh(skew), np.log(kurtosis + TINY)]
-    power = np.abs(np.fft.rfft(centred * np.hanning(series.shape[1]))) ** 2 + TINY
-    starts = np.unique(np.geomspace(1, power.shape[1], SPECTRUM_BANDS + 1)[:-1].astype(int))
-    shares = np.add.reduceat(power, starts, axis=1) / power.sum(axis=1, keepdims=True)
-    peak = power.max(axis=1) / power.sum(axis=1)
-    return np.column_stack([*statistics, peak, np.log(shares)]).astype(np.float32)
 
 
 class DualGate(nn.Module):

@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-import torch
 
 from lcplug_core import Array, Batch, Pipeline, State, UsageError, require_positive, unknown_name
-from lcplug_moe.devices import sent
-from lcplug_moe.gates import MixtureNetwork, best, summary
-from lcplug_moe.neural import Neural, Restored, require_same_backbone
+from lcplug_moe.experts import Cwt
+from lcplug_moe.neural import Neural, require_same_backbone, softmax
+from lcplug_moe.owner import Trained, trained
 from lcplug_moe.protocols import FrozenExpert, MaskingExpert
-from lcplug_moe.training import Network
+from lcplug_moe.summary import summary
 
 MOST_WIDTH = 2048
 # Spares memory, since a summary's workings are several times the size of its series.
@@ -64,14 +63,16 @@ class Mixture(Neural):
     def checksums(self, batch: Batch) -> list[int]:
         return [_checksum(step.component, batch) for step in batch.pipeline.steps["experts"]]
 
-    def network(self, pipeline: Pipeline, classes: int, sizes: Sequence[int], new: bool) -> Network:
+    def network(self, pipeline: Pipeline, classes: int, sizes: Sequence[int], new: bool) -> Any:
+        from lcplug_moe.gates import MixtureNetwork
+
         return MixtureNetwork(classes, sizes, self.width, self.top_k, self.entropy)
 
     def predict(self, state: State, batch: Batch) -> Array:
-        return self._answers(state, batch)[:, : int(state["classes"])]
+        return softmax(self._answers(state, batch)[:, : int(state["classes"])])
 
     def columns(self, state: State, batch: Batch) -> dict[str, Array]:
-        weights = self._answers(state, batch)[:, int(state["classes"]) :]
+        weights = self._answers(state, batch)[:, int(state["classes"]) :].astype(float)
         names = [f"w_{step.name}" for step in batch.pipeline.steps["experts"]]
         return dict(zip(names, weights.T, strict=True))
 
@@ -87,31 +88,25 @@ class Mixture(Neural):
         return np.isin(names, self.only_experts or names)
 
     def _answers(self, state: State, batch: Batch) -> Array:
-        """The probabilities of the classes, then the weights of the experts."""
-        ready = self.restored(state, batch.pipeline)
-        return batch.kept(ready.key, partial(self._routed, ready))
+        """The scores of the classes, then the weights of the experts."""
+        model = trained(self, batch.pipeline, state)
+        return batch.kept(model.key, partial(self._routed, model))
 
-    @torch.no_grad()
-    def _routed(self, ready: Restored, batch: Batch) -> Array:
-        network, device, experts = ready.network, ready.device, batch.pipeline.steps["experts"]
-        allowed = self._allowed(batch.pipeline)
-        summaries = sent(_summaries(batch), device)
-        if summaries.shape[1] != ready.scalers[0].size:
-            raise UsageError("the segments are not as long as in training: use even_segments")
-        summaries = ready.scalers[0](summaries)
-        routing = network.router(summaries).masked_fill(sent(~allowed, device), -torch.inf)
-        chosen = best(routing, min(self.top_k, int(allowed.sum())))
-        tokens = torch.zeros(len(batch), len(experts), self.width, device=device)
-        for number, wanted in enumerate(chosen.cpu().numpy().T):
-            if wanted.any():
-                step, rows = experts[number], np.flatnonzero(wanted)
-                found = _checksum(step.component, batch)
-                require_same_backbone(ready.state["checksums"][number], found)
-                embeddings = sent(_embeddings(batch.take(rows), step.name), device)
-                scaled = ready.scalers[1 + number](embeddings)
-                tokens[sent(rows, device), number] = network.encoders[number](scaled)
-        scores, weights = network(tokens, summaries, chosen)
-        return torch.cat([scores.double().softmax(dim=1), weights.double()], dim=1).cpu().numpy()
+    def _routed(self, model: Trained, batch: Batch) -> Array:
+        allowed, summaries = self._allowed(batch.pipeline), _summaries(batch)
+        chosen = model.ask("route", summaries, allowed, min(self.top_k, int(allowed.sum())))
+        sights, embeddings = {}, {}
+        for number, step in enumerate(batch.pipeline.steps["experts"]):
+            if not len(rows := np.flatnonzero(chosen[:, number])):
+                continue
+            own, expert = batch.take(rows), step.component
+            is_known = all(("experts", step.name) in segment.results for segment in own.segments)
+            if type(expert).embed is Cwt.embed and not is_known:
+                sights[number] = expert.sight(own, own.curves, rows)
+            else:
+                require_same_backbone(model.state["checksums"][number], _checksum(expert, batch))
+                embeddings[number] = _embeddings(own, step.name)
+        return model.ask("mix", summaries, chosen, sights, embeddings)
 
 
 def _summaries(batch: Batch) -> Array:

@@ -1,48 +1,16 @@
 """What the neural classifiers share: validation stars, the stored state, and predicting."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from lcplug_core import Array, Batch, Pipeline, State, UsageError
-from lcplug_moe import devices
 from lcplug_moe.augmentation import augmented
-from lcplug_moe.checkpoints import arrays_of, restore, under
-from lcplug_moe.scaling import Scaler
-from lcplug_moe.training import Network, Training, TrainingData, seeded
-
-CPU = torch.device("cpu")
-
-
-class Chain(Network):
-    """Layers in a row, from one input to the scores of the classes."""
-
-    def __init__(self, *layers: nn.Module) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(*layers)
-
-    def forward(self, given: Tensor) -> Tensor:
-        return self.layers(given)
-
-
-@dataclass(frozen=True, eq=False)
-class Restored:
-    """A trained network on its device. `key` names its results without keeping it alive."""
-
-    state: State
-    network: Any
-    scalers: Any
-    device: torch.device
-    batches: devices.BatchSize
-    key: object = field(default_factory=object)
-
-
-# The core hands over the same state with every chunk of curves.
-_latest: dict[Hashable, Restored] = {}
+from lcplug_moe.owner import trained
+from lcplug_moe.training import Training
 
 
 @dataclass(frozen=True)
@@ -64,7 +32,7 @@ class Neural(Training):
         """What the network learns from. Each table of vectors gets a `Scaler` if `scaled`."""
         raise NotImplementedError
 
-    def network(self, pipeline: Pipeline, classes: int, sizes: Sequence[int], new: bool) -> Network:
+    def network(self, pipeline: Pipeline, classes: int, sizes: Sequence[int], new: bool) -> Any:
         """The network for scaled inputs of these sizes. Unless it is `new`, it will be restored."""
         raise NotImplementedError
 
@@ -77,6 +45,8 @@ class Neural(Training):
         return []
 
     def fit(self, batch: Batch, targets: Array, weights: Array) -> State:
+        from lcplug_moe import devices, loop
+
         device, classes = devices.choose(self.device), int(targets.max()) + 1
         validating = validation_rows(batch.stars, targets, self.validation_share, self.seed)
         grown, sample_weight = batch, _balanced(targets, weights, ~validating)
@@ -84,22 +54,10 @@ class Neural(Training):
         if self.augment:
             grown, targets, sample_weight = augmented(batch, targets, sample_weight, self.seed)
             validation_weight = np.pad(validation_weight, (0, len(grown) - len(batch)))
-        inputs, scalers = [], []
-        with seeded(device, self.seed, 0):
-            for values in self.inputs(grown):
-                inputs.append(values.astype(np.float32, copy=False))
-                if self.scaled:
-                    scalers.append(Scaler(values.shape[1]))
-                    scalers[-1].learn(inputs[-1], sample_weight, self.seed)
-                    inputs[-1] = scalers[-1](torch.from_numpy(inputs[-1])).numpy()
-            network = self.network(batch.pipeline, classes, [s.size for s in scalers], new=True)
-        self.train(
-            network,
-            TrainingData(inputs, targets.astype(np.int64), sample_weight, validation_weight),
-            device,
-        )
-        whole = nn.ModuleDict({"network": network, "scalers": nn.ModuleList(scalers)})
-        state = {f"weights.{name}": array for name, array in arrays_of(whole).items()}
+        data = loop.TrainingData([], targets.astype(np.int64), sample_weight, validation_weight)
+        make = partial(self.network, batch.pipeline, classes, new=True)
+        arrays = loop.fitted(self, self.inputs(grown), self.scaled, make, data, device)
+        state = {f"weights.{name}": array for name, array in arrays.items()}
         state |= {"classes": np.array(classes), "checksums": np.array(self.checksums(batch), int)}
         held_out = np.full((len(batch), classes), np.nan)
         if validating.any():
@@ -107,46 +65,25 @@ class Neural(Training):
         return state | {"held_out": held_out}
 
     def predict(self, state: State, batch: Batch) -> Array:
-        return torch.from_numpy(self.coordinates(state, batch)).double().softmax(1).numpy()
+        return softmax(self.coordinates(state, batch))
 
     def coordinates(self, state: State, batch: Batch) -> Array:
         """The scores of the classes, in which an odd star lies far from the training stars."""
-        ready = self.restored(state, batch.pipeline)
+        model = trained(self, batch.pipeline, state)
 
         def scores(rest: Batch) -> Array:
             for stored, found in zip(state["checksums"], self.checksums(rest), strict=True):
                 require_same_backbone(stored, found)
             [values] = self.inputs(rest)
+            return model.ask("scores", values)
 
-            def forward(rows: slice) -> Tensor:
-                given = devices.sent(values[rows], ready.device).float()
-                given = ready.scalers[0](given) if self.scaled else given
-                with devices.mixed_precision(ready.device):
-                    return ready.network(given)
+        return batch.kept(model.key, scores)
 
-            return ready.batches.map(forward, len(rest))
 
-        return batch.kept(ready.key, scores)
-
-    def restored(self, state: State, pipeline: Pipeline) -> Restored:
-        device = devices.choose(self.device)
-        if (ready := _latest.get(key := (self, id(state), device))) is None:
-            weights = under("weights.", state)
-            try:
-                count = sum(name.endswith(".centre") for name in under("scalers.", weights))
-                scalers = [Scaler(len(weights[f"scalers.{n}.centre"])) for n in range(count)]
-                sizes = [scaler.size for scaler in scalers]
-                with seeded(CPU, 0):
-                    network = self.network(pipeline, int(state["classes"]), sizes, new=False)
-                whole = nn.ModuleDict({"network": network, "scalers": nn.ModuleList(scalers)})
-                restore(whole, weights)
-            except (IndexError, KeyError, RuntimeError, TypeError) as error:
-                raise UsageError("the model's weights do not fit its recipe") from error
-            whole.eval().requires_grad_(False).to(device)
-            batches = devices.BatchSize(devices.SEGMENTS_AT_ONCE[device.type])
-            _latest.clear()
-            ready = _latest[key] = Restored(state, network, scalers, device, batches)
-        return ready
+def softmax(scores: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        odds = np.exp(scores.astype(float) - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def require_same_backbone(stored: int, found: int) -> None:

@@ -1,6 +1,7 @@
-"""A sixth expert, on physical features. It uses nothing that an outside plugin could not."""
+"""An expert on physical features. It uses nothing that an outside plugin could not."""
 
 import logging
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 
@@ -17,13 +18,26 @@ class Physics:
     """
 
     def embed(self, batch: Batch) -> Array:
-        own = batch.pipeline
-        if not own.feature_names:
-            raise UsageError(f"pipeline '{own.name}' has no features for its physics expert")
-        uncut = Pipeline(own.name, own.steps | {"detrenders": []}, own.only)
-        wholes = [curve.uncut for curve in batch.curves]
-        measured = {whole: _measured(uncut, whole) for whole in dict.fromkeys(wholes)}
-        return np.array([measured[whole] for whole in wholes])
+        return uncut_features(batch)
+
+
+def uncut_features(batch: Batch) -> Array:
+    if not (own := batch.pipeline).feature_names:
+        raise UsageError(f"pipeline '{own.name}' has no features for its experts")
+    uncut = Pipeline(own.name, own.steps | {"detrenders": []}, own.only)
+
+    def compute(rest: Batch) -> Array:
+        return for_each_uncut(rest, lambda whole, _: _measured(uncut, whole))
+
+    return batch.kept("features of the uncut curve", compute)
+
+
+def for_each_uncut(batch: Batch, measure: Callable[[LightCurve, int], Array]) -> Array:
+    """A row for each segment. `measure` takes each uncut curve once, with one of its rows."""
+    wholes = [curve.uncut for curve in batch.curves]
+    row_of = {whole: row for row, whole in enumerate(wholes)}
+    measured = {whole: measure(whole, row) for whole, row in row_of.items()}
+    return np.array([measured[whole] for whole in wholes])
 
 
 def _measured(uncut: Pipeline, whole: LightCurve) -> Array:

@@ -1,10 +1,11 @@
 """What another plugin's components may offer the networks. All of it is optional."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from lcplug_core import Array, Batch, LightCurve
-from lcplug_moe.devices import DeviceName
+
+DeviceName = Literal["auto", "cpu", "cuda", "mps"]
 
 
 @runtime_checkable
@@ -14,6 +15,17 @@ class DeviceImager(Protocol):
     def series(self, curves: Sequence[LightCurve]) -> Array: ...
 
     def transform(self, series: Any) -> Any: ...
+
+
+@runtime_checkable
+class SharingImager(Protocol):
+    """Its `transform` is `finish` of `groundwork`, which imagers of one `groundwork_key` share."""
+
+    def groundwork_key(self) -> Hashable: ...
+
+    def groundwork(self, series: Any) -> Any: ...
+
+    def finish(self, groundwork: Any) -> Any: ...
 
 
 @runtime_checkable

@@ -1,17 +1,13 @@
-"""Transfer learning: one imager, and one of timm's networks with a new last layer."""
+"""Transfer learning: one imager, and a backbone with a new last layer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
-
-import torch
-from torch import nn
+from typing import Any, ClassVar
 
 from lcplug_core import Array, Batch, Pipeline, UsageError
-from lcplug_moe.backbones import SMALL_BACKBONE, Canvas, open_backbone, require_plain_name, sources
 from lcplug_moe.experts import Cwt
-from lcplug_moe.neural import Chain, Neural
-from lcplug_moe.training import Network
+from lcplug_moe.neural import Neural
+from lcplug_moe.sources import SMALL_BACKBONE, require_plain_name, sources
 
 
 @dataclass(frozen=True)
@@ -46,9 +42,14 @@ class Transfer(Neural):
     def checksums(self, batch: Batch) -> list[int]:
         return [self._expert(batch.pipeline).checksum(batch)] if self.frozen else []
 
-    def network(self, pipeline: Pipeline, classes: int, sizes: Sequence[int], new: bool) -> Network:
+    def network(self, pipeline: Pipeline, classes: int, sizes: Sequence[int], new: bool) -> Any:
+        import torch
+
+        from lcplug_moe.backbones import Canvas, open_backbone
+        from lcplug_moe.loop import Chain
+
         if self.frozen:
-            return Chain(nn.Linear(sizes[0], classes))
+            return Chain(torch.nn.Linear(sizes[0], classes))
         pretrained = self.pretrained and new
         backbone = open_backbone(self.backbone, pretrained, self.backbone_dir, num_classes=classes)
         canvas = Canvas([s.component for s in pipeline.steps["imagers"]], backbone.pretrained_cfg)

@@ -23,5 +23,6 @@ from .tabulation import Tabulation as Tabulation
 from .tabulation import in_memory as in_memory
 from .tabulation import writing as writing
 from .worker import Listener as Listener
+from .worker import in_main_process as in_main_process
 from .worker_pool import WorkerPool as WorkerPool
 from .worker_pool import WorkerSetup as WorkerSetup

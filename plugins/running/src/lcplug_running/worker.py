@@ -19,9 +19,10 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from logging.handlers import QueueHandler
+from pkgutil import resolve_name
 from queue import SimpleQueue
 from threading import Event, Lock, Thread, Timer
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NamedTuple, NoReturn
 
 import cloudpickle
 import psutil
@@ -46,6 +47,37 @@ class WorkerLost(LcplugError):
     """The worker died, or hung and was killed."""
 
 
+class Errand(NamedTuple):
+    """A function, as `module:name`, that a worker wants called in the process that started it."""
+
+    target: str
+    arguments: tuple[Any, ...]
+
+    def outcome(self) -> bytes:
+        try:
+            return cloudpickle.dumps((resolve_name(self.target)(*self.arguments), None))
+        except Exception as error:
+            return cloudpickle.dumps((None, _portable(error)))
+
+
+# In a worker, this holds the function that sends an errand and waits for its outcome.
+_couriers: list[Callable[[Errand], bytes]] = []
+
+
+def in_main_process(target: str, *arguments: Any) -> Any:
+    """Call `module:name` in the process that started this worker, or here if this is none.
+
+    It is for what a machine should hold once, such as a GPU. The call comes on a thread of its
+    own for each worker, and is not guarded against a crash or a hang.
+    """
+    if not _couriers:
+        return resolve_name(target)(*arguments)
+    value, error = pickle.loads(_couriers[0](Errand(target, arguments)))
+    if error is not None:
+        raise error
+    return value
+
+
 class Worker:
     """The parent's end. The first message is what to run, and each later one a call to it."""
 
@@ -65,6 +97,9 @@ class Worker:
             message = b""
             if isinstance(heard, Exception):
                 raise heard
+            if isinstance(heard, Errand):
+                message = heard.outcome()
+                continue
             if not isinstance(heard, logging.LogRecord):
                 answers.append(heard)
                 continue
@@ -126,7 +161,7 @@ def _send(message: bytes, pipe: IO[bytes]) -> None:
 
 def serve() -> NoReturn:
     """The worker's end."""
-    (calls, answers), lock = _private_pipes(), Lock()
+    (calls, answers), lock, one_errand = _private_pipes(), Lock(), Lock()
     if sys.platform == "linux":  # `listen` cannot run while a hung library holds Python's lock.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     # Python would spend a tenth of a second on numba's objects as they load.
@@ -146,6 +181,11 @@ def serve() -> NoReturn:
         with lock, suppress(BrokenPipeError):
             _send(message, answers)
 
+    def deliver(errand: Errand) -> bytes:
+        with one_errand:
+            say(errand)
+            return waiting.get()
+
     class Forward(QueueHandler):
         def enqueue(self, record: logging.LogRecord) -> None:
             say(record)
@@ -155,6 +195,7 @@ def serve() -> NoReturn:
     log.setLevel(logging.DEBUG)
     log.propagate = False
     Thread(target=listen, daemon=True).start()
+    _couriers.append(deliver)
     task = None
     while True:
         try:

@@ -6,6 +6,7 @@ from .evaluation import cross_validate as cross_validate
 from .evaluation import score as score
 from .example import Example as Example
 from .example import TrainingRows as TrainingRows
+from .example import assign_folds as assign_folds
 from .example import match_labels as match_labels
 from .example import prepare_for_training as prepare_for_training
 from .functions import adapt as adapt
