@@ -125,13 +125,13 @@ def feeding(setup: Setup) -> None:
 
 
 def peak_of_all_mb(*words: object) -> float:
-    """The greatest sum of the resident memory of a command and its workers."""
+    """The most memory that a command and its workers hold, with shared pages counted once."""
     peak = 0
     with psutil.Popen(list(map(str, words)), stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
             time.sleep(0.1)
     if process.returncode:
         raise RuntimeError(f"{words} failed")

@@ -21,6 +21,7 @@ DISTRIBUTION_OF = {
     "pywt": "pywavelets",
     "lazy_loader": "lazy-loader",
     "PIL": "pillow",
+    "huggingface_hub": "huggingface-hub",
 }
 
 

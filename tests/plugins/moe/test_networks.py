@@ -97,6 +97,7 @@ def test_with_no_network_it_says_how_to_give_a_folder(monkeypatch):
         raise OSError("no route to the hub")
 
     monkeypatch.setattr(timm.models._hub, "hf_hub_download", unreachable)
+    monkeypatch.setattr(backbones, "_cached", lambda name: None)
     with pytest.raises(UsageError, match=r"no route.*model\.backbone_dir=FOLDER"):
         backbones.open_backbone(SMALL, True, None)
 

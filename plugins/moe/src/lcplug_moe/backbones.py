@@ -30,6 +30,8 @@ def open_backbone(name: str, pretrained: bool, folder: str | None, **options: An
         if not (found := [place for place in places if place.is_file()]):
             raise UsageError(f"backbone_dir {folder} has no {WEIGHTS_FILE} for {name}")
         options["pretrained_cfg_overlay"] = {"file": str(found[0]), "custom_load": False}
+    elif pretrained and (cached := _cached(name)):
+        options["pretrained_cfg_overlay"] = {"file": cached, "custom_load": False}
     # timm warns of the head that we leave out, and the hub's client of each request.
     loggers = [logging.getLogger(library) for library in ("timm", "huggingface_hub")]
     levels = [logger.level for logger in loggers]
@@ -49,6 +51,19 @@ def open_backbone(name: str, pretrained: bool, folder: str | None, **options: An
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
+
+
+def _cached(name: str) -> str | None:
+    """Weights that were downloaded before, so that a run need not ask the hub about them."""
+    import timm
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        repository = timm.get_pretrained_cfg(name).hf_hub_id
+    except RuntimeError, AttributeError:  # An unknown tag, of which loading will tell.
+        return None
+    found = repository and try_to_load_from_cache(repository, WEIGHTS_FILE)
+    return found if isinstance(found, str) else None
 
 
 def checksum(network: nn.Module) -> int:

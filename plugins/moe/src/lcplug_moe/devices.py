@@ -1,5 +1,7 @@
 """Chooses the device and the precision, fits the batches to its memory, and knows its faults."""
 
+import atexit
+import gc
 import logging
 import re
 from collections.abc import Callable, Iterator
@@ -16,6 +18,9 @@ from torch import Tensor
 
 from lcplug_core import Array, UsageError
 from lcplug_moe.protocols import DeviceName
+
+# torch brings in Triton, which reports leaks if the command line skips its last collection.
+atexit.unregister(gc.freeze)
 
 CPU = torch.device("cpu")
 # A CPU is quickest on what fits its cache, and a GPU on what keeps it busy.

@@ -1,7 +1,5 @@
 """The one training loop: seeded, with progress, early stopping and checkpoints."""
 
-import atexit
-import gc
 import hashlib
 import logging
 import math
@@ -99,8 +97,6 @@ def fitted(
     device: torch.device,
 ) -> dict[str, Array]:
     """The weights of a network that `make` gives for the inputs' sizes, and of any scalers."""
-    # An optimiser imports Triton, which reports leaks if the command skips its last collection.
-    atexit.unregister(gc.freeze)
     inputs, scalers = [], []
     with seeded(device, settings.seed, 0):
         for values in tables:
