@@ -41,3 +41,18 @@ def test_two_positions_are_two_stars_and_a_moving_one_is_one():
     with pytest.raises(UnreadableError, match="several stars' positions"):
         read(columns | {"ra": np.resize([10.0, 10.5], 200)})
     assert len(read(columns | {"ra": np.linspace(10, 40, 200)})) == 1
+
+
+@pytest.mark.parametrize("column", ["comment", "field", "label"])
+@pytest.mark.parametrize("names", [("RR Lyr", "V1234 Cyg"), ("HD 1234", "TIC 77")])
+def test_stars_named_in_a_column_of_any_name_are_not_merged(column, names):
+    second = np.arange(len(TIME)) % 2
+    with pytest.raises(UnreadableError, match=f"'{column}' divides"):
+        read({"mjd": TIME, "mag": MAG + 3 * second, column: np.array(names)[second]})
+
+
+def test_vega_and_ab_magnitudes_come_to_one_level():
+    is_ab = np.arange(len(TIME)) % 2
+    systems = np.where(is_ab, "ab", "vega")
+    [curve] = read({"mjd": TIME, "mag": MAG + 0.9 * is_ab, "magsys": systems})
+    assert np.std(curve.value - MAG) < 0.05

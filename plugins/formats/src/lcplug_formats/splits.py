@@ -32,6 +32,11 @@ MEASURED = re.compile(
     r"|flare|outlier|mask|sector|quarter|campaign|night|season|year|month|orbit|cycle|weight"
     r"|^n(obs|um|pts|points|frames)?$|comment|remark|note|label|class"
 )
+# Such as RR Lyr, V1234 Cyg, HD 12345 or ZTF18abcdefg, which name a star in a column of any name.
+STAR_NAME = re.compile(
+    r"([A-Z]{1,2}|V\d{3,4})[ _]?[A-Z](?:[a-z]{2}|[A-Z][a-z]|[a-z][A-Z])"
+    r"|(HD|HIP|TIC|KIC|EPIC|TYC|NSV|WASP|TOI|SN|AT|Gaia DR\d)[ _-]?\d[\w-]*|ZTF\d\d[a-z]{7}"
+)
 PROBED_AT_ONCE = 16
 MOST_LEVELS = 12
 MOST_COMPARED = 8
@@ -54,7 +59,7 @@ def worth_reading(frame: Frame, others: Sequence[str]) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _may_divide(name: str) -> bool:
     is_measurement = is_error(name) or (kind_named(name) and not name.startswith("l_"))
-    return not is_measurement and not time_columns([name])
+    return bool(INSTRUMENT.fullmatch(key(name))) or not (is_measurement or time_columns([name]))
 
 
 def _is_label(column: Array) -> bool:
@@ -100,13 +105,16 @@ def separated(rows: Rows, points: Columns, kept: Array | slice, kind: ValueKind)
     if key(plan.options.band_column or "") == "none":
         return points
     for name in dict.fromkeys((*plan.instruments, *plan.extras)):
-        if name not in plan.instruments and MEASURED.search(key(name)):
+        is_measured = name not in plan.instruments and MEASURED.search(key(name))
+        if is_measured and not cells.is_text(rows[name]):
             continue
         words, codes = cells.coded(rows[name][kept])
         if not 1 < len(words) <= len(codes) / FEWEST_POINTS:
             continue
-        grouped = points | {"group": codes}
-        if name in plan.instruments or INSTRUMENT.fullmatch(key(name)):
+        grouped, are_stars = points | {"group": codes}, all(map(STAR_NAME.fullmatch, words))
+        if is_measured and not are_stars:
+            continue
+        if name in plan.instruments or (INSTRUMENT.fullmatch(key(name)) and not are_stars):
             points = points | {"value": _levelled(rows, name, grouped, kind)}
         elif _is_measure(words, grouped) or not (how := _how_divided(words, grouped)):
             continue
