@@ -1,5 +1,7 @@
 """A library of time-series features, their greedy selection and a Gaussian classifier."""
 
+from dataclasses import replace
+
 import lazy_loader
 
 from lcplug_core import Command, Component, hookimpl, require_api
@@ -17,7 +19,9 @@ def _component(name: str, target: str, summary: str, *needs: str, revision: int 
 
 @hookimpl
 def lcplug_detrenders() -> list[Component]:
-    return [_component("regrid", "regrid:Regrid", "bring to Kepler's cadence, and cut quarters")]
+    summary = "bring to Kepler's cadence, and cut quarters"
+    regrid = _component("regrid", "regrid:Regrid", summary, revision=2)
+    return [replace(regrid, earlier={1: "lcplug_comparative.earlier:Regrid1"})]
 
 
 @hookimpl

@@ -1,8 +1,9 @@
 """Brings any dense cadence to one grid, since the features count their lags in its steps."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 
@@ -71,8 +72,9 @@ class Regrid:
 
     step_days: float = KEPLER_STEP_DAYS
     longest_days: float = 100.0
+
     # Periods are measured on `whole`, where no later filter has taken the slow ones out.
-    keep_whole: bool = field(default=True, metadata={"before": False})
+    keep_whole: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         require_positive(self, "step_days", "longest_days")
