@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lcplug_core import Array, Batch, Pipeline, State, UsageError, require_positive, unknown_name
+from lcplug_core.numerics.odds import softmax
 from lcplug_moe.experts import Cwt
-from lcplug_moe.neural import Neural, require_same_backbone, softmax
+from lcplug_moe.neural import Neural, require_same_backbone
 from lcplug_moe.owner import Trained, trained
 from lcplug_moe.protocols import FrozenExpert, MaskingExpert
 from lcplug_moe.summary import summary
@@ -69,7 +70,7 @@ class Mixture(Neural):
         return MixtureNetwork(classes, sizes, self.width, self.top_k, self.entropy)
 
     def predict(self, state: State, batch: Batch) -> Array:
-        return softmax(self._answers(state, batch)[:, : int(state["classes"])])
+        return softmax(self._answers(state, batch)[:, : int(state["classes"])].astype(float))
 
     def columns(self, state: State, batch: Batch) -> dict[str, Array]:
         weights = self._answers(state, batch)[:, int(state["classes"]) :].astype(float)

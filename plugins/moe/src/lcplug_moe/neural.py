@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lcplug_core import Array, Batch, Pipeline, State, UsageError
+from lcplug_core.numerics.odds import softmax
 from lcplug_moe.augmentation import augmented
 from lcplug_moe.owner import trained
 from lcplug_moe.training import Training
@@ -65,7 +66,10 @@ class Neural(Training):
         return state | {"held_out": held_out}
 
     def predict(self, state: State, batch: Batch) -> Array:
-        return softmax(self.coordinates(state, batch))
+        scores = self.coordinates(state, batch).astype(float)
+        # An infinite score becomes NaN, of which the model makes an error.
+        with np.errstate(invalid="ignore"):
+            return softmax(scores)
 
     def coordinates(self, state: State, batch: Batch) -> Array:
         """The scores of the classes, in which an odd star lies far from the training stars."""
@@ -78,12 +82,6 @@ class Neural(Training):
             return model.ask("scores", values)
 
         return batch.kept(model.key, scores)
-
-
-def softmax(scores: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        odds = np.exp(scores.astype(float) - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def require_same_backbone(stored: int, found: int) -> None:
