@@ -51,6 +51,20 @@ def test_the_wavelet_transform_is_computed_once(model, stars, monkeypatch):
     assert sum(rows) == 2 * len(curves)
 
 
+def test_a_wavelet_imager_with_its_own_transform_is_not_bypassed():
+    class Upturned(Cwt):
+        def transform(self, series):
+            return -super().transform(series)
+
+    series = np.random.default_rng(0).random((1, 500), np.float32)
+    backbone = frozen.Backbone("resnet10t", False, None, True)
+    sights = [
+        frozen.Sight(backbone, (own(32),), 1, np.arange(1), series) for own in (Cwt, Upturned)
+    ]
+    found = frozen.Viewer(sights, devices.CPU)(slice(0, 1))
+    assert not torch.allclose(found[0], found[1], rtol=0.01)
+
+
 def spoil(monkeypatch, when):
     """Makes the backbone overflow on every image, whenever `when()` is true."""
     forward = frozen.Frozen.forward

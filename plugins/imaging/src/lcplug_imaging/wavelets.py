@@ -55,6 +55,9 @@ class Cwt(Square):
         return self.finish(self.groundwork(series))
 
     def groundwork_key(self) -> Hashable:
+        # A subclass that draws in its own way must not be bypassed.
+        if (type(self).transform, type(self).series) != (Cwt.transform, Cwt.series):
+            return None
         return Cwt(self.pixels, self.voices, self.octaves, self.gamma, self.time_bandwidth)
 
     def finish(self, moduli: Values) -> Values:

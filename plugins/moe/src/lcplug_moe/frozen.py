@@ -92,8 +92,9 @@ class Viewer:
         drawn = {}
         for number, part in parts.items():
             first, *others = part.imagers
-            if isinstance(first, SharingImager) and not others and part.sources.ndim == 2:
-                sharing[first.groundwork_key()][number] = part
+            key = first.groundwork_key() if isinstance(first, SharingImager) else None
+            if key is not None and not others and part.sources.ndim == 2:
+                sharing[key][number] = part
             else:
                 drawn[number] = self.canvases[number](devices.sent(part.sources, self.device))
         for group in sharing.values():

@@ -19,7 +19,10 @@ class DeviceImager(Protocol):
 
 @runtime_checkable
 class SharingImager(Protocol):
-    """Its `transform` is `finish` of `groundwork`, which imagers of one `groundwork_key` share."""
+    """Its `transform` is `finish` of `groundwork`, which imagers of one `groundwork_key` share.
+
+    With a key of `None`, its `transform` is called as any other's.
+    """
 
     def groundwork_key(self) -> Hashable: ...
 
