@@ -1,4 +1,4 @@
-"""A server on loopback that speaks MAST's documented protocol, and can be told to misbehave."""
+"""A server on loopback that answers astroquery as MAST does, and can be told to misbehave."""
 
 import io
 import json
@@ -10,11 +10,21 @@ from threading import Thread
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
+from astropy.coordinates import SkyCoord
 from astropy.io import fits
 
 from made import eclipsing, sampling
 
 SEARCH, LISTING, FILE = "Mast.Caom.Filtered", "Mast.Caom.Products", "file"
+NEARBY, TIC, RESOLVER = "Mast.Caom.Filtered.Position", "Mast.Catalogs.Tic.Cone", "resolver"
+COLUMNS = "columns"
+OBSERVATION_FIELDS = dict.fromkeys(("obsid", "target_name", "obs_collection"), "string")
+OBSERVATION_FIELDS |= {"provenance_name": "string", "sequence_number": "int"}
+OBSERVATION_FIELDS |= dict.fromkeys(("t_exptime", "s_ra", "s_dec"), "float")
+PRODUCT_FIELDS = dict.fromkeys(("obsID", "parent_obsid", "productFilename", "dataURI"), "string")
+PRODUCT_FIELDS |= {"description": "string", "size": "int"}
+TIC_FIELDS = {"ID": "string", "KIC": "int", "disposition": "string"}
+TIC_FIELDS |= dict.fromkeys(("ra", "dec", "pmRA", "pmDEC", "Tmag"), "float")
 WEB_PAGE = b"<!DOCTYPE html><html><body>Down for maintenance</body></html>"
 
 
@@ -46,6 +56,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.observations, self.products, self.files = [], [], {}
+        self.tic, self.simbad, self.places = [], {}, {}
         self.requests, self.faults = [], defaultdict(deque)
         self.page_rows, self.down = math.inf, False
         Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
@@ -53,11 +64,19 @@ class StandIn(ThreadingHTTPServer):
     def asked(self, what):
         return [detail for service, detail in self.requests if service == what]
 
+    def catalogue(self, number, place, name=None, **columns):
+        """A star of the TIC, which SIMBAD may know by name."""
+        self.tic.append({"ID": number, "ra": place[0], "dec": place[1]} | columns)
+        if name:
+            self.simbad[name.lower()] = place
+
     def observe(self, target, collection, provenance, seconds, sequence=None):
         obsid = 1000 + len(self.observations)
+        ra, dec = self.places.get(target, (0, 0))
         self.observations.append(
             {"obsid": obsid, "target_name": target, "obs_collection": collection}
             | {"provenance_name": provenance, "t_exptime": seconds, "sequence_number": sequence}
+            | {"s_ra": ra, "s_dec": dec}
         )
         return obsid
 
@@ -99,19 +118,50 @@ class StandIn(ThreadingHTTPServer):
         self.offer(obsid, f"{stem}-{ending}.fits", content or light_curve(f"TIC {number}", sector))
         self.offer(obsid, f"{stem}-s_tp.fits", b"pixels", "Target pixel files")
 
+    def table(self, service, params):
+        if service == LISTING:
+            obsids = params["obsid"].split(",")
+            return PRODUCT_FIELDS, [row for row in self.products if row["parent_obsid"] in obsids]
+        if service == TIC:
+            cone = params["ra"], params["dec"], params["radius"]
+            return TIC_FIELDS, [row for row in self.tic if within(row["ra"], row["dec"], *cone)]
+        [wanted] = params["filters"]
+        key, values = wanted["paramName"], wanted["values"]
+        if service == SEARCH:
+            # Looser than the archive, so that names which merely contain the target come too.
+            return OBSERVATION_FIELDS, [row for row in self.observations if values[0] in row[key]]
+        assert service == NEARBY
+        cone = [float(number) for number in params["position"].split(",")]
+        rows = [row for row in self.observations if row[key] in values]
+        return OBSERVATION_FIELDS, [row for row in rows if within(row["s_ra"], row["s_dec"], *cone)]
+
     def page(self, request):
         assert request["format"] == "json"
-        if request["service"] == SEARCH:
-            [wanted] = request["params"]["filters"]
-            # Looser than the archive, so that names which merely contain the target come too.
-            rows = [r for r in self.observations if wanted["values"][0] in r[wanted["paramName"]]]
-        else:
-            obsids = request["params"]["obsid"].split(",")
-            rows = [row for row in self.products if row["parent_obsid"] in obsids]
-        page, size = request["page"], min(request["pagesize"], self.page_rows)
-        paging = {"page": page, "pageSize": size, "pagesFiltered": math.ceil(len(rows) / size)}
-        data = rows[(page - 1) * size : page * size]
-        return {"status": "COMPLETE", "msg": "", "data": data, "paging": paging}
+        types, rows = self.table(request["service"], request["params"])
+        page, size = request["page"], request["pagesize"]
+        if request["service"] != LISTING:
+            size = min(size, self.page_rows)
+        return {
+            "status": "COMPLETE",
+            "fields": [{"name": name, "type": kind} for name, kind in types.items()],
+            "data": [dict.fromkeys(types) | row for row in rows[(page - 1) * size : page * size]],
+            "paging": {"page": page, "pagesFiltered": math.ceil(len(rows) / size)},
+        }
+
+    def resolved(self, name):
+        """NED comes first, and is several arcseconds off, as it can be for a star."""
+        if name.lower() not in self.simbad:
+            return []
+        ra, dec = self.simbad[name.lower()]
+        return [
+            {"searchString": name.lower(), "resolver": resolver, "ra": ra, "decl": dec + error}
+            for resolver, error in [("NED", 7 / 3600), ("SIMBAD", 0)]
+        ]
+
+
+def within(ra, dec, centre_ra, centre_dec, radius):
+    centre = SkyCoord(centre_ra, centre_dec, unit="deg")
+    return centre.separation(SkyCoord(ra, dec, unit="deg")).deg <= radius
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -119,8 +169,11 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        assert self.path == "/api/v0/invoke"
         form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        if self.path == "/portal/Mashup/Mashup.asmx/columnsconfig":
+            columns = {name: {"vot.datatype": "char"} for name in ("target_name", "obs_collection")}
+            return self.answer(COLUMNS, form["colConfigId"], json.dumps(columns).encode())
+        assert self.path == "/api/v0/invoke"
         request = json.loads(form["request"][0])
         target = request["params"].get("filters", [{"values": [None]}])[0]["values"][0]
         body = json.dumps(self.server.page(request)).encode()
@@ -128,9 +181,19 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url = urlsplit(self.path)
+        query = parse_qs(url.query)
+        if url.path == "/Santa-war/query":
+            [name] = query["name"]
+            found = {"resolvedCoordinate": self.server.resolved(name)}
+            return self.answer(RESOLVER, name, json.dumps(found).encode())
         assert url.path == "/api/v0.1/Download/file"
-        [uri] = parse_qs(url.query)["uri"]
+        [uri] = query["uri"]
         self.answer(FILE, uri, self.server.files[uri])
+
+    def do_HEAD(self):
+        [uri] = parse_qs(urlsplit(self.path).query)["uri"]
+        self.server.requests.append(("head", uri))
+        self.send(b"", headers={"Content-Length": len(self.server.files[uri])})
 
     def answer(self, service, detail, body, target=None):
         self.server.requests.append((service, detail))

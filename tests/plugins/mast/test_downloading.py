@@ -1,5 +1,6 @@
 """The command, names in place of paths, and the folder of files."""
 
+import csv
 import os
 import subprocess
 import sys
@@ -8,9 +9,10 @@ from pathlib import Path
 import pytest
 
 import lcplug
+from lcplug_mast.archive import Archive
 from lcplug_mast.downloads import download
 from made import DATA, needs_data
-from plugins.mast.stand_in import FILE, SEARCH, light_curve
+from plugins.mast.stand_in import FILE, RESOLVER, SEARCH, TIC, light_curve
 
 
 @pytest.fixture(autouse=True)
@@ -36,14 +38,17 @@ def test_spellings_of_one_star_are_one_download(cli, mast):
     outcome = cli("download", *names, "--quarter", "1-2,9")
     assert [row["window"] for row in outcome.rows] == ["1", "2"]
     assert mast.asked(SEARCH)[0]["params"]["filters"][0]["values"] == ["kplr001026032"]
-    assert len(mast.requests) == 4
+    assert (len(mast.asked(SEARCH)), len(mast.asked(FILE))) == (1, 2)
 
 
-@pytest.mark.parametrize("name", ["Kepler-10", "1026032", "KIC 1026032.0", "KIC 0", "TIC *", ""])
+@pytest.mark.parametrize(
+    "name",
+    ["1026032", "KIC 1026032.0", "KIC 0", "TIC *", "", "stars.txt", "a/b", "10 20", "25:00 +10:00"],
+)
 def test_what_is_no_name_gets_an_error_row_and_no_request(cli, mast, name):
     outcome = cli("download", name, "TIC 150428135")
     assert (outcome.status, [row["status"] for row in outcome.rows]) == (1, ["error", "ok"])
-    assert len(mast.asked(SEARCH)) == 1
+    assert (len(mast.asked(SEARCH)), mast.asked(RESOLVER), mast.asked(TIC)) == (1, [], [])
 
 
 @pytest.mark.parametrize(
@@ -109,10 +114,14 @@ def test_classify_takes_names_among_files(cli):
         "1026032",
         "a/KIC 1026032",
         "KIC 1026032/",
+        "RR Lyr",
+        "curves",
+        "291.3663 +42.7844",
     ],
 )
-def test_a_mistyped_path_is_no_request(cli, mast, path):
-    outcome = cli("inspect", path)
+@pytest.mark.parametrize("command", ["inspect", "classify"])
+def test_a_mistyped_path_is_no_request(cli, mast, command, path):
+    outcome = cli(command, path)
     assert (outcome.status, mast.requests) == (2, [])
     assert "no such file" in outcome.err
 
@@ -127,7 +136,44 @@ def test_reading_a_file_imports_no_http_library():
     code = "import sys, lcplug_core; lcplug_core.read('own.fits'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "lcplug_mast.loader" in modules
-    assert not {"requests", "urllib3"} & set(modules)
+    assert not {"astroquery", "requests", "urllib3"} & set(modules)
+
+
+WATCHED = """
+import sys
+from lcplug_core.cli import main
+
+def watch(event, details):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        if (details[1] if event == "socket.connect" else details[:2]) != {address}:
+            print("stray", details, file=sys.stderr)
+            raise AssertionError(details)
+
+sys.addaudithook(watch)
+main(sys.argv[1:])
+print(sorted({{"astroquery", "requests"}} & set(sys.modules)), file=sys.stderr)
+"""
+
+
+def test_a_fresh_process_prints_only_the_table_and_loads_astroquery_only_for_the_network(mast):
+    mast.catalogue(7, (10, 20), "AB And", KIC=1026032)
+    code = WATCHED.format(address=mast.server_address)
+    command = [sys.executable, "-c", code, "download", "AB And", "TIC 150428135"]
+    for note, loaded in [("downloaded", "['astroquery', 'requests']"), ("cached", "[]")]:
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert [row["note"] for row in csv.DictReader(done.stdout.splitlines())] == [note] * 4
+        summary, modules = done.stderr.splitlines()
+        assert (f"2 stars: 4 {note}" in summary, modules) == (True, loaded)
+
+
+@pytest.mark.parametrize(
+    "words", [("download", "RR Lyr"), ("download", "TIC 150428135"), ("inspect", "TIC 150428135")]
+)
+def test_the_address_off_makes_no_connection(cli, mast, monkeypatch, words):
+    monkeypatch.setenv("LCPLUG_MAST_ADDRESS", "off")
+    outcome = cli(*words)
+    assert (outcome.status, mast.requests) == (2, [])
+    assert "downloading is turned off" in outcome.err
 
 
 def test_a_second_run_asks_nothing(mast):
@@ -164,6 +210,17 @@ def test_offline_uses_what_is_there_and_asks_nothing(cli, mast):
     assert "offline, and nothing has been downloaded" in absent["note"]
 
 
+def test_the_layout_of_a_users_folder_stays_readable(mast):
+    folder = Path("old/TIC_42")
+    folder.mkdir(parents=True)
+    (folder / "a_lc.fits").write_bytes(light_curve("TIC 42"))
+    (folder / ".products.json").write_text(
+        '[{"file": "a_lc.fits", "uri": "mast:a", "provenance": "SPOC", "window": 1,'
+        ' "cadence_seconds": 120.0, "size_bytes": 0}]'
+    )
+    assert (download("TIC 42", folder="old")[0]["note"], mast.requests) == ("cached", [])
+
+
 def test_a_damaged_folder_is_mended(mast):
     file = Path(download("TIC 150428135")[0]["source"])
     file.write_bytes(file.read_bytes()[:9000])
@@ -173,13 +230,15 @@ def test_a_damaged_folder_is_mended(mast):
 
 
 def test_a_full_disk_leaves_no_part_of_a_file(mast, kept, monkeypatch):
-    def write_half(path, content):
+    def write_half(self, uri, path):
         path.write_text("SIMPLE  =")
+        tries.append(uri)
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+    tries = []
+    monkeypatch.setattr(Archive, "download", write_half)
     assert "No space left" in download("TIC 150428135")[0]["note"]
-    assert (kept(), len(mast.asked(FILE))) == ([], 1)
+    assert (kept(), len(tries)) == ([], 1)
 
 
 def test_the_cache_folder_of_the_environment_is_used(monkeypatch, tmp_path):

@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+import astroquery.mast
 import pytest
 
 from lcplug_mast import archive
 from lcplug_mast.downloads import download
 from plugins.mast.stand_in import (
+    COLUMNS,
     FILE,
     LISTING,
+    RESOLVER,
     SEARCH,
     hang_up,
     light_curve,
@@ -31,40 +34,53 @@ BAD_FILES = [
 ]
 
 
-def test_every_page_of_both_services_is_read(mast):
+def test_every_page_of_a_search_is_read(mast):
     for sector in range(1, 8):
         mast.tess(42, sector)
     mast.page_rows = 3
     assert list(download("TIC 42")["window"]) == [1, 2, 3, 4, 5, 6, 7]
     assert [request["page"] for request in mast.asked(SEARCH)] == [1, 2, 3]
-    assert [request["page"] for request in mast.asked(LISTING)] == [1, 2, 3, 4, 5]
 
 
-def test_many_observations_are_listed_in_batches(mast, monkeypatch):
-    monkeypatch.setattr(archive, "OBSERVATIONS_AT_ONCE", 2)
-    for sector in range(1, 6):
-        mast.tess(42, sector)
-    assert (len(download("TIC 42")), len(mast.asked(LISTING))) == (5, 3)
-
-
-def test_a_search_still_executing_is_sent_again_unchanged(mast, pauses):
+def test_a_search_still_executing_is_sent_again_unchanged(mast):
     mast.tess(42, 1)
     mast.faults[SEARCH] += [reply(status="EXECUTING", data=[])] * 3
     assert list(download("TIC 42")["status"]) == ["ok"]
     assert mast.asked(SEARCH) == [mast.asked(SEARCH)[0]] * 4
-    assert pauses == [0.5, 1, 2]
 
 
-def test_a_search_that_never_ends_is_given_up(mast):
-    mast.faults[SEARCH] += [reply(status="EXECUTING")] * 100
-    assert "still working on the search after 298 s" in download("TIC 42")[0]["note"]
+def test_a_search_that_never_ends_is_given_up(mast, monkeypatch):
+    monkeypatch.setattr(archive, "LONGEST_SEARCH_SECONDS", 0.5)
+    mast.faults[SEARCH] += [reply(status="EXECUTING")] * 100_000
+    assert "still working on the search after 0.5 s" in download("TIC 42")[0]["note"]
+
+
+@pytest.mark.parametrize("service", [RESOLVER, SEARCH, FILE])
+def test_a_silent_server_is_given_up(mast, service):
+    mast.catalogue(42, (10, 20), "AB And")
+    mast.tess(42, 1)
+    # The connection stays open, and nothing is sent.
+    mast.faults[service].append(lambda handler, body: None)
+    [row] = download("AB And", timeout_seconds=1, retries=0)
+    assert f"no answer from {mast.address}" in row["note"]
+
+
+def test_astroquery_is_left_as_the_user_had_it(mast, recwarn):
+    usual = astroquery.mast.utils._simple_request
+    download(["AB And", *(f"TIC {number}" for number in range(1, 20))])
+    assert astroquery.cache_conf.cache_active
+    assert astroquery.mast.utils._simple_request is usual
+    assert [warning for warning in recwarn if "no results" in str(warning.message)] == []
 
 
 @pytest.mark.parametrize(
     ("faults", "note"),
     [
         ([reply(status="ERROR", msg="the database is resting")], "the database is resting"),
-        ([reply(status="COMPLETE", data=[])], "no light curve under this name"),
+        (
+            [reply(status="COMPLETE", data=[], fields=[])],
+            "no light curve under this name",
+        ),
         ([reply(status="COMPLETE", data=[{"obsid": 1}])], "not as documented"),
         ([reply()], "not as documented"),
         ([status(403)], "403"),
@@ -83,7 +99,7 @@ def test_a_failed_search_costs_only_its_star(mast, faults, note):
     assert download("TIC 42")[0]["status"] == "ok"
 
 
-@pytest.mark.parametrize("service", [SEARCH, LISTING, FILE])
+@pytest.mark.parametrize("service", [COLUMNS, SEARCH, LISTING, FILE])
 def test_pauses_double(mast, pauses, service):
     mast.tess(42, 1)
     mast.faults[service] += [status(500), status(503), hang_up, status(429)]
@@ -102,7 +118,7 @@ def test_retry_after_is_kept(mast, pauses, header, pause):
 def test_a_wait_of_an_hour_is_reported_and_not_cut_short(mast, pauses):
     mast.faults[SEARCH].append(status(429, "3600"))
     assert "asks to wait 3600 s" in download("TIC 42")[0]["note"]
-    assert (pauses, len(mast.requests)) == ([], 1)
+    assert (pauses, len(mast.asked(SEARCH))) == ([], 1)
 
 
 @pytest.mark.parametrize(("fault", "note"), BAD_FILES)
@@ -141,7 +157,7 @@ def test_only_the_exact_target_of_the_right_mission_counts(mast):
     mast.tess(142, 1)
     mast.offer(mast.observe("42", "HST", "SPOC", 120, 1), "other_lc.fits", light_curve("TIC 42"))
     assert "no light curve under this name" in download("TIC 42")[0]["note"]
-    assert len(mast.requests) == 1
+    assert mast.asked(LISTING) == []
 
 
 @pytest.mark.parametrize("start", ["../../", "..\\..\\", "{folder}/"])

@@ -9,13 +9,15 @@ from pathlib import Path
 from lcplug_core import Registry, Run, UsageError
 from lcplug_mast import downloads
 from lcplug_mast.settings import Settings
+from lcplug_mast.sky import is_position
 from lcplug_mast.stars import CATALOGUES, MISSIONS
 from lcplug_tables import TABLE_SUFFIXES, Catalogue, deliver
 
 
 def download(parser: ArgumentParser) -> Run:
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help="a star, such as 'KIC 1026032' or 'TIC 150428135'")
+    what = "a star, such as 'KIC 1026032', 'RR Lyr' or '19:25:27.9 +42:47:04'"
+    add("names", nargs="*", metavar="NAME", help=what)
     add("--ids", metavar="FILE", help="a name on each line, or a table with an 'id' column")
     add("-o", "--output", dest="folder", help="gets a folder for each star (default: the cache)")
     add("--offline", action="store_const", const=True, help="use only what is already downloaded")
@@ -80,6 +82,6 @@ def _ids(file: str) -> list[str]:
         names = [name for line in lines if (name := line.partition("#")[0].strip(' \t"'))]
         if names and names[0].lower() == "id":
             return names[1:]
-        if not names or not re.search(r"(?i)\bid\b|[,;|]", names[0]):
+        if not names or is_position(names[0]) or not re.search(r"(?i)\bid\b|[,;|]", names[0]):
             return names
     return [name for name in Catalogue(path, keys=["id"]).texts("id") if name]

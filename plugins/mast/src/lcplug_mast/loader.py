@@ -24,7 +24,7 @@ class Mast(Settings):
         return is_plainly_a_star(name)
 
     def locate(self, name: str) -> list[Path | Unread]:
-        from lcplug_mast.downloads import Downloader
+        from lcplug_mast.downloader import Downloader
 
         return [
             Path(row["source"]) if row["status"] == "ok" else Unread(row["id"], row["note"])

@@ -4,14 +4,20 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lcplug_mast.settings import CADENCES_SECONDS, Settings
-from lcplug_mast.stars import Mission
+from lcplug_mast.stars import Mission, Star
+
+Record = dict[str, Any]
 
 # Light curves end in `lc.fits`, unlike pixel files and reports. No such name can leave a folder.
 FILE_NAME = re.compile(r"(?ai)[a-z0-9][\w.+-]{0,200}lc\.fits")
 # The archive gives exposure times, which fall short of the cadence.
 CADENCE_TOLERANCE = 0.22
+SECONDS_BY_ENDING = {"_slc.fits": 60.0, "fast-lc.fits": 20.0}
+# K2 numbers the halves of campaigns 9, 10 and 11 as 91, 92, 101 and so on.
+FIRST_HALF_CAMPAIGN = 91
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,35 @@ class Product:
     def __post_init__(self) -> None:
         if not FILE_NAME.fullmatch(self.file):
             raise ValueError(f"{self.file!r} is not the name of a light-curve file")
+
+
+def product_of(star: Star, file: Record, observations: dict[str, Record]) -> Product | None:
+    """The archive's row for a file, if it is a light curve of one of these observations."""
+    name = re.split(r"[/\\]", str(file["productFilename"]))[-1]
+    observation = observations.get(str(file.get("parent_obsid") or file["obsID"]))
+    if observation is None or not FILE_NAME.fullmatch(name):
+        return None
+    stated = (seconds for ending, seconds in SECONDS_BY_ENDING.items() if name.endswith(ending))
+    return Product(
+        name,
+        str(file["dataURI"]),
+        str(observation.get("provenance_name") or observation["obs_collection"]),
+        _window(star, file, observation),
+        next(stated, float(observation.get("t_exptime") or 0)),
+        int(file.get("size") or 0),
+    )
+
+
+def _window(star: Star, file: Record, observation: Record) -> int | None:
+    # One Kepler observation holds all the quarters, and only a file's description says which.
+    quarter = re.search(r"\bQ(\d+)$", str(file.get("description")))
+    if star.mission.window == "quarter" and quarter:
+        return int(quarter[1])
+    number = observation.get("sequence_number")
+    if number is None or (number := int(number)) < 0:
+        return None
+    is_half = star.mission.window == "campaign" and number >= FIRST_HALF_CAMPAIGN
+    return number // 10 if is_half else number
 
 
 def choose(products: Sequence[Product], mission: Mission, wanted: Settings) -> list[Product]:

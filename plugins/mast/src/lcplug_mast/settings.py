@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lcplug_core import require_positive, unknown_name
 from lcplug_mast.stars import MISSIONS
 
+MAST = "https://mast.stsci.edu"
 CADENCES_SECONDS = {"fast": (0, 45), "short": (45, 150), "long": (150, float("inf"))}
 
 

@@ -29,7 +29,7 @@ MISSIONS = {
     "tess": Mission("TESS", "TIC", "{}", "sector", _TESS_PRODUCTS, ""),
 }
 CATALOGUES = {mission.catalogue: mission for mission in MISSIONS.values()}
-_PREFIXES = CATALOGUES | {"KPLR": MISSIONS["kepler"], "KTWO": MISSIONS["k2"]}
+PREFIXES = CATALOGUES | {"KPLR": MISSIONS["kepler"], "KTWO": MISSIONS["k2"]}
 _NUMBER = r"0*([1-9]\d{0,11})"
 
 
@@ -41,12 +41,12 @@ class Star:
     @classmethod
     def named(cls, name: str, mission: str = "") -> Star:
         """The star of a name in any usual spelling. A bare number needs its `mission`."""
-        pattern = rf"(?ai)(?:({'|'.join(_PREFIXES)})[\s_-]*)?{_NUMBER}"
+        pattern = rf"(?ai)(?:({'|'.join(PREFIXES)})[\s_-]*)?{_NUMBER}"
         if (found := re.fullmatch(pattern, " ".join(name.split()))) is None:
             raise LcplugError("not a star's name: give KIC, EPIC or TIC and a number")
         if not (found[1] or mission):
             raise LcplugError("a bare number needs KIC, EPIC or TIC before it, or a mission")
-        return cls(_PREFIXES[found[1].upper()] if found[1] else MISSIONS[mission], int(found[2]))
+        return cls(PREFIXES[found[1].upper()] if found[1] else MISSIONS[mission], int(found[2]))
 
     def __str__(self) -> str:
         return f"{self.mission.catalogue} {self.number}"
@@ -55,6 +55,18 @@ class Star:
     def target(self) -> str:
         """The archive's name for it."""
         return self.mission.target_format.format(self.number)
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A mission's name for a star that was looked up. `doubt` says why it may be a neighbour's."""
+
+    id: str
+    doubt: str = ""
+
+    def __post_init__(self) -> None:
+        if not is_plainly_a_star(self.id):
+            raise ValueError(f"{self.id!r} is not a mission's name for a star")
 
 
 def is_plainly_a_star(text: str) -> bool:
