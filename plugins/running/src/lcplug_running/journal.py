@@ -7,6 +7,7 @@ From format 2, a tab and the line's CRC-32 follow each object.
 
 import json
 import logging
+import re
 import time
 import zlib
 from base64 import b64decode, b64encode
@@ -23,6 +24,7 @@ from lcplug_tables.writers import Columns, Kinds, joined
 
 FORMAT_VERSION = 2
 OPENING = b'{"lcplug_run":'
+CHECKSUM = re.compile(rb"\t[0-9a-f]{8}$")
 
 
 def packed(columns: Columns) -> dict[str, Any]:
@@ -58,16 +60,20 @@ class Journal:
         """The first line, unless the run was killed before it was written."""
         self._file.seek(0)
         line = self._file.readline(1 << 16).rstrip(b"\0")
-        if not line.endswith(b"\n") and line[: len(OPENING)] == OPENING[: len(line)]:
+        is_cut = not line.endswith(b"\n") and b'{"place":' not in line
+        if is_cut and line[: len(OPENING)] == OPENING[: len(line)]:
             return None
         with suppress(ValueError, TypeError, KeyError):
             self._format = json.loads(line.partition(b"\t")[0])["lcplug_run"]
+            # A changed digit must not pass for a later format.
+            heading = self._entry(line) if CHECKSUM.search(line) else None
             if self._format not in range(1, FORMAT_VERSION + 1):
                 raise UsageError(
                     f"{self._name} has format {self._format}; upgrade lcplug to resume it"
                 )
-            heading = self._entry(line)
-            return {name: heading[name] for name in ("began", "identity", "inputs")}
+            match heading or self._entry(line):
+                case {"began": float(), "identity": dict(), "inputs": [_, _]} as found:
+                    return {name: found[name] for name in ("began", "identity", "inputs")}
         raise UsageError(f"{self._name} is in the way: it is damaged, or no run of lcplug")
 
     def begin(self, identity: Mapping[str, str], inputs: tuple[int, str]) -> None:
@@ -83,9 +89,12 @@ class Journal:
         end = len(self._file.readline())
         try:
             while (line := self._file.readline()).endswith(b"\n"):
-                self._note(self._entry(line))
+                entry = self._entry(line)
+                if not CHECKSUM.search(line):
+                    self._require_shape(entry)
+                self._note(entry)
                 end += len(line)
-        except ValueError:
+        except ValueError, TypeError, KeyError, AttributeError:
             logging.getLogger("lcplug").warning(
                 "%s is damaged after %s curves; the rest are done again", self._name, self.curves
             )
@@ -109,6 +118,17 @@ class Journal:
         if (tab or self._format > 1) and checksum != b"%08x" % zlib.crc32(text):
             raise ValueError("the checksum differs")
         return json.loads(text)
+
+    def _require_shape(self, entry: Mapping[str, Any]) -> None:
+        """All that can be checked of a line of format 1, which has no checksum."""
+        for tables in entry["blocks"]:
+            for block, kinds in zip(map(_unpacked, tables), self.kinds, strict=True):
+                for name, cells in block.items():
+                    is_text = kinds.get(name) is str
+                    if cells.shape != block["status"].shape or is_text != (cells.dtype == object):
+                        raise ValueError(f"the cells of {name} are damaged")
+        if not all(type(count) is int for count in (*Position(*entry["place"]), entry["curves"])):
+            raise ValueError("the place is damaged")
 
     def _note(self, entry: Mapping[str, Any]) -> None:
         for tables in entry["blocks"]:
