@@ -17,6 +17,7 @@ NUMBER = re.compile(
 )
 BINARY = re.compile("[01]{0,32}")
 MOST_UNREADABLE = 0.1
+YES, NO = frozenset(("1", "true", "t", "yes", "y")), frozenset(("0", "false", "f", "no", "n"))
 _SPELLINGS = {"\u2212": "-", "\uff0e": ".", "d": "e", "D": "e"}
 _AS_PYTHON = {
     False: str.maketrans(_SPELLINGS),
@@ -97,7 +98,9 @@ def word(cell: object) -> str:
         return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
     if isinstance(cell, bytes):
         cell = cell.decode(errors="backslashreplace")
-    return "" if cell is None else " ".join(str(cell).replace("\u200b", "").split())
+    # Fixed-width exports pad with nulls, and web pages with spaces of no width.
+    text = "" if cell is None else str(cell).replace("\u200b", "").strip("\0")
+    return " ".join(text.split())
 
 
 def coded(column: Array) -> tuple[list[str], Array]:

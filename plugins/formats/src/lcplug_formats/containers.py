@@ -17,6 +17,7 @@ import numpy as np
 from lcplug_core import UnreadableError
 from lcplug_formats.cells import word
 from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
+from lcplug_formats.masks import settled
 from lcplug_formats.memory import fields_of, frame_of, plain
 from lcplug_formats.names import time_columns
 from lcplug_formats.text import open_text, text_frame
@@ -154,6 +155,7 @@ def _among_arrays(
     arrays: Mapping[str, Any], title: str, keywords: Mapping[str, Any]
 ) -> Iterator[Frame]:
     """Arrays are the columns of one table, or else each a table."""
+    arrays = settled(arrays)
     keywords = {**keywords, **{name: a[()] for name, a in arrays.items() if not a.ndim}}
     columns = {name: a for name, a in arrays.items() if a.ndim and not a.dtype.names}
     if times := time_columns(list(columns)):

@@ -17,7 +17,7 @@ from lcplug_core import (
 )
 from lcplug_core.numerics.robust import median
 from lcplug_core.numerics.sampling import is_continuous
-from lcplug_formats import cells, dates, differences, fillers, keywords, splits
+from lcplug_formats import cells, dates, differences, fillers, keywords, masks, splits
 from lcplug_formats.frame import FAULT, FAULTS, Columns, taken
 from lcplug_formats.products import Flag, Series
 from lcplug_formats.rows import Rows
@@ -31,8 +31,8 @@ SAME_STAR_DEG = 30 / 3600
 # Clocks at the Earth and at the barycentre drift apart by up to 17 minutes.
 CLOCKS_AGREE_DAYS = 0.02
 FAULT_NOTES = {
-    "malformed": "rows with the wrong number of cells were dropped",
-    "commented_out": "rows that start with # were dropped",
+    "malformed": "rows that are cut off or have the wrong number of cells were dropped",
+    "commented_out": "rows that start with a comment mark were dropped",
 }
 
 
@@ -128,6 +128,7 @@ def _points(rows: Rows, label: str, series: Series) -> tuple[Columns, ValueKind,
     rows.faults += [("limit", bad) for bad in splits.limits(rows, series.value)]
     rows.faults += [("quality", _fails(rows, flag)) for flag in series.flags]
     rows.faults += [("quality", bad) for bad in _fails_mission_mask(rows, times.days)]
+    rows.faults += [("quality", bad) for bad in masks.flagged(rows)]
     if plan.trend:
         trend = rows.numbers(plan.trend)
         value = value + trend - _level(trend)

@@ -13,7 +13,13 @@ from lcplug_core import UnreadableError
 from lcplug_formats.frame import BATCH_POINTS, Columns, Frame
 from lcplug_formats.headers import Header
 from lcplug_formats.memory import frame_of, plain
-from lcplug_formats.mission_fits import plain_frame
+from lcplug_formats.mission_fits import (
+    BLOCK_BYTES,
+    CARD_BYTES,
+    padded,
+    plain_frame,
+    require_few_fields,
+)
 
 
 def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
@@ -24,7 +30,11 @@ def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
         else:
             # An absolute path cannot be taken for a URL.
             fits = rustfits.FITS(path.absolute(), lenient=True)
-    resources.callback(fits.close)
+        resources.callback(fits.close)
+        yield from _frames(path, fits)
+
+
+def _frames(path: Path, fits: Any) -> Iterator[Frame]:
     primary = fits[0]
     # The class is asked, since asking a table would parse its columns, wanted or not.
     tables = [hdu for hdu in fits if hasattr(type(hdu), "colnames")]
@@ -33,9 +43,37 @@ def fits_frames(path: Path, resources: ExitStack) -> Iterator[Frame]:
         keywords = Header(primary.header, behind=own)
         is_first = hdu.index == 1 and not primary.has_data
         quick = plain_frame(path, hdu, own, keywords, batches) if is_first else None
+        if quick is None:
+            require_few_fields(own)
+            _require_room(path, own)
+        if is_first and len(fits) == 2:
+            _require_no_more_rows(path, own, keywords)
         yield quick or Frame(tuple(hdu.colnames), batches, hdu.nrows, hdu.units, keywords)
     if not tables:
         yield _image_frame(primary, any(hdu.has_data for hdu in fits))
+
+
+def _require_room(path: Path, header: Header) -> None:
+    """Memory is taken for the rows that the header states, before they are read."""
+    rows, width = header.get("NAXIS2"), header.get("NAXIS1")
+    if not (isinstance(rows, int) and isinstance(width, int)):
+        raise ValueError("its table's NAXIS1 or NAXIS2 is not a whole number")
+    if not 0 <= rows * max(width, 1) <= path.stat().st_size:
+        raise ValueError(f"it has no room for the {rows} rows that its header states")
+
+
+def _require_no_more_rows(path: Path, header: Header, primary: Header) -> None:
+    """A writer that is stopped leaves rows that its header does not yet count."""
+    rows, heap = header.get("NAXIS2"), header.get("PCOUNT")
+    sizes = [len(own.cards) * CARD_BYTES for own in (primary, header)]
+    sizes.append(rows * header.get("NAXIS1") + (heap if isinstance(heap, int) else 0))
+    end = sum(map(padded, sizes))
+    if path.stat().st_size >= end + BLOCK_BYTES:
+        with open(path, "rb") as file:
+            file.seek(end)
+            rest = file.read(BLOCK_BYTES)
+        if rest.strip(b"\0 ") and not rest.startswith(b"XTENSION"):
+            raise ValueError(f"it has data beyond the {rows} rows that its header states")
 
 
 def _batches(hdu: Any, names: Sequence[str]) -> Iterator[Columns]:

@@ -12,9 +12,20 @@ from lcplug_formats.companions import refuse_companion_table
 from lcplug_formats.dates import CLOCK, DATE
 from lcplug_formats.frame import numbered
 from lcplug_formats.headerless import known_names
-from lcplug_formats.names import BRACKETED, PER_DAY, has_column, is_familiar, key, time_columns
+from lcplug_formats.names import (
+    BRACKETED,
+    PER_DAY,
+    has_column,
+    is_familiar,
+    key,
+    time_columns,
+    value_columns,
+)
 
-COMMENT_MARKS = ("#", "%", "!", "//", '"#')
+# A spreadsheet's errors are cells. It puts comments in quotation marks, with no number after them.
+COMMENT_MARK = re.compile(
+    r'#(?!N/A\b|NAME\?|(?:NUM|DIV/0|VALUE|REF|NULL)!)|[%!]|//|"#(?!(?:[^"\n]|"")*+".*\d)'
+)
 # A line of only these is empty, or a rule drawn across the table.
 FILLER = ' \t\n,;|"-=+:\x1a'
 SPACES = " "
@@ -65,7 +76,7 @@ def is_content(line: str) -> bool:
     if line[:1].isdigit():
         return True
     stripped = line.lstrip()
-    return not stripped.startswith(COMMENT_MARKS) and bool(stripped.strip(FILLER))
+    return not COMMENT_MARK.match(stripped) and bool(stripped.strip(FILLER))
 
 
 def plain_layout(lines: Sequence[str]) -> Layout | None:
@@ -78,9 +89,8 @@ def plain_layout(lines: Sequence[str]) -> Layout | None:
     is_plain = all(len(row) == len(names) for row in rows) and all(map(_DIGITS.fullmatch, times))
     if not is_plain or not all(map(_PLAIN_LINE.fullmatch, lines[1:])):
         return None
-    shortest = len(names) - (
-        len(names) > 2 and 2 * sum(_is_number(r[-1]) for r in rows) <= len(rows)
-    )
+    is_last_numeric = 2 * sum(is_number(row[-1]) for row in rows) > len(rows)
+    shortest = len(names) - (not is_last_numeric and _may_end_early(names))
     return Layout(",", names, 1, shortest, lines[0], {}, {}, False, rows)
 
 
@@ -106,7 +116,7 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     rows = [row for row in split_rows(sample, separator) if _is_data(row)]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     rows = [row for row in rows if len(row) == width]
-    numeric = [n for n in range(width) if 2 * sum(_is_number(row[n]) for row in rows) > len(rows)]
+    numeric = [n for n in range(width) if 2 * sum(is_number(row[n]) for row in rows) > len(rows)]
     filled = max((len(_trimmed(row)) for row in rows), default=0)
     start = next(
         (
@@ -130,6 +140,7 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     else:
         known = known_names(rows, keywords)
         names = _listed_names(remarks, filled) or [*known, *numbered(filled)[len(known) :]]
+        start = _above_faulty_rows(lines, start, separator, width)
         # pandas heads unnamed columns with their numbers.
         start += [line.strip() for line in lines[start : start + 1]] == [
             separator.join(map(str, range(filled)))
@@ -138,12 +149,14 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     marks = Counter(max(".,", key=cell.rfind) for cell in measured if _has_decimal_mark(cell))
     if separator == "," and place is None and filled > 3 and not marks:
         raise UnreadableError("commas seem to be both separator and decimal mark; use semicolons")
+    # A strange first name, where every row is a cell short, may head no column.
+    is_shifted = 0 in numeric and len(names) > width and not is_familiar(names[0])
+    may_end_early = _may_end_early(tuple(names)) and not (is_shifted and is_familiar(names[-1]))
     layout = Layout(
         separator,
         tuple(names),
         start,
-        # A last column of remarks is often left off.
-        len(names) - (len(names) > 2 and len(names) - 1 not in numeric),
+        len(names) - (len(names) - 1 not in numeric and may_end_early),
         "" if place is None else lines[place],
         dict(zip(names, units, strict=False)),
         keywords,
@@ -152,6 +165,26 @@ def find_layout(lines: Sequence[str], expected: Sequence[str]) -> Layout:
     )
     padded = (row + [""] * len(names) for row in layout.rows(sample) if _is_data(row))
     return replace(layout, sample=[row[: len(names)] for row in padded])
+
+
+@lru_cache(maxsize=64)
+def _may_end_early(names: tuple[str, ...]) -> bool:
+    """A last column of remarks is often left off, but a row with no time or value has shifted."""
+    return len(names) > 2 and names[-1] not in (*time_columns(names)[:1], *value_columns(names)[:1])
+
+
+def _above_faulty_rows(lines: Sequence[str], start: int, separator: str, width: int) -> int:
+    """With no header, first rows that are faulty must not pass for titles, and go uncounted."""
+    first = split_rows([lines[start]], separator)[0][0].strip() if lines[start:] else ""
+    for number in reversed(range(start)):
+        cells = split_rows([lines[number].lstrip("#%!/ ")], separator)[0] or [""]
+        cell = cells[0].strip()
+        is_alike = _has_decimal_mark(cell) and len(first) > 2 and cell[:2] == first[:2]
+        if is_alike and (is_content(lines[number]) or len(cells) == width):
+            start = number
+        elif is_content(lines[number]):
+            break
+    return start
 
 
 def _has_decimal_mark(cell: str) -> bool:
@@ -166,7 +199,7 @@ def _wordy(names: Sequence[str]) -> int | None:
 
 # Each separator that is tried asks about the same cells.
 @lru_cache(1024)
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return any(form.fullmatch(cell.strip()) for form in (NUMBER, DATE, CLOCK))
 
 
@@ -175,17 +208,17 @@ def _is_empty(cell: str) -> bool:
 
 
 def _is_data(row: Sequence[str]) -> bool:
-    return len(row) > 1 and any(map(_is_number, row))
+    return len(row) > 1 and any(map(is_number, row))
 
 
 def _fits(row: Sequence[str], numeric: Sequence[int], width: int) -> bool:
     measured = [row[number] for number in numeric if number < len(row)]
-    found = [cell for cell in measured if _is_number(cell)]
+    found = [cell for cell in measured if is_number(cell)]
     if len(measured) < len(numeric) or not found:
         return False
     # A row with one damaged cell is data to be refused, not a title to be passed over.
     is_damaged = len(row) == width and len(found) >= len(measured) - 1 and "." in "".join(found)
-    return is_damaged or all(_is_number(cell) or _is_empty(cell) for cell in measured)
+    return is_damaged or all(is_number(cell) or _is_empty(cell) for cell in measured)
 
 
 def _trimmed(row: Sequence[str]) -> list[str]:
@@ -199,7 +232,7 @@ def _separator(sample: Sequence[str]) -> str:
     def digits(separator: str) -> int:
         """How much of the sample becomes numbers, if most rows have some."""
         rows = [row for row in split_rows(sample, separator) if _is_data(row)]
-        found = sum(sum(map(str.isdigit, c)) for row in rows for c in row if _is_number(c))
+        found = sum(sum(map(str.isdigit, c)) for row in rows for c in row if is_number(c))
         return found if 2 * len(rows) >= len(sample) else 0
 
     unquoted = [QUOTED.sub("", line) for line in sample]
@@ -226,7 +259,7 @@ class _Header:
         found = []
         for place, line in enumerate(self.above):
             names = self._names(line)
-            is_wordy = not any(map(_is_number, names)) or self._is_full_header(line, names)
+            is_wordy = not any(map(is_number, names)) or self._is_full_header(line, names)
             if sum(map(bool, names)) > 1 and is_wordy:
                 found.append((self._merit(line, names), place, names))
         merit, place, names = max(found, default=(0, 0, []))
@@ -242,6 +275,12 @@ class _Header:
         return place, names, units
 
     def _names(self, line: str) -> list[str]:
+        names = self._cells(line)
+        # An indent, or a mark such as `*` before the names, heads no column.
+        is_marked = len(names) == self.widths.stop > 1 and not re.search(r"\w", names[0])
+        return names[1:] if is_marked else names
+
+    def _cells(self, line: str) -> list[str]:
         text = line if is_content(line) else line.lstrip(" ").lstrip("#%!/")
         if self.separator != SPACES and self.separator in text:
             return [name.strip("# ") for name in _trimmed(split_rows([text], self.separator)[0])]

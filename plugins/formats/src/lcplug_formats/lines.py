@@ -8,10 +8,14 @@ from functools import cache
 from itertools import islice
 from typing import BinaryIO
 
+from lcplug_core import split_rows
 from lcplug_formats.cells import NUMBER
 
 MOST_LINES_OF_A_CELL = 100
+TAIL_BYTES = 4000
+FEWEST_COMPARED = 10
 SEPARATOR = re.compile(r"[,;\t|]")
+HOLE = re.compile(r"(?<=[\d.])\0{2,}(?=[\d.])")
 QUOTED_CELL = re.compile(r'(?m)(?:^|(?<=[,;\t|])) *"[^"]*+(?:""[^"]*+)*+"(?=[,;\t|]|$)')
 
 
@@ -42,6 +46,26 @@ def skip_lines(stream: BinaryIO, count: int) -> None:
         count = max(count - len(own), 0)
 
 
+def without_cut_number(block: bytes, separator: str) -> bytes:
+    """A download may stop inside a number. Its row becomes one cell, which counts as malformed."""
+    if block.endswith((b"\n", b"\r")) or not (lines := block[-TAIL_BYTES:].splitlines()[1:]):
+        return block
+    *others, last = split_rows([line.decode(errors="replace") for line in lines], separator)
+    if not last or not (own := _shape(last[-1])):
+        return block
+    above = (row[len(last) - 1].strip() for row in others if len(row) >= len(last))
+    shapes = [_shape(cell) for cell in above if NUMBER.fullmatch(cell)]
+    # After a decimal mark, only the loss of an exponent changes a number's size.
+    lost = "e" if re.search("[.,]", last[-1]) else ""
+    is_cut = all(shape != own and shape.startswith(own) and lost in shape for shape in shapes)
+    return block[: -len(lines[-1])] + b"0" if is_cut and len(shapes) >= FEWEST_COMPARED else block
+
+
+def _shape(number: str) -> str:
+    """`-12.5E+03` is `00e+00`."""
+    return re.sub(r"\d", "0", re.sub(r"^[+-]|[.,]\d*", "", number.strip().lower()))
+
+
 def unwrapped(text: str) -> str:
     """With each row on the last of its lines, and the others empty, so that numbers are kept."""
 
@@ -59,13 +83,17 @@ def unwrapped(text: str) -> str:
         if "\n" not in cell[0]:
             return cell[0]
         start, stop = text.rfind("\n", 0, cell.start()) + 1, text.find("\n", cell.end())
-        rows = map(SEPARATOR.split, text[start : len(text) if stop < 0 else stop].split("\n"))
-        # Stray marks, such as dittos, have whole rows between them.
-        if all(len(row) == usual_width() and any(map(NUMBER.fullmatch, row)) for row in rows):
+        rows = [*map(SEPARATOR.split, text[start : len(text) if stop < 0 else stop].split("\n"))]
+        # Stray marks, such as dittos, have whole rows between them, with numbers in one column.
+        if all(len(row) == usual_width() for row in rows) and any(
+            all(map(NUMBER.fullmatch, column)) for column in zip(*rows, strict=True)
+        ):
             return cell[0]
         return cell[0].replace("\n", "\0")
 
-    text = text.replace("\0", "")  # Fixed-width exports pad with it.
+    if "\0" in text:
+        # Fixed-width exports pad with nulls, but those inside a number stand for lost bytes.
+        text = HOLE.sub("\ufffd", text).replace("\0", "")
     if '"' not in text or "\0" not in (joined := QUOTED_CELL.sub(on_one_line, text)):
         return text
     return "\n".join("\n" * row.count("\0") + row.replace("\0", " ") for row in joined.split("\n"))

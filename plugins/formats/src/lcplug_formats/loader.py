@@ -15,6 +15,7 @@ from lcplug_formats.curves import curve_of
 from lcplug_formats.files import open_frames
 from lcplug_formats.frame import Frame, numbered
 from lcplug_formats.memory import frame_of, is_table
+from lcplug_formats.names import time_columns, value_columns
 from lcplug_formats.nested import views
 from lcplug_formats.parquet import parquet_frame
 from lcplug_formats.parts import parts_of
@@ -81,7 +82,7 @@ class Tables:
     def parts(self, path: Path, options: ReadOptions) -> list[tuple[range, int]]:
         """Only Parquet can be read from the middle."""
         with suppress(UnreadableError), ExitStack() as resources:
-            [table] = self._chosen([parquet_frame(path, resources)], options)
+            table = self._explained(parquet_frame(path, resources), options)
             return parts_of(table.frame, table.plan)
         return []
 
@@ -104,38 +105,46 @@ class Tables:
                 refusals.append(refusal)
         raise refusals[0]
 
-    def _chosen(self, frames: Iterable[Frame], options: ReadOptions) -> Iterator[_Table]:
+    def _chosen(self, frames: Iterable[Frame], options: ReadOptions) -> Iterator[_Table | Unread]:
         """Every table that has a title, as sheets do. Of others, a known product or the first."""
-        untitled, refusals, has_titled = [], [], False
+        untitled, refusals, unread, has_titled = [], [], [], False
         for frame in frames:
             try:
                 table = self._explained(frame, options)
             except UnreadableError as refusal:
                 refusals.append(refusal)
+                if frame.title and time_columns(frame.names) and value_columns(frame.names):
+                    unread.append(Unread(frame.title, str(refusal)))
                 continue
             if frame.title:
                 has_titled = True
                 yield table
-            elif table.product != GENERAL:
+            elif table.plan.product.survey in keywords.MISSIONS:
+                # A mission's other tables hold the same star in other apertures or stages.
                 yield table
                 return
             else:
                 untitled.append(table)
         if untitled:
-            others = [f"only the first of {len(untitled)} tables was read"] if untitled[1:] else []
-            yield untitled[0]._replace(notes=tuple(others))
+            alike = [table for table in untitled if table.product != GENERAL] or untitled
+            others = [f"only the first of {len(alike)} tables was read"] if alike[1:] else []
+            yield alike[0]._replace(notes=tuple(others))
         elif not has_titled:
             raise refusals[0] if refusals else NoTimesError("it holds no table")
+        yield from unread
 
     def _curves(
         self, frames: Iterable[Frame], options: ReadOptions, stem: str
     ) -> Iterator[LightCurve | Unread]:
         tables = self._chosen(frames, options)
         start = list(islice(tables, 2))
-        if len(start) == 1:
+        if len(start) == 1 and isinstance(start[0], _Table):
             yield from _stars_of(start[0], stem, "")
             return
         for table in chain(start, tables):
+            if isinstance(table, Unread):
+                yield Unread(f"{stem}:{table.id}", table.reason)
+                continue
             name = f"{stem}:{table.frame.title}"
             try:
                 yield from _stars_of(table, name, name)

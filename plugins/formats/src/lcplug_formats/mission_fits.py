@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcplug_formats.frame import Columns, Frame
+from lcplug_formats.frame import Columns, Frame, Keywords
 from lcplug_formats.headers import Header
 
 BLOCK_BYTES, CARD_BYTES = 2880, 80
 MOST_BYTES = 16_000_000
 MOST_LAYOUTS = 256
+MOST_FIELDS = 999
 CONVERTING = ("TSCAL", "TZERO", "TNULL", "TDIM")
 DESCRIBING = {
     "XTENS",
@@ -57,16 +58,17 @@ def plain_frame(
         if len(_layouts) >= MOST_LAYOUTS:
             _layouts.clear()
         _layouts[described] = _layout(table, described)
-    if (layout := _layouts.get(described)) is None or rows * layout.row.itemsize > MOST_BYTES:
+    layout = _layouts.get(described)
+    if layout is None or type(rows) is not int or not 0 <= rows * layout.row.itemsize <= MOST_BYTES:
         return None
-    start = _padded(len(keywords.cards))
+    start = padded(CARD_BYTES * len(keywords.cards))
     last_card, size = start + CARD_BYTES * (len(cards) - 1), rows * layout.row.itemsize
 
     def batches(names: Sequence[str]) -> Iterator[Columns]:
         with open(path, "rb", buffering=0) as file:
             file.seek(last_card)
             is_in_place = file.read(4) == b"END "
-            file.seek(start + _padded(len(cards)))
+            file.seek(start + padded(CARD_BYTES * len(cards)))
             stored = file.read(size)
         if not is_in_place or len(stored) < size:
             yield from usual(names)
@@ -77,12 +79,19 @@ def plain_frame(
     return Frame(layout.names, batches, rows, layout.units, keywords)
 
 
-def _padded(cards: int) -> int:
-    return BLOCK_BYTES * math.ceil(cards * CARD_BYTES / BLOCK_BYTES)
+def padded(size: int) -> int:
+    return BLOCK_BYTES * math.ceil(size / BLOCK_BYTES)
+
+
+def require_few_fields(header: Keywords) -> None:
+    """rustfits takes memory for as many columns as are stated, and ends the process if it fails."""
+    if (fields := header.get("TFIELDS")) not in range(MOST_FIELDS + 1):
+        raise ValueError(f"its table's TFIELDS is {fields}, not from 0 to {MOST_FIELDS}")
 
 
 def _layout(table: Any, described: Sequence[str]) -> Layout | None:
-    row, header = table.dtype, table.header
+    require_few_fields(header := table.header)
+    row = table.dtype
     is_plain = (
         header.get("XTENSION") == "BINTABLE"
         and not any(card.startswith(CONVERTING) for card in described)

@@ -10,7 +10,9 @@ from lcplug_core import Array, UnreadableError, ValueKind
 from lcplug_core.numerics.offsets import FEWEST_POINTS, levelling, offset
 from lcplug_core.numerics.robust import median, robust_sigma
 from lcplug_formats import cells, dates
+from lcplug_formats.cells import NO, YES
 from lcplug_formats.frame import Columns, Frame, taken
+from lcplug_formats.masks import is_mask
 from lcplug_formats.names import PASSBAND, is_error, key, kind_named, time_columns
 from lcplug_formats.rows import Rows
 
@@ -21,7 +23,6 @@ IS_DETECTION = re.compile(r"(is)?detect(ed|ion)|(is)?det")
 LIMIT_WORDS = frozenset(
     ("<", ">", "<=", ">=", "\u2264", "\u2265", "limit", "upper", "upperlim", "upper limit", "ul")
 ) | {"not seen", "not detected", "undetected", "fainter than", "non-detection", "nondetection"}
-YES, NO = frozenset(("1", "true", "t", "yes", "y")), frozenset(("0", "false", "f", "no", "n"))
 INSTRUMENT = re.compile(
     r"tel(escope)?(id|name)?|obs(erver|ervatory|code)(id|name|code)?|cam(era)?(id)?|site"
     r"|inst(r|rument)?(id)?|detector|ccd(id)?|chip|field(id)?|survey|station|facility|magsys"
@@ -59,7 +60,8 @@ def worth_reading(frame: Frame, others: Sequence[str]) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _may_divide(name: str) -> bool:
     is_measurement = is_error(name) or (kind_named(name) and not name.startswith("l_"))
-    return bool(INSTRUMENT.fullmatch(key(name))) or not (is_measurement or time_columns([name]))
+    is_known = bool(INSTRUMENT.fullmatch(key(name))) or is_mask(name)
+    return is_known or not (is_measurement or time_columns([name]))
 
 
 def _is_label(column: Array) -> bool:

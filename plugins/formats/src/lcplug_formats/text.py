@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, pairwise
@@ -12,18 +13,18 @@ from typing import Any, TextIO
 import numpy as np
 
 from lcplug_core import MAX_POINTS, Array, UnreadableError
-from lcplug_formats.cells import NUMBER
 from lcplug_formats.frame import FAULT, Columns, Frame, concatenated, numbered
 from lcplug_formats.layout import (
-    COMMENT_MARKS,
+    COMMENT_MARK,
     FILLER,
     SPACES,
     Layout,
     find_layout,
     is_content,
+    is_number,
     plain_layout,
 )
-from lcplug_formats.lines import blocks, skip_lines, unwrapped
+from lcplug_formats.lines import blocks, skip_lines, unwrapped, without_cut_number
 
 HEAD_LINES = 10_000
 HEAD_ROWS = 200
@@ -40,7 +41,7 @@ MALFORMED, COMMENTED_OUT = 1, 2
 # The lines for which `is_content` is false, each with the line end before it.
 _NOT_CONTENT = re.compile(
     r"\n(?!\d)[^\S\n]*(?:(?:{}).*|[{}]*)(?=\n)".format(
-        "|".join(map(re.escape, COMMENT_MARKS)), re.escape(FILLER.replace("\n", ""))
+        COMMENT_MARK.pattern, re.escape(FILLER.replace("\n", ""))
     )
 )
 _SEVERAL_PARTS = re.compile(r"\d[-/: ]\d")
@@ -54,13 +55,10 @@ def open_text(path: Path) -> TextIO:
 
 
 def text_frame(path: Path, expected: Sequence[str]) -> Frame:
-    try:
-        with open_text(path) as stream:
-            lines = _lines(stream)
-            head = list(islice(lines, PLAIN_HEAD_LINES))
-            layout = plain_layout(head) or find_layout(_whole_head(head, lines), expected)
-    except csv.Error as error:
-        raise UnreadableError(f"it is not a text table: {error}") from error
+    with _splitting(), open_text(path) as stream:
+        lines = _lines(stream)
+        head = list(islice(lines, PLAIN_HEAD_LINES))
+        layout = plain_layout(head) or find_layout(_whole_head(head, lines), expected)
     return Frame(
         layout.names,
         _Batches(path, layout),
@@ -71,6 +69,14 @@ def text_frame(path: Path, expected: Sequence[str]) -> Frame:
         layout.decimal_comma,
         sample=layout.sample,
     )
+
+
+@contextmanager
+def _splitting() -> Iterator[None]:
+    try:
+        yield
+    except csv.Error as error:
+        raise UnreadableError(f"it is not a text table: {error}") from error
 
 
 def _lines(stream: TextIO) -> Iterator[str]:
@@ -120,9 +126,10 @@ class _Batches:
 
     def __call__(self, names: Sequence[str]) -> Iterator[Columns]:
         places = {name: self.layout.names.index(name) for name in names}
-        with open(self.path, "rb") as stream:
+        with _splitting(), open(self.path, "rb") as stream:
             skip_lines(stream, self.layout.start)
-            for block in blocks(stream, BATCH_BYTES):
+            for stored in blocks(stream, BATCH_BYTES):
+                block = without_cut_number(stored, self.layout.separator)
                 yield self._if_clean(block, places) or self._cleaned(block, places)
 
     def _if_clean(self, block: bytes, places: dict[str, int]) -> Columns | None:
@@ -137,19 +144,18 @@ class _Batches:
         """Without comments, empty lines, or the header that files joined end to end repeat."""
         block = content.decode(errors="backslashreplace").replace("\r\n", "\n").replace("\r", "\n")
         block = f"\n{unwrapped(block.removeprefix(chr(0xFEFF)))}\n"
-        if "#" in block:
-            block = re.sub(r"(?<=\n)#.*", self._marked_if_row, block)
-        block = _NOT_CONTENT.sub("", block)
+        block = _NOT_CONTENT.sub(self._marked_if_row, block)
         if header := self.layout.header_line.rstrip("\n"):
             block = re.sub(f"\n\ufeff?{re.escape(header)}(?=\n)", "", block)
         return self._if_plain(block[1:], places) or self._cell_by_cell(block[1:], places)
 
     def _marked_if_row(self, comment: re.Match[str]) -> str:
         """A comment that has the cells of a row is kept, behind a null, to be counted."""
-        [cells] = self.layout.rows([comment[0].lstrip("# ")])
-        numbers = sum(bool(NUMBER.fullmatch(cell.strip())) for cell in cells)
-        is_row = len(cells) == len(self.layout.names) and numbers >= min(2, len(cells) - 1)
-        return "\0" + comment[0] if is_row else ""
+        if not (text := comment[0].lstrip().lstrip("#%!/ ")):
+            return ""
+        [cells] = self.layout.rows([text])
+        is_row = len(cells) == len(self.layout.names) and sum(map(is_number, cells)) > 1
+        return f"\n\0#{text}" if is_row else ""
 
     def _if_plain(self, block: str, places: dict[str, int]) -> Columns | None:
         separator = self.layout.separator

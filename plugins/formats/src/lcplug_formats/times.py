@@ -24,6 +24,7 @@ YEARS = (1600, 2200)
 RECENT_YEARS = (1880, 2040)
 # Nothing is watched at a steady pace for this many days, but for as many seconds a star is.
 MOST_STEADY_DAYS = 10_000
+MOST_FIRST_STEPS = 10
 FEWEST_POINTS = 20
 # Quarters of a day in hundredths, in full or written to one decimal.
 QUARTERS = np.array([0, 20, 25, 30, 50, 75, 80])
@@ -237,7 +238,8 @@ def _are_seconds(rows: Rows, name: str, time: Array) -> bool:
         return False
     steps = np.diff(time[np.isfinite(time)])
     step = median(steps)
-    if step < 2 or not _are_even(steps, step):
+    # A lone early time, such as padding, is no start to count from.
+    if step < 2 or not steps[0] < MOST_FIRST_STEPS * step or not _are_even(steps, step):
         return False
     are_seconds = bool(steps.sum() > MOST_STEADY_DAYS)
     rows.notes.append(
