@@ -88,7 +88,7 @@ def _transform(
     found = np.empty((2, size + 1), np.float32)
     for index in range(1, size):
         own, mirror = _get(source, index), _get(source, size - index).conjugate()
-        twice = own + mirror - _turned((own - mirror) * _get(circle, index))
+        twice = own + mirror - _turned(_times(own - mirror, _get(circle, index)))
         _put(found, index, _scaled(twice, _HALF))
     found[0, 0], found[0, size] = source[0, 0] + source[1, 0], source[0, 0] - source[1, 0]
     found[1, 0] = found[1, size] = 0
@@ -99,7 +99,7 @@ def _transform(
 def _by_two(source: Array, target: Array, twiddles: Array, start: int) -> None:
     apart = source.shape[1] // 2
     for n in range(apart):
-        a, b = _get(source, 2 * n), _get(source, 2 * n + 1) * _get(twiddles, start + n)
+        a, b = _get(source, 2 * n), _times(_get(source, 2 * n + 1), _get(twiddles, start + n))
         _put(target, n, a + b)
         _put(target, n + apart, a - b)
 
@@ -109,7 +109,7 @@ def _by_three(source: Array, target: Array, twiddles: Array, start: int) -> None
     apart = source.shape[1] // 3
     for n in range(apart):
         w, a = _get(twiddles, start + n), _get(source, 3 * n)
-        b, c = _get(source, 3 * n + 1) * w, _get(source, 3 * n + 2) * (w * w)
+        b, c = _times(_get(source, 3 * n + 1), w), _times(_get(source, 3 * n + 2), _times(w, w))
         along, across = a + _scaled(b + c, _THIRD.real), _turned(_scaled(b - c, _THIRD.imag))
         _put(target, n, a + b + c)
         _put(target, n + apart, along - across)
@@ -121,8 +121,9 @@ def _by_four(source: Array, target: Array, twiddles: Array, start: int) -> None:
     apart = source.shape[1] // 4
     for n in range(apart):
         w = _get(twiddles, start + n)
-        a, b = _get(source, 4 * n), _get(source, 4 * n + 1) * w
-        c, d = _get(source, 4 * n + 2) * (w * w), _get(source, 4 * n + 3) * (w * w * w)
+        ww = _times(w, w)
+        a, b = _get(source, 4 * n), _times(_get(source, 4 * n + 1), w)
+        c, d = _times(_get(source, 4 * n + 2), ww), _times(_get(source, 4 * n + 3), _times(ww, w))
         _put(target, n, (a + c) + (b + d))
         _put(target, n + apart, (a - c) - _turned(b - d))
         _put(target, n + 2 * apart, (a + c) - (b + d))
@@ -136,9 +137,12 @@ def _by_five(source: Array, target: Array, twiddles: Array, start: int) -> None:
     for step, near, far in ((1, _FIFTH, _TWO_FIFTHS), (2, _TWO_FIFTHS, _FIFTH.conjugate())):
         for n in range(apart):
             w, a = _get(twiddles, start + n), _get(source, 5 * n)
-            ww = w * w
-            b, c = _get(source, 5 * n + 1) * w, _get(source, 5 * n + 2) * ww
-            d, e = _get(source, 5 * n + 3) * (ww * w), _get(source, 5 * n + 4) * (ww * ww)
+            ww = _times(w, w)
+            b, c = _times(_get(source, 5 * n + 1), w), _times(_get(source, 5 * n + 2), ww)
+            d, e = (
+                _times(_get(source, 5 * n + 3), _times(ww, w)),
+                _times(_get(source, 5 * n + 4), _times(ww, ww)),
+            )
             along = a + _scaled(b + e, near.real) + _scaled(c + d, far.real)
             across = _turned(_scaled(b - e, near.imag) + _scaled(c - d, far.imag))
             _put(target, n, a + (b + e) + (c + d))
@@ -154,6 +158,12 @@ def _get(rows: Array, index: int) -> complex:
 @subroutine
 def _put(rows: Array, index: int, number: complex) -> None:
     rows[0, np.uint64(index)], rows[1, np.uint64(index)] = number.real, number.imag
+
+
+@subroutine
+def _times(a: complex, b: complex) -> complex:
+    """Python's own product takes care of infinities, which keeps a loop from vectorising."""
+    return complex(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
 
 
 @subroutine

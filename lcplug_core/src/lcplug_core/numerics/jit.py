@@ -10,6 +10,8 @@ from typing import Any, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
@@ -31,14 +33,14 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     It should call only kernels of its own file: numba's cache misses edits to any other.
     """
+    compiled = numba.njit(**_OPTIONS)(function)
     try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
+        compiled._cache = _QuickCache(function)
     except RuntimeError:  # Neither the install nor the home folder is writable.
         folder = _private_folder()
         if folder is not None and folder != numba.config.CACHE_DIR:
             numba.config.CACHE_DIR = folder
             return kernel(function)
-        compiled = numba.njit(**_OPTIONS)(function)
     _kernels.add(compiled)
     return cast(Function, compiled)
 
@@ -46,6 +48,18 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of the kernels of its file, which compiles sooner for having no entry from Python."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own readies its whole compiler, and imports SciPy, before it looks in the cache.
+
+    That is a third of a cold start, and compiled code needs only the memory allocator.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _private_folder() -> str | None:
