@@ -1,39 +1,21 @@
-"""Writes reference.md from the hooks' docstrings and the installed plugins. It needs torch."""
+"""Writes reference.md from the installed plugins. It needs torch."""
 
 import dataclasses
-import inspect
 from pathlib import Path
 
-from lcplug_core import batch_roles, roles
 from lcplug_core.discovery import KINDS, ROLES, installed_plugins, provided
-from lcplug_core.hookspecs import BundledModel, Command, Component, Hooks
-from lcplug_moe import protocols
-from lcplug_running import pools
+from lcplug_core.hookspecs import Component
 
 PAGE = Path(__file__).with_name("reference.md")
-PROTOCOLS = {
-    "loaders": (roles.Loader, roles.Locator, roles.PartLoader),
-    "detrenders": (roles.Detrender,),
-    "features": (roles.FeatureExtractor, roles.PartialExtractor, roles.Summariser, roles.Reviser),
-    "imagers": (roles.Imager, protocols.DeviceImager),
-    "experts": (batch_roles.Expert, protocols.MaskingExpert, protocols.FrozenExpert),
-    "classifiers": (
-        *(batch_roles.Classifier, batch_roles.WithColumns, batch_roles.WithCoordinates),
-        protocols.BackboneHost,
-    ),
-    "measurements": (roles.Measurement,),
-    "executors": (pools.Executor, pools.Pool),
-}
+HEADINGS = {"features": "Feature extractors", "panels": "Panels of a report"}
+ON_OTHER_PAGES = ("commands", "exports", "views")
 OURS = sorted(path.parent.name for path in PAGE.parents[1].glob("plugins/*/pyproject.toml"))
-OPENING = """# Reference
+OPENING = """# Components
 
-`docs/make_reference.py` writes this page from the code. `lcplug plugins NAME` shows the same for
-whatever is installed, with the meaning of every feature.
+These are the steps that a [pipeline](registry.md) can name, with their parameters and defaults,
+followed by what else the bundled plugins offer. `lcplug plugins NAME` describes one in full, with
+the meaning of each feature. `docs/make_reference.py` writes this page from the code.
 """
-
-
-def source(*classes: type) -> str:
-    return "```text\n" + "\n".join(map(inspect.getsource, classes)) + "```\n"
 
 
 def row(plugin: str, kind: str, offer: Component) -> str:
@@ -55,12 +37,10 @@ def shown(default: object) -> str:
 
 
 def reference() -> str:
-    parts = [OPENING, "## What a hook returns\n"]
-    for description in (Component, Command, BundledModel):
-        names = ", ".join(field.name for field in dataclasses.fields(description))
-        parts.append(f"### `{description.__name__}({names})`\n\n{inspect.getdoc(description)}\n")
-    parts += ["## What a component may declare\n", source(roles.Traits)]
+    parts = [OPENING]
     for kind in KINDS:
+        if kind in ON_OTHER_PAGES:
+            continue
         columns = ["Name", "Plugin", "What it is", *(["Parameters"] if kind in ROLES else [])]
         table = [f"| {' | '.join(columns)} |", "|---" * len(columns) + "|"]
         table += [
@@ -68,14 +48,7 @@ def reference() -> str:
             for name in OURS
             for o in installed_plugins()[name].offers.get(kind, ())
         ]
-        parts.append(f"## `lcplug_{kind}`\n\n{inspect.getdoc(getattr(Hooks, f'lcplug_{kind}'))}\n")
-        parts += [source(*PROTOCOLS[kind])] if kind in PROTOCOLS else []
-        if kind == "exports":
-            offers = {name: installed_plugins()[name].offers.get(kind, ()) for name in OURS}
-            names = {p: ", ".join(f"`{o.name}`" for o in found) for p, found in offers.items()}
-            table = ["| Plugin | Names |", "|---|---|"]
-            table += [f"| {plugin} | {listed} |" for plugin, listed in names.items() if listed]
-        parts.append("\n".join(table) + "\n")
+        parts += [f"## {HEADINGS.get(kind, kind.capitalize())}\n", "\n".join(table) + "\n"]
     return "\n".join(parts)
 
 

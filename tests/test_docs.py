@@ -1,6 +1,8 @@
 """The commands, code and registries in the manual run as they are written."""
 
+import itertools
 import json
+import math
 import re
 import runpy
 import shlex
@@ -12,6 +14,8 @@ from pathlib import Path
 import pytest
 
 import lcplug
+from lcplug_core.trust.families import FAMILY_OF
+from lcplug_measure.vsx import vsx_type
 from made import RELEASES, ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -81,6 +85,44 @@ def test_the_reference_is_that_of_the_code():
     pytest.importorskip("timm")
     made = runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]()
     assert (ROOT / "docs/reference.md").read_text("utf-8") == made
+
+
+def test_the_nights_give_the_period_that_they_were_made_with(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(next(text for kind, text in MANUALS["own-telescope.md"] if kind == "python"), {})
+    [star] = lcplug.measure("nights", jobs=1).stars
+    assert star["vsx_type"] == "EW"
+    assert star["period_days"] == pytest.approx(0.3712, abs=1e-4)
+
+
+def types_of(label):
+    """Every VSX type that a sure star of this class can get."""
+    measured = {
+        "period_days": (math.nan, 0.3, 0.6, 20, 200),
+        "amplitude_mag": (0.01, 3),
+        "secondary_depth_ppm": (1, 10),
+    }
+    row = {"label": label, "also": "", "probability": 1, "depth_ppm": 10, "r21": 0.1}
+    cases = itertools.product(*measured.values())
+    return {vsx_type(row | dict(zip(measured, case, strict=True))) for case in cases} - {""}
+
+
+def test_each_class_has_its_picture_family_and_types():
+    pictured = set()
+    for section in (ROOT / "docs/classes.md").read_text("utf-8").split("\n## ")[1:]:
+        family, *entries = section.split("\n### ")
+        for entry in entries:
+            label, types = re.search(r"(?s)Class `(\w+)`.*?VSX type:(.*?)\n\n", entry).groups()
+            assert FAMILY_OF[label] == family.strip().lower()
+            assert set(re.findall(r"`(.+?)`", types)) == types_of(label)
+            pictured |= {(m, label) for m in re.findall(rf"classes/(\w+)-{label}\.png", entry)}
+    models = ("space", "ground")
+    assert pictured == {(m, label) for m in models for label in lcplug.load_model(m).classes}
+
+
+def test_the_notebook_is_stored_without_outputs():
+    cells = json.loads((ROOT / "docs/notebook.ipynb").read_text("utf-8"))["cells"]
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
