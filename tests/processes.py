@@ -60,8 +60,19 @@ class Fragile:
         return isinstance(source, Path) and source.suffix == ".bad"
 
     def read(self, source, options):
+        # The file may say how many stars to give first.
+        for number in range(int(count) if (count := source.read_text().strip()).isdigit() else 0):
+            yield lcplug.LightCurve(range(12), range(1, 13), kind="flux", id=f"inside_{number}")
         act(source.stem)
-        return []
+
+@lcplug.register
+@dataclass(frozen=True)
+class Moody:
+    meanings = {"level": "the mean flux"}
+
+    def measure(self, curve, row):
+        act(curve.id)
+        return {"level": float(curve.value.mean())}
 """
 FEATURES = ["--plugin", "moods.py", "--registry", "moods.yaml", "--pipeline", "moods"]
 

@@ -134,8 +134,8 @@ def install_command(plugins: Iterable[str]) -> str:
     return f"in a checkout of lcplug, run: pip install {folders}"
 
 
-def provided(kind: str, name: str, revision: int | None = None) -> Any:
-    """Import the class or function behind a name; for a stored model, that of its `revision`."""
+def require_ready(kind: str, name: str) -> tuple[str, Any]:
+    """The owner and the description of a name, unless something that it needs is missing."""
     require_offered(kind, name)
     owner, offer = sole_owner(kind, name), offered(kind)[name]
     if missing := [module for module in offer.requires if not find_spec(module)]:
@@ -145,6 +145,12 @@ def provided(kind: str, name: str, revision: int | None = None) -> Any:
         elif isinstance(offer, Component) and offer.extra:
             remedy = f'in a checkout of lcplug, run: pip install ".[{offer.extra}]"'
         raise NotInstalledError(f"'{name}' needs {', '.join(missing)}: {remedy}")
+    return owner, offer
+
+
+def provided(kind: str, name: str, revision: int | None = None) -> Any:
+    """Import the class or function behind a name; for a stored model, that of its `revision`."""
+    owner, offer = require_ready(kind, name)
     target = offer.target if revision is None or revision == offer.revision else None
     if (target := target or offer.earlier.get(revision)) is None:
         raise UsageError(

@@ -32,11 +32,13 @@ def covariance(time, timescale, smooth=0):
 def test_the_kalman_filter_gives_the_likelihood_of_a_dense_gaussian_process(seed, smooth):
     random = np.random.default_rng(seed)
     time, mag = np.sort(random.uniform(0, 500, 70)), random.normal(size=70)
-    variance, timescales, strengths = random.uniform(0.5, 2, 70), [3.0, 200.0], [0.3, 50.0]
-    misfit, log_size = walks._filtered(
-        time, mag, variance, np.array(timescales), np.array(strengths), smooth
+    variance, timescales, strengths = (
+        random.uniform(0.5, 2, 70),
+        walks.TIMESCALES_DAYS,
+        walks.STRENGTHS,
     )
-    for place in np.ndindex(2, 2):
+    misfit, log_size = walks._filtered(time, mag, variance, smooth).reshape(2, len(timescales), -1)
+    for place in [(0, 0), (1, 7), (6, 3), (9, 7)]:
         whole = strengths[place[1]] * covariance(time, timescales[place[0]], smooth)
         whole += np.diag(variance)
         assert misfit[place] == pytest.approx(mag @ np.linalg.solve(whole, mag))

@@ -10,7 +10,7 @@ from scipy.special import betaln
 
 from lcplug_core import LightCurve
 from lcplug_core.numerics.nonuniform import power_spectrum
-from lcplug_ground import fourier, narrow
+from lcplug_ground import fourier, narrow, templates
 from lcplug_ground.memory import memory
 from lcplug_ground.points import NIGHT_DAYS, points_of
 from lcplug_ground.search import Spectrum
@@ -39,6 +39,44 @@ def test_the_coarse_spectrum_is_the_direct_sum_however_long_the_span(seed, count
     some = np.r_[0, len(power) - 1, np.random.default_rng(seed).integers(len(power), size=100)]
     direct = np.abs(np.exp(2j * np.pi * step * np.outer(some, time)) @ mag)
     assert np.sqrt(power[some]) == pytest.approx(direct, abs=0.01 * float(power.max()) ** 0.5)
+
+
+@pytest.mark.parametrize("frequencies", [1, 33, 100, 500, 1000, 13_000])
+@pytest.mark.parametrize("count", [15, 1500, 9000])
+def test_so_it_is_for_every_size_of_transform(count, frequencies):
+    time, mag, _ = scattered(0, count, 100)
+    power = power_spectrum(time, mag, 1 / 300, frequencies)
+    some = np.arange(0, frequencies, frequencies // 100 + 1)
+    direct = np.abs(np.exp(2j * np.pi / 300 * np.outer(some, time)) @ mag)
+    assert np.sqrt(power[some]) == pytest.approx(direct, abs=0.005 * np.abs(mag).sum())
+
+
+def test_the_templates_evidence_is_that_of_the_best_shift():
+    random, known, stride = np.random.default_rng(0), templates.templates(), 6
+    time, band = np.sort(random.uniform(0, 900, 25)), np.arange(25) % 5
+    mag, weight, frequency = random.normal(0, 0.3, 25), random.uniform(50, 150, 25), 1.8
+    pooling = templates._pooling(weight, band, 0.1 * np.eye(5) + 1)[0]
+    inverse = np.diag(weight) - np.outer(weight, weight) * pooling[np.ix_(band, band)]
+    doubt, bins, sure = templates.SIZE_SPREAD**-2, templates.BINS, templates.SURENESS
+    places = (time * frequency % 1 * bins).astype(int) + stride * np.arange(bins // stride)[:, None]
+    expected = []
+    for shapes, (share, centre, width) in zip(known.shapes, known.periods, strict=True):
+        if abs(sigmas := (np.log(frequency) + centre) / width) <= 3.5:
+            heights = shapes[band, places]
+            norms = np.einsum("sp,pq,sq->s", heights, inverse, heights)
+            pulls = np.maximum(heights @ inverse @ mag + doubt, 0)
+            misfits = mag @ inverse @ mag + doubt - pulls**2 / (norms + doubt)
+            log_odds = np.log(share / (2.507 * width * frequency * len(places))) - sigmas**2 / 2
+            log_odds -= np.log(1 + norms[misfits.argmin()] / doubt) / 2 + 25 / 2
+            expected.append(
+                log_odds - (25 + sure) / 2 * np.log((misfits.min() + sure) / (25 + sure))
+            )
+    single = [np.float32(array) for array in (weight, inverse @ mag, pooling)]
+    model = templates._shifted_shapes(stride), len(places), known.periods
+    found = templates._evidence(
+        time, band, band, *single, mag @ inverse @ mag, *model, np.array([frequency])
+    )
+    assert found == pytest.approx([np.logaddexp.reduce(expected)], abs=1e-3)
 
 
 def test_the_spectrum_is_near_lomb_scargle():

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
-from matplotlib.image import imread
+from matplotlib.image import imread, imsave
 
 import lcplug
 from lcplug_imaging.command import save_images
@@ -23,6 +23,13 @@ def test_pictures_are_written_and_listed(cli, tmp_path):
     assert [row["imager"] for row in drawn[:4]] == ["cwt", "gasf", "gadf", "recurrence"]
     assert {imread(tmp_path / "out" / row["file"]).shape for row in drawn} == {(224, 224, 4)}
     assert (skipped["status"], skipped["file"]) == ("skipped", "")
+
+
+def test_a_picture_has_the_colours_that_matplotlib_gives_its_array(tmp_path):
+    pictures, arrays = (save_images(EXAMPLE, tmp_path / f, format=f) for f in ("png", "npy"))
+    for picture, array in zip(pictures["file"][:4], arrays["file"][:4], strict=True):
+        imsave(expected := tmp_path / "expected.png", np.load(tmp_path / "npy" / array))
+        np.testing.assert_allclose(imread(tmp_path / "png" / picture), imread(expected), atol=0.012)
 
 
 def test_arrays_of_a_chosen_imager_and_size(cli, tmp_path):

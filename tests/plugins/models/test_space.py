@@ -148,13 +148,15 @@ def test_simulated_pulsators_get_their_own_period(label):
 
 def test_the_examples_get_the_classes_in_their_names():
     table = lcplug.classify(ROOT / "examples")
-    assert len(table) >= 5
-    assert [f"simulated_{label}" for label in table["label"]] == table["id"].tolist()
+    named = [name.removeprefix("simulated_") for name in table["id"]]
+    assert [name.replace("sparse_rr_lyrae", "rrab") for name in named] == table["label"].tolist()
+    assert {"planet", "flare", "sparse_rr_lyrae"} < set(named)
+    assert table["novelty"].max() < 0.9
 
 
 def test_the_features_still_give_the_numbers_that_the_model_was_trained_on():
     """If this fails, raise the changed component's revision and rebuild the model."""
-    pinned = [0.873, 0.989, 0.979, 0.973, 0.991, 0.988, 0.971, 1.0]
+    pinned = [0.999, 0.989, 0.979, 0.973, 0.974, 0.991, 0.988, 0.982, 0.936, 1.0, 0.979]
     assert lcplug.classify(ROOT / "examples")["probability"] == pytest.approx(pinned, abs=0.003)
 
 

@@ -11,6 +11,7 @@ import time
 import tracemalloc
 from contextlib import suppress
 from pathlib import Path
+from threading import Timer
 
 import numpy as np
 import psutil
@@ -19,8 +20,8 @@ import pytest
 
 import lcplug
 import processes
-from lcplug_running import pools
-from made import ROOT, STARS, observe, write_curve
+from lcplug_running import pools, runner, tabulation, worker, worker_pool
+from made import ROOT, STARS, eclipsing, observe, sampling, write_curve
 from processes import FEATURES, has_ended, start, wait_until, write_stars, write_table
 
 pytestmark = pytest.mark.usefixtures("moods")
@@ -46,6 +47,55 @@ def test_a_hang_costs_one_row(cli, mood):
     if mood == "forks":
         with suppress(psutil.NoSuchProcess):
             wait_until(lambda: has_ended(psutil.Process(int(Path("child").read_text()))))
+
+
+def test_a_hang_is_waited_for_in_full_only_once(cli, monkeypatch):
+    expired = []
+
+    def timer(seconds, give_up):
+        return Timer(seconds, lambda: [expired.append(seconds), give_up()])
+
+    monkeypatch.setattr(worker, "Timer", timer)
+    monkeypatch.setattr(worker_pool, "FIRST_TRY_SECONDS", 0)
+    monkeypatch.setattr(worker_pool, "FIRST_TRY_MARGIN", 0)
+    monkeypatch.setattr(worker_pool, "FIRST_TRY_SHARE", 0.25)
+    outcome = cli("features", write_stars(4, {1: "hangs"}), *FEATURES, "--timeout", 4)
+    assert (failed(outcome), expired) == (["0001_hangs"], [1, 4])
+
+
+@pytest.mark.parametrize("stitch", [[], ["--stitch"]])
+@pytest.mark.parametrize(
+    ("mood", "lost"), [("crashes", True), ("hangs", True), ("dies_once", False)]
+)
+def test_a_large_file_cannot_end_the_run(cli, monkeypatch, stitch, mood, lost):
+    monkeypatch.setattr(runner, "WORKER_FILE_POINTS", 5)
+    Path(write_stars(2), f"0000_{mood}.bad").write_text(" " * 1000 + "100")
+    outcome = cli("features", "stars", *FEATURES, *stitch, "--timeout", 3)
+    ids = [row["id"] for row in outcome.rows]
+    assert failed(outcome) == [f"0000_{mood}"] * lost
+    # The last few stars were read but not yet sent.
+    assert len(ids) == len(set(ids)) == (2 + 64 + 1 if lost else 2 + 100)
+    assert ("some of its stars may be missing" in outcome.err) == lost
+
+
+def test_a_long_run_prints_its_rows_before_it_ends():
+    Path("wait").touch()
+    with start("features", write_stars(1500, {1499: "waits"}), *FEATURES) as run:
+        early = [run.stdout.readline() for _ in range(1100)]
+        Path("wait").unlink()
+        lines = early + run.stdout.readlines()
+    assert [line[:4] for line in lines[1:]] == [f"{n:04}" for n in range(1500)]
+
+
+def test_rows_that_are_printed_early_have_the_columns_of_a_later_model(cli, monkeypatch):
+    monkeypatch.setattr("lcplug_core.run.CHUNK_CURVES", 2)
+    monkeypatch.setattr(pools, "UNGUARDED_CURVES", 1000)
+    files = [write_curve(f"{label}.csv", observe(star)) for star, label, _ in STARS]
+    files.append(write_curve("sparse.csv", observe(eclipsing, sampling(900, 4001))))
+    held_back = cli("classify", *files).out
+    monkeypatch.setattr(tabulation, "HELD_BACK_CURVES", 1)
+    assert "p_rrab" in held_back
+    assert cli("classify", *files).out == held_back
 
 
 @pytest.mark.parametrize("stitch", [[], ["--stitch"]])
@@ -175,7 +225,7 @@ print(len(table), set(lcplug_core.map_curves("stars", lengths, jobs=2)), "sklear
     write_stars(3)
     Path("script.py").write_text(code)
     command = [sys.executable, *(["-c", code] if as_a_notebook else ["script.py"])]
-    assert subprocess.check_output(command, text=True) == "began\n16 {12} False\n"
+    assert subprocess.check_output(command, text=True) == "began\n22 {12} False\n"
 
 
 def test_reading_leaks_neither_descriptors_nor_memory():

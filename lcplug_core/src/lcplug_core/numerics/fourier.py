@@ -69,7 +69,7 @@ def _transform(
     series = np.zeros(2 * size, np.float32)
     for point in range(len(places)):
         series[np.uint64(places[point])] = values[point]
-    source, target = np.empty((2, size), np.float32), series.reshape((2, size))
+    source, target = np.empty((2, size), np.float32), np.empty((2, size), np.float32)
     # Scattered reading misses the cache at a fraction of the cost of scattered writing.
     for index in range(size):
         pair = order[index]

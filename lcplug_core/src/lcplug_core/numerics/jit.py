@@ -50,6 +50,10 @@ def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
+def name_of(compiled: Any) -> str:
+    return f"{compiled.__module__}:{compiled.__name__}"
+
+
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Numba's own readies its whole compiler, and imports SciPy, before it looks in the cache.
 
@@ -90,7 +94,7 @@ class _Compiling(event.Listener):  # type: ignore[misc]
         if not self.said:
             self.said = True
             logging.getLogger("lcplug.compiling").warning(
-                "compiling kernels; later runs reuse them"
+                "compiling kernels; later runs reuse them", extra={"kernel": name_of(dispatcher)}
             )
         if gc.isenabled():
             self.outermost = dispatcher

@@ -10,10 +10,13 @@ _BLOCK = 16
 _LOW_HALF = 2**32 - 1
 
 
-@kernel
 def separated_peaks(amplitude: Array, count: int, resolution: float) -> Array:
     """The highest peaks, each too tall or too distant to be a side lobe of a higher one."""
-    bits = amplitude[1:].view(np.int32)
+    return _separated(amplitude, amplitude[1:].view(np.int32), count, resolution)
+
+
+@kernel
+def _separated(amplitude: Array, bits: Array, count: int, resolution: float) -> Array:
     keys, whole = np.zeros((len(bits) - 1) // _BLOCK + 1, np.int64), len(bits) // _BLOCK
     for number in range(whole):
         best = 0

@@ -14,6 +14,10 @@ RIDGE = 2e-5
 _ZERO = np.float32(0)
 # So many points are taken through every harmonic at once, to stay in the fastest cache.
 _BLOCK = 512
+# Where each quantity starts in a block's working space.
+_COS, _SIN, _REAL, _IMAGINARY, _VALUE = range(0, 5 * _BLOCK, _BLOCK)
+# The rows that hold the real parts of the two transforms. The imaginary ones follow each.
+_WINDOW, _SEEN = 0, 2
 
 
 @kernel
@@ -80,10 +84,13 @@ def remove_sinusoids(time: Array, values: Array, frequencies: Array, leeway: flo
     for point in range(len(lever)):
         lever[point] = (time[point] - centre) / span
     for number, frequency in enumerate(frequencies):
-        if leeway > 0:
-            step = _newton_step(lever, values, *_fit(time, values, frequency)) / span
-            frequency += max(-leeway, min(leeway, step))
-        cosine, sine, a, b = _fit(time, values, frequency)
+        is_final = not leeway > 0
+        while True:
+            cosine, sine, a, b = _fit(time, values, frequency)
+            if is_final:
+                break
+            step = _newton_step(lever, values, cosine, sine, a, b) / span
+            frequency, is_final = frequency + max(-leeway, min(leeway, step)), True
         left = _ZERO
         for point in range(len(time)):
             values[point] = rest = values[point] - a * cosine[point] - b * sine[point]
@@ -106,26 +113,31 @@ def _newton_step(
     return float(pull / stiffness / (2 * math.pi)) if stiffness > 0 else 0.0
 
 
-@kernel
 def fit_harmonics(time: Array, values: Array, frequency: float, count: int) -> tuple[Array, float]:
     """Fit a Fourier series. Returns complex amplitudes from the first harmonic, and the variance
     explained; harmonic k is the real part of `amplitude * exp(2j * pi * k * frequency * time)`.
     """
-    window, seen = _fourier_sums(time, values, frequency, count)
+    parts, explained = _solve(_fourier_sums(*phasors(time, frequency), values, count), count)
+    return parts.view(np.complex128), explained
+
+
+@kernel
+def _solve(sums: Array, count: int) -> tuple[Array, float]:
     # The normal equations, with their right-hand side as a column. The unknowns are the level,
     # then each harmonic's cosine and minus sine, which are its amplitude's two parts.
     size = 2 * count + 1
     system = np.empty((size, size + 1))
-    system[0, 0] = len(time)
+    system[0, 0] = points = sums[_WINDOW, 0]
     for row in range(size):
-        order, is_sine = (row + 1) // 2, row > 0 and row % 2 == 0
+        order, is_sine = (row + 1) // 2, int(row > 0 and row % 2 == 0)
         for other in range(max(order, 1), count + 1):
-            summed, apart = window[other + order] / 2, window[other - order] / 2
-            products = 1j * (apart - summed) if is_sine else apart + summed
-            system[row, 2 * other - 1], system[row, 2 * other] = products.real, products.imag
-        system[row, size] = seen[order].imag if is_sine else seen[order].real
+            x, y = sums[_WINDOW, other + order] / 2, sums[_WINDOW + 1, other + order] / 2
+            u, v = sums[_WINDOW, other - order] / 2, sums[_WINDOW + 1, other - order] / 2
+            system[row, 2 * other - 1] = y - v if is_sine else u + x
+            system[row, 2 * other] = u - x if is_sine else v + y
+        system[row, size] = sums[_SEEN + is_sine, order]
         # A slight ridge, which grows with the order, tames phases that were never observed.
-        system[row, row] += len(time) * RIDGE * ((1 + order**2) / 2 if row else 1)
+        system[row, row] += points * RIDGE * ((1 + order * order) / 2 if row else 1.0)
     # They are symmetric and positive definite, so elimination needs no pivoting.
     explained = 0.0
     for pivot in range(size):
@@ -140,45 +152,45 @@ def fit_harmonics(time: Array, values: Array, frequency: float, count: int) -> t
         for column in range(row + 1, size):
             rest -= system[row, column] * parts[column - 1]
         parts[row - 1] = rest / system[row, row]
-    return parts.view(np.complex128), explained / len(time)
+    return parts, explained / points
 
 
-@subroutine
-def _fourier_sums(time: Array, values: Array, frequency: float, count: int) -> tuple[Array, Array]:
+@kernel
+def _fourier_sums(cosines: Array, sines: Array, values: Array, count: int) -> Array:
     """The transforms of the sampling, to harmonic `2 * count`, and of the values, to `count`.
 
     Few cycles make the fit ill-conditioned, so these are in double precision.
     """
-    window, seen = np.zeros(2 * count + 1, np.complex128), np.zeros(count + 1, np.complex128)
-    cosine, sine, real, imaginary = (
-        np.empty(_BLOCK),
-        np.empty(_BLOCK),
-        np.empty(_BLOCK),
-        np.empty(_BLOCK),
-    )
-    window[0] = len(time)
-    for start in range(0, len(time), _BLOCK):
-        some, total = values[start : start + _BLOCK], 0.0
-        rough_cosine, rough_sine = phasors(time[start : start + _BLOCK], frequency)
-        for point in range(len(some)):
-            x, y = np.float64(rough_cosine[point]), np.float64(rough_sine[point])
+    sums, work = np.zeros((4, 2 * count + 1)), np.empty(5 * _BLOCK)
+    sums[_WINDOW, 0] = len(values)
+    for start in range(0, len(values), _BLOCK):
+        points, total = min(_BLOCK, len(values) - start), 0.0
+        for point in range(points):
+            at = np.uint64(start + point)
+            x, y = np.float64(cosines[at]), np.float64(sines[at])
             to_circle = 1.5 - 0.5 * (x * x + y * y)
-            cosine[point], sine[point] = x * to_circle, y * to_circle
-            real[point], imaginary[point] = 1, 0
-            total += some[point]
-        seen[0] += total
-        first = 0j
+            work[_COS + point], work[_SIN + point] = x * to_circle, y * to_circle
+            work[_REAL + point], work[_IMAGINARY + point] = 1.0, 0.0
+            work[_VALUE + point] = values[at]
+            total += values[at]
+        sums[_SEEN, 0] += total
+        first_x = first_y = 0.0
         for order in range(1, count + 1):
             vx = vy = xx = xy = ux = uy = 0.0
-            for point in range(len(some)):
-                u, v = real[point], imaginary[point]
-                real[point] = x = u * cosine[point] - v * sine[point]
-                imaginary[point] = y = u * sine[point] + v * cosine[point]
-                vx, vy = vx + some[point] * x, vy + some[point] * y
+            for point in range(points):
+                u, v = work[_REAL + point], work[_IMAGINARY + point]
+                cosine, sine, value = work[_COS + point], work[_SIN + point], work[_VALUE + point]
+                work[_REAL + point] = x = u * cosine - v * sine
+                work[_IMAGINARY + point] = y = u * sine + v * cosine
+                vx, vy = vx + value * x, vy + value * y
                 xx, xy, ux, uy = xx + x * x, xy + x * y, ux + u * x, uy + u * y
+            if order == 1:
+                first_x, first_y = ux, uy
+            sums[_SEEN, order] += vx
+            sums[_SEEN + 1, order] -= vy
             # Products of sines and cosines give the sums at about twice the order.
-            first = complex(ux, -uy) if order == 1 else first
-            seen[order] += complex(vx, -vy)
-            window[2 * order - 1] += complex(2 * ux, -2 * uy) - first
-            window[2 * order] += complex(2 * xx - len(some), -2 * xy)
-    return window, seen
+            sums[_WINDOW, 2 * order - 1] += 2 * ux - first_x
+            sums[_WINDOW + 1, 2 * order - 1] -= 2 * uy - first_y
+            sums[_WINDOW, 2 * order] += 2 * xx - points
+            sums[_WINDOW + 1, 2 * order] -= 2 * xy
+    return sums

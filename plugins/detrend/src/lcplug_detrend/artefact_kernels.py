@@ -1,9 +1,14 @@
 """The loops of `set_aside`. They mark the points of one visit at a time."""
 
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from lcplug_core import Array
 from lcplug_core.numerics.jit import kernel, subroutine
+from lcplug_detrend.segments import pieces_between_gaps
 
 WILD, SCATTERED, RAMP = 1, 2, 3
 # The mean size of white noise's second difference, in sigmas.
@@ -26,56 +31,65 @@ CALM = 1.7
 JOINED_BLOCKS = 3
 
 
-@kernel
 def marks_of(
-    time: Array, flux: Array, error: Array, wild_sigmas: float, error_ratio: float
+    time: Array, flux: Array, error: Array | None, wild_sigmas: float, error_ratio: float
 ) -> tuple[Array, float]:
-    """Each point's mark, and the sigmas of the wildest. `error` is empty if there are none."""
-    marks, worst, start = np.zeros(len(time), np.int8), 0.0, 0
-    while start < len(time):
-        stop = _end_of_visit(time, start)
-        days, values, own = time[start:stop], flux[start:stop], marks[start:stop]
-        errors, start = error[start:stop], stop
+    """Each point's mark, and the sigmas of the wildest.
+
+    As one kernel, this would take twice as long to compile, with parts that few curves need.
+    """
+    marks, worst = np.zeros(len(time), np.int8), 0.0
+    for visit, bounds in _visits(time):
+        days, values, own = time[visit], flux[visit], marks[visit]
         if len(days) < FEWEST_POINTS:
             continue
-        cadence = _sampled(days, 0.5, True) or BLOCK_DAYS
+        cadence = _ranked(_sampled(days, True), 0.5) or BLOCK_DAYS
         block = min(max(int(BLOCK_DAYS / cadence), 16), len(days) // 3)
         noise, roughest, step, level, spread = _scales(values, block)
         if not noise > 0:
             continue
         worst = max(worst, _mark_wild(values, own, wild_sigmas * noise, step, cadence) / noise)
         if roughest > CALM * noise:
-            if len(errors):
-                limit = error_ratio * _sampled(errors, 0.25, False)
-                _mark_large_errors(values, errors, own, limit, noise, block)
+            if error is not None:
+                limit = error_ratio * _ranked(_sampled(error[visit], False), 0.25)
+                _mark_large_errors(values, error[visit], own, limit, noise, block)
             _mark_noisy(values, own, noise, level, spread, block)
             _join_stretches(values, own, noise, JOINED_BLOCKS * block)
-        _mark_edge_glints(days, values, own, noise, level, spread, block // 2)
-        _mark_ramps(days, values, own, noise, block // 2)
+        half = block // 2
+        edges = np.array(
+            [edge for a, b in pairwise(bounds) if b > a + 1 for edge in (a, b - 1)], int
+        )
+        _mark_edge_glints(edges, values, own, noise, level, spread, half)
+        if len(values) // half >= 4 * RAMP_BLOCKS:
+            usual = _ranked(_slow_changes(values, half), 0.6) + noise / half**0.5
+            _mark_ramps(edges, days, values, own, noise, usual, half)
     return marks, worst
 
 
-@subroutine
-def _end_of_visit(time: Array, start: int) -> int:
-    point = np.searchsorted(time, time[start] + VISIT_DAYS)
-    while point < len(time) and time[point] - time[point - 1] <= GAP_DAYS:
-        point += 1
-    return (
-        int(point) if point < len(time) and time[-1] - time[point] > VISIT_DAYS / 3 else len(time)
-    )
+def _visits(time: Array) -> Iterator[tuple[slice, list[int]]]:
+    """Each visit, and where within it each stretch without a gap starts, and the last ends."""
+    start, bounds = 0, [0]
+    for stop in (piece.stop for piece in pieces_between_gaps(time, GAP_DAYS)):
+        bounds.append(stop - start)
+        if stop == len(time) or (
+            time.item(stop) >= time.item(start) + VISIT_DAYS
+            and time.item(-1) - time.item(stop) > VISIT_DAYS / 3
+        ):
+            yield slice(start, stop), bounds
+            start, bounds = stop, [0]
 
 
-@subroutine
-def _sampled(values: Array, share: float, of_steps: bool) -> float:
-    """A quantile of some of the values, or of the steps between them."""
+@kernel
+def _sampled(values: Array, of_steps: bool) -> Array:
+    """Some of the values, or of the steps between them."""
     sample = np.empty(FEWEST_POINTS - 1)
     for number in range(len(sample)):
         point = number * (len(values) - 1) // len(sample)
         sample[number] = values[point + 1] - (values[point] if of_steps else 0.0)
-    return _ranked(sample, share)
+    return sample
 
 
-@subroutine
+@kernel
 def _ranked(values: Array, share: float) -> float:
     """A quantile of a few values, which are reordered. NumPy's takes seconds to compile."""
     wanted, low, high = int(share * (len(values) - 1) + 0.5), 0, len(values) - 1
@@ -93,43 +107,40 @@ def _ranked(values: Array, share: float) -> float:
     return float(values[wanted])
 
 
-@subroutine
 def _scales(flux: Array, block: int) -> tuple[float, float, float, float, float]:
     """The noise of the calmer blocks and of the roughest, the largest usual step, the level, and
     how far the star strays from that.
     """
-    count = (len(flux) - 2) // block
-    table = np.empty((4, count))
-    for number in range(count):
-        some = flux[number * block : (number + 1) * block + 2]
+    bends, steps, means, squares = _by_block(flux, block)
+    level = _ranked(means.copy(), 0.5)
+    spread = math.sqrt(max(_ranked(squares - 2 * level * means, 0.5) + level**2, 0))
+    # The calmest third understates white noise by a tenth.
+    return 1.1 * _ranked(bends, 0.33), _ranked(bends, 1.0), _ranked(steps, 0.4), level, spread
+
+
+@kernel
+def _by_block(flux: Array, block: int) -> Array:
+    """Rows: each block's noise, its largest step, its mean and its mean square."""
+    table = np.empty((4, (len(flux) - 2) // block))
+    for number in range(table.shape[1]):
         bend = total = square = step = 0.0
-        for point in range(block):
-            bend += abs(some[point] - 2 * some[point + 1] + some[point + 2])
-            total, square = total + some[point], square + some[point] ** 2
-            step = max(step, abs(some[point + 1] - some[point]))
+        for point in range(number * block, (number + 1) * block):
+            here, after = flux[np.uint64(point)], flux[np.uint64(point + 1)]
+            bend += abs(here - 2 * after + flux[np.uint64(point + 2)])
+            total, square = total + here, square + here * here
+            step = max(step, abs(after - here))
         table[0, number], table[1, number] = bend / block / BEND_PER_SIGMA, step
         table[2, number], table[3, number] = total / block, square / block
-    level = _ranked(table[2].copy(), 0.5)
-    for number in range(count):
-        table[3, number] = max(table[3, number] - 2 * level * table[2, number] + level**2, 0.0)
-    # The calmest third understates white noise by a tenth.
-    noise = 1.1 * _ranked(table[0], 0.33)
-    return (
-        noise,
-        _ranked(table[0], 1.0),
-        _ranked(table[1], 0.4),
-        level,
-        _ranked(table[3], 0.5) ** 0.5,
-    )
+    return table
 
 
-@subroutine
+@kernel
 def _mark_wild(flux: Array, marks: Array, least: float, step: float, cadence: float) -> float:
     """Returns the largest leap that was marked."""
     last, worst, least = len(flux) - 1, 0.0, max(least, 1.2 * step)
     for point in range(last + 1):
         before = point - 1 if point else 1
-        if abs(flux[point] - flux[before]) < least:
+        if abs(flux[np.uint64(point)] - flux[np.uint64(before)]) < least:
             continue
         sign = 1.0 if flux[point] > flux[before] else -1.0
         for length in range(1, 2 + (sign < 0) * int(BRIEFEST_DIP_DAYS / cadence)):
@@ -150,7 +161,7 @@ def _mark_wild(flux: Array, marks: Array, least: float, step: float, cadence: fl
     return worst
 
 
-@subroutine
+@kernel
 def _mark_large_errors(
     flux: Array, error: Array, marks: Array, limit: float, noise: float, block: int
 ) -> None:
@@ -168,7 +179,7 @@ def _mark_large_errors(
         point += 1
 
 
-@subroutine
+@kernel
 def _mark_noisy(
     flux: Array, marks: Array, noise: float, level: float, spread: float, block: int
 ) -> None:
@@ -209,7 +220,7 @@ def _mark_noisy(
                     marks[point], reach = SCATTERED, 3
 
 
-@subroutine
+@kernel
 def _join_stretches(flux: Array, marks: Array, noise: float, longest: int) -> None:
     """What lies between two noisy stretches, and is rough itself, is part of them."""
     end, bend = -1, 0.0
@@ -222,18 +233,18 @@ def _join_stretches(flux: Array, marks: Array, noise: float, longest: int) -> No
         end, bend = point + 1, 0.0
 
 
-@subroutine
+@kernel
 def _mark_edge_glints(
-    time: Array, flux: Array, marks: Array, noise: float, level: float, spread: float, reach: int
+    edges: Array, flux: Array, marks: Array, noise: float, level: float, spread: float, reach: int
 ) -> None:
     """Exposures beside a gap that are far too bright, where the star is at its level just after.
 
     An orbit begins and ends near the Earth. Faint ones may be an eclipse, unless they leap about.
     """
     far, near = 4 * spread + 3 * noise, 2 * spread + noise
-    for edge in range(len(flux)):
-        direction = _inwards(time, edge)
-        if not direction or not 0 <= edge + 2 * direction * reach < len(flux):
+    for number in range(len(edges)):
+        edge, direction = edges[number], _inwards(number)
+        if not 0 <= edge + 2 * direction * reach < len(flux):
             continue
         length, first_run, is_glint = 0, 0, False
         for count in range(2 * reach):
@@ -250,28 +261,29 @@ def _mark_edge_glints(
 
 
 @subroutine
-def _inwards(time: Array, point: int) -> int:
-    """1 for the first point after a gap, -1 for the last before one, and otherwise 0."""
-    opens = point == 0 or time[point] - time[point - 1] > GAP_DAYS
-    closes = point == len(time) - 1 or time[point + 1] - time[point] > GAP_DAYS
-    return int(opens) - int(closes)
+def _inwards(number: int) -> int:
+    """Edges come in pairs: the first point after a gap, then the last before the next."""
+    return 1 - 2 * (number & 1)
 
 
-@subroutine
-def _mark_ramps(time: Array, flux: Array, marks: Array, noise: float, block: int) -> None:
+@kernel
+def _slow_changes(flux: Array, block: int) -> Array:
+    """How far the mean of each block is from that of the one a ramp's length later."""
+    means = np.empty(len(flux) // block)
+    for number in range(len(means)):
+        means[number] = _mean(flux, number * block, 1, block)
+        if number >= RAMP_BLOCKS:
+            means[number - RAMP_BLOCKS] = abs(means[number - RAMP_BLOCKS] - means[number])
+    return means[:-RAMP_BLOCKS]
+
+
+@kernel
+def _mark_ramps(
+    edges: Array, time: Array, flux: Array, marks: Array, noise: float, usual: float, block: int
+) -> None:
     """Edges that settle, within a day or so, from much further off than the star ever moves."""
-    count = len(flux) // block
-    if count < 4 * RAMP_BLOCKS:
-        return
-    changes = np.empty(count - RAMP_BLOCKS)
-    for number in range(len(changes)):
-        early, late = number * block, (number + RAMP_BLOCKS) * block
-        changes[number] = abs(_mean(flux, early, 1, block) - _mean(flux, late, 1, block))
-    usual = _ranked(changes, 0.6) + noise / block**0.5
-    for edge in range(len(flux)):
-        direction = _inwards(time, edge)
-        if not direction:
-            continue
+    for number in range(len(edges)):
+        edge, direction = edges[number], _inwards(number)
         inner = edge + direction * RAMP_BLOCKS * block
         if not 2 * block <= inner < len(flux) - 2 * block or abs(time[inner] - time[edge]) > 2.5:
             continue

@@ -16,7 +16,6 @@ REASONS = {
 # A few cosmic rays are in every curve.
 WORTH_A_NOTE = 0.005
 WORTH_A_NOTE_SIGMAS = 30
-NO_ERRORS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,12 @@ class SetAside:
         require_positive(self, "wild_sigmas", "error_ratio")
 
     def detrend(self, curve: LightCurve) -> LightCurve:
-        error = NO_ERRORS if (stated := curve.relative_error) is None else stated
         marks, worst = kernels.marks_of(
-            curve.time, curve.relative_flux, error, float(self.wild_sigmas), float(self.error_ratio)
+            curve.time,
+            curve.relative_flux,
+            curve.relative_error,
+            float(self.wild_sigmas),
+            float(self.error_ratio),
         )
         if not (lost := int(np.count_nonzero(marks))):
             return curve

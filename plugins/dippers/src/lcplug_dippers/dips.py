@@ -73,7 +73,9 @@ def dips(
     if (folder := None if plots is None else Path(plots)) is not None:
         folder.mkdir(parents=True, exist_ok=True)
     kinds, job = [EVENT_COLUMNS, STAR_COLUMNS], partial(_rows, built, folder)
-    return Tabulation(kinds, job, lambda: [built.recipe(), built.revisions(), folder], Dips)
+    return Tabulation(
+        kinds, job, lambda: [built.recipe(), built.revisions(), folder], Dips, further_columns=dict
+    )
 
 
 dips_to = writing(dips, summary="Also write a table with a row for each star.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from lcplug_ground.cycle import BELIEVED_ODDS, Cycle
 from lcplug_ground.fits import HIGHEST_ORDER, climb, log_odds
-from lcplug_ground.points import Points, tamed
+from lcplug_ground.points import Points
 from lcplug_ground.search import SIDEREAL_PER_DAY, Candidates, Spectrum, search
 
 ECHO_REACH_PER_DAY = 0.04
@@ -17,11 +17,11 @@ DRIFT_PER_DAY = 1 / 60
 HIDDEN_PER_DAY = 1 / 12
 NARROWEST_ORDER = 24
 SAME_PERIOD = 0.01
-RELATED_RATIOS = np.array([1, 2, 3, 4, 1 / 2, 1 / 3, 1 / 4, 1 / 5, 2 / 3, 3 / 2])
+RELATED_RATIOS = (1, 2, 3, 4, 1 / 2, 1 / 3, 1 / 4, 1 / 5, 2 / 3, 3 / 2)
 
 
 def spectrum_of(points: Points, fastest_per_day: float) -> Spectrum:
-    return Spectrum.of(points, tamed(points.mag), fastest_per_day)
+    return Spectrum.of(points, points.tamed_mag, fastest_per_day)
 
 
 def dominant(points: Points, spectrum: Spectrum, sums: bool = True) -> Cycle:
@@ -29,7 +29,7 @@ def dominant(points: Points, spectrum: Spectrum, sums: bool = True) -> Cycle:
     points, found = search(points, spectrum, sums)
     leader = found.fit(points)
     points = points.judged_by(leader.model)
-    mag, frequency = tamed(points.mag), found.frequency[:1]
+    mag, frequency = points.tamed_mag, found.frequency[:1]
     for _ in range(2):
         frequency = climb(points, mag, frequency, found.order[:1])
     frequency = np.maximum(frequency * leader.repeats, 0.5 / points.span_days)
@@ -89,6 +89,7 @@ def eclipsing(points: Points, found: Candidates, contrast: float) -> Cycle:
 def unrelated(solutions: Iterable[tuple[float, float]], best: float) -> tuple[float, float] | None:
     """The first frequency, with its log odds, that is no multiple or fraction of the best."""
     for frequency, odds in solutions:
-        if np.abs(frequency / best / RELATED_RATIOS - 1).min() > SAME_PERIOD:
+        multiple = float(frequency) / best
+        if all(abs(multiple / ratio - 1) > SAME_PERIOD for ratio in RELATED_RATIOS):
             return float(frequency), float(odds)
     return None

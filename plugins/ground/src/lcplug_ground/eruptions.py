@@ -49,7 +49,8 @@ class Eruptions:
         for heights in (faint - nights.mag, nights.mag - bright):
             # A noisy night counts only for what it has beyond its noise.
             sure = heights - np.sign(heights) * nights.noise * (np.sqrt(nights.variance) - 1)
-            height, *rest = _episodes(nights.time, np.minimum(heights, sure))
+            sure = np.minimum(heights, sure)
+            height, *rest = _episodes(nights.time, sure, int(sure.argmax()))
             values += [math.log10(height * unit), math.asinh(height / nights.noise), *rest]
         top, whole = nights.mag.argmin(), np.ptp(nights.mag) + TINY
         steps = np.diff(nights.mag)[np.diff(nights.time) < SUDDEN_DAYS]
@@ -64,9 +65,9 @@ class Eruptions:
 
 
 @kernel
-def _episodes(time: Array, heights: Array) -> tuple[float, ...]:
-    """The greatest height, then the features of `EPISODE` from its third on."""
-    top, end = int(heights.argmax()), len(time) - 1
+def _episodes(time: Array, heights: Array, top: int) -> tuple[float, ...]:
+    """The greatest height, which is at `top`, then the features of `EPISODE` from its third on."""
+    end = len(time) - 1
     height = max(heights[top], TINY)
     first = last = top
     while first > 0 and heights[first - 1] > height / 2:

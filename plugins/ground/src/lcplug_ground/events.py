@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from lcplug_core import Array, LightCurve
-from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.jit import kernel, subroutine
 from lcplug_core.numerics.robust import median
 from lcplug_ground.nights import Nights, nights_of
 from lcplug_ground.points import TINY, amplitude_unit
@@ -108,7 +108,7 @@ class _Fit:
         return cls(place[1:], steady, size, size * shape, residuals, nights.odds_of(residuals))
 
 
-@kernel
+@subroutine
 def _misfit(
     time: Array, flux: Array, weight: Array, kind: int, place: Array, shape: Array
 ) -> tuple[float, float, float]:
@@ -146,7 +146,9 @@ def _search(
     """A pattern search over the time of the peak and two logs. Gives those, and the fit."""
     shape, place, trial = np.empty(len(time)), np.empty(3), np.empty(3)
     # The brightest night may be a wild one, so the brightest three in a row are tried too.
-    top, broad, brightest = flux.argmax(), 1, 0.0
+    top, broad, brightest = 0, 1, 0.0
+    for night in range(len(time)):
+        top = night if flux[night] > flux[top] else top
     for night in range(1, len(time) - 1):
         dimmest = min(flux[night - 1], flux[night], flux[night + 1])
         if dimmest > brightest:

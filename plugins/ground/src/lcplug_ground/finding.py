@@ -12,7 +12,7 @@ from lcplug_ground.cycle import BELIEVED_ODDS, Cycle
 from lcplug_ground.dominant import dominant, eclipsing, past_slow_changes, spectrum_of, unrelated
 from lcplug_ground.fits import log_odds
 from lcplug_ground.narrow import faint_points, narrow_search, orbit_search
-from lcplug_ground.points import TINY, Points, amplitude_unit, points_of, tamed
+from lcplug_ground.points import TINY, Points, amplitude_unit, points_of
 from lcplug_ground.search import FASTEST_PER_DAY, Spectrum, prior
 from lcplug_ground.templates import template_search
 
@@ -97,7 +97,7 @@ def cycle_of(curve: LightCurve) -> Cycle | None:
 def _is_quiet(points: Points, spectrum: Spectrum) -> bool:
     if points.scatter_to_errors > QUIET_SCATTER:
         return False
-    if points.visit_correlation(points.centred(tamed(points.mag))) > QUIET_AGREEMENT:
+    if points.visit_correlation(points.offsets) > QUIET_AGREEMENT:
         return False
     count = points.independent**2 / (points.weight @ points.weight)
     return bool(spectrum.power.max() * count / 2 < math.log(len(spectrum.power)) + PEAK_MARGIN)

@@ -16,6 +16,7 @@ PROFILE_POINTS = 256
 # A series with this share of its power in every k-th harmonic is a shorter cycle, k times over.
 REPEATING_SHARE = 0.7
 LONE_SHARE = 0.45
+_SIDES = np.array([[-1.0], [0.0], [1.0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +63,9 @@ def log_odds(points: Points, mag: Array, frequency: Array, order: Array) -> tupl
 def climb(points: Points, mag: Array, frequency: Array, order: Array) -> Array:
     """One step towards the top of each peak, by a parabola through three exact fits."""
     reach = 0.2 / (points.span_days * (1 + order / 2))
-    trials = (frequency + np.array([[-1], [0], [1]]) * reach).ravel()
-    odds = log_odds(points, mag, trials, np.tile(order, 3))[0]
+    trials = (frequency + _SIDES * reach).ravel()
+    odds = log_odds(points, mag, trials, np.concatenate([order] * 3))[0]
     # Near a peak it is the misfit, not its logarithm, that is a parabola.
     left, here, right = np.exp(-2 * odds / points.independent).reshape(3, -1)
     bend = np.maximum(left + right - 2 * here, 1e-12)
-    return frequency + reach * np.clip((left - right) / (2 * bend), -2, 2)
+    return frequency + reach * np.minimum(np.maximum((left - right) / (2 * bend), -2), 2)

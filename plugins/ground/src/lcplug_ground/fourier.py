@@ -9,13 +9,13 @@ import math
 import numpy as np
 
 from lcplug_core import Array
-from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.jit import kernel, subroutine
 
 # Log odds against each further harmonic, since simple shapes are the commoner.
 TOLL = 0.7
 
 
-@kernel
+@subroutine
 def _turn(time: Array, frequency: float, cosine: Array, sine: Array) -> None:
     """Cosines and sines to 1e-9, from series that vectorise where the library's calls do not."""
     for point in range(len(time)):
@@ -30,7 +30,7 @@ def _turn(time: Array, frequency: float, cosine: Array, sine: Array) -> None:
         cosine[point], sine[point] = real * real - imaginary * imaginary, 2 * real * imaginary
 
 
-@kernel
+@subroutine
 def _sums(time: Array, mag: Array, weight: Array, frequency: float, order: int) -> Array:
     """Rows: weighted sums of cosine, sine, and each times `mag`, for harmonics to `2 * order`."""
     sums, work = np.zeros((4, 2 * order + 1)), np.empty((4, 512))
@@ -57,7 +57,7 @@ def _sums(time: Array, mag: Array, weight: Array, frequency: float, order: int) 
     return sums
 
 
-@kernel
+@subroutine
 def _factor(sums: Array, freedom: float) -> Array:
     """The normal equations' upper Cholesky factor, with the reduced data as a last column.
 
@@ -123,7 +123,8 @@ def series(
         for column in range(row + 1, len(factor)):
             rest -= factor[row, column] * solution[column]
         solution[row] = rest / factor[row, row]
-        terms[(row + 1) // 2] += solution[row] * (-1j if row > 0 and row % 2 == 0 else 1 + 0j)
+        is_sine = row > 0 and row % 2 == 0
+        terms[(row + 1) // 2] += complex(0, -solution[row]) if is_sine else complex(solution[row])
     return terms
 
 
@@ -145,8 +146,13 @@ def evaluate(terms: Array, cycles: Array) -> Array:
 @kernel
 def window(time: Array, weight: Array, frequencies: Array) -> Array:
     """The sampling's own amplitude, from 0 to 1: at 1, every point has the same phase."""
-    heights = np.empty(len(frequencies))
+    heights, cosine, sine = np.empty(len(frequencies)), np.empty(len(time)), np.empty(len(time))
     for trial in range(len(frequencies)):
-        sums = _sums(time, weight, weight, frequencies[trial], 1)
-        heights[trial] = math.hypot(sums[0, 1], sums[1, 1]) / sums[0, 0]
+        _turn(time, frequencies[trial], cosine, sine)
+        real = imaginary = mass = 0.0
+        for point in range(len(time)):
+            real += weight[point] * cosine[point]
+            imaginary += weight[point] * sine[point]
+            mass += weight[point]
+        heights[trial] = math.sqrt(real * real + imaginary * imaginary) / mass
     return heights

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from lcplug_core import Array
-from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.jit import kernel, subroutine
 from lcplug_core.numerics.robust import median, robust_sigma
 from lcplug_ground.points import NIGHT_DAYS, Points
 from lcplug_ground.search import Candidates, Spectrum, prior
@@ -35,8 +35,8 @@ def faint_points(points: Points, enough: float = math.inf) -> Array | None:
     """
     sigmas = (points.mag - median(points.mag)) * np.sqrt(points.quality)
     limit = FAINT_SIGMAS * robust_sigma(sigmas)
-    faint = sigmas > limit
-    nights = 1 + np.count_nonzero(np.diff(points.time[faint]) > NIGHT_DAYS)
+    times = points.time[faint := sigmas > limit]
+    nights = 1 + np.count_nonzero(times[1:] - times[:-1] > NIGHT_DAYS)
     lopsided = np.count_nonzero(faint) > 2 * np.count_nonzero(sigmas < -limit)
     return faint if nights >= LEAST_NIGHTS and (lopsided or nights >= enough) else None
 
@@ -87,7 +87,7 @@ def _ranked(points: Points, frequency: Array, odds: Array, widths: Array) -> Can
     return Candidates(frequency[ranks], BINS // widths[ranks], odds[ranks])
 
 
-@kernel
+@subroutine
 def _log_beta(faint: float, total: float) -> float:
     return math.lgamma(faint + 1) + math.lgamma(total - faint + 1) - math.lgamma(total + 2)
 
@@ -99,13 +99,25 @@ def _boxes(
     """The log odds that faint points are commoner in a box of phase, its width and its start."""
     odds, widths = np.zeros(len(frequencies)), np.ones(len(frequencies), np.int64)
     starts = np.zeros(len(frequencies), np.int64)
+    places, faint_ones, count = np.empty(len(time), np.uint32), np.empty(len(time), np.uint64), 0
+    for point in range(len(time)):
+        faint_ones[count] = point
+        count += faint[point] != 0
+    quarter = len(time) // 4
     for trial in range(len(frequencies)):
         faints, totals = np.zeros(2 * BINS + 1), np.zeros(2 * BINS + 1)
         for point in range(len(time)):
             cycles = time[point] * frequencies[trial]
-            place = 1 + int((cycles - np.floor(cycles)) * BINS) % BINS
-            faints[place] += faint[point]
-            totals[place] += weight[point]
+            places[point] = 1 + (np.int32((cycles - np.floor(cycles)) * BINS) & (BINS - 1))
+        for number in range(count):
+            faints[places[faint_ones[number]]] += faint[faint_ones[number]]
+        # Neighbours share a bin, where each addition would wait for the last.
+        for first in range(quarter):
+            for part in range(4):
+                at = np.uint64(first + part * quarter)
+                totals[places[at]] += weight[at]
+        for point in range(4 * quarter, len(time)):
+            totals[places[point]] += weight[point]
         for place in range(1, BINS + 1):
             faints[place] += faints[place - 1]
             totals[place] += totals[place - 1]
@@ -116,10 +128,13 @@ def _boxes(
         plain = _log_beta(all_faint, total)
         for start in range(BINS):
             if faints[start + 1] > faints[start]:
+                narrower = 0.0
                 for width in WIDTHS:
                     found = faints[start + width] - faints[start]
                     inside = totals[start + width] - totals[start]
-                    if 4 * found > all_faint and 3 * found > inside:
+                    # A wider box that gains no faint point can only fit worse.
+                    gains, narrower = found > narrower, found
+                    if gains and 4 * found > all_faint and 3 * found > inside:
                         rest = _log_beta(all_faint - found, total - inside)
                         here = _log_beta(found, inside) + rest - plain
                         if here > odds[trial]:

@@ -54,9 +54,10 @@ class Periodicity:
     def revise(self, curve: Prepared, batch: Batch, rows: Array, classes: Sequence[str]) -> Array:
         if self.fallback not in classes or "has_period" not in batch.pipeline.feature_names:
             return rows
+        if not (has_none := batch.features(["has_period"]) == 0).any():
+            return rows
         periodic = np.array([label in self.periodic for label in classes])
-        barred = periodic * (batch.features(["has_period"]) == 0)
-        revised = np.where(barred, LEFT_ODDS * rows, rows)
+        revised = np.where(periodic * has_none, LEFT_ODDS * rows, rows)
         # The star may well vary, so what the periodic classes lose does not make it a constant.
         revised[:, classes.index(self.fallback)] += (rows - revised).sum(axis=1)
         return revised

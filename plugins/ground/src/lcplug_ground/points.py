@@ -58,9 +58,28 @@ class Points:
         return float(self.weight.sum())
 
     @cached_property
+    def tamed_mag(self) -> Array:
+        return tamed(self.mag)
+
+    @cached_property
+    def offsets(self) -> Array:
+        """The tamed magnitudes less the mean of their band."""
+        return self.centred(self.tamed_mag)
+
+    @cached_property
+    def has_bands(self) -> bool:
+        return bool(self.band.any())
+
+    @cached_property
+    def _visit_pairs(self) -> Array:
+        """The points whose next is of the same visit."""
+        return (self.time[1:] - self.time[:-1] < VISIT_DAYS).nonzero()[0]
+
+    @cached_property
     def night(self) -> Array:
         """The number of each point's night. Where the points never pause, a night is a day."""
-        starts = np.diff(self.time, prepend=-np.inf) > NIGHT_DAYS
+        starts = np.ones(len(self.time), bool)
+        starts[1:] = self.time[1:] - self.time[:-1] > NIGHT_DAYS
         days = (self.time - np.maximum.accumulate(np.where(starts, self.time, -np.inf))) // 1
         starts[1:] |= days[1:] > days[:-1]
         return starts.cumsum() - 1
@@ -70,40 +89,42 @@ class Points:
         """The scatter over the typical error bar; infinite if there are none."""
         if self.error is None:
             return math.inf
-        return math.sqrt(self.mean(self.centred(tamed(self.mag)) ** 2) / self.mean(self.error**2))
+        return math.sqrt(self.mean(self.offsets**2) / self.mean(self.error**2))
 
     def mean(self, values: Array) -> float:
-        return float(self.weight @ values) / self.independent
+        return float(self.weight.dot(values)) / self.independent
 
     def centred(self, values: Array) -> Array:
         """Values less the mean of their band."""
         return values - self.band_means(values)
 
-    def band_means(self, values: Array) -> Array:
+    def band_means(self, values: Array) -> Array | float:
+        if not self.has_bands:
+            return self.mean(values)
         sums = np.bincount(self.band, self.weight * values)
         return (sums / np.bincount(self.band, self.weight))[self.band]
 
     def visit_correlation(self, residuals: Array) -> float:
         """How alike successive residuals of one visit are; NaN if too few share a visit."""
-        together = np.diff(self.time) < VISIT_DAYS
-        if np.count_nonzero(together) < 8:
+        if len(self._visit_pairs) < 8:
             return np.nan
-        first, second = residuals[:-1][together], residuals[1:][together]
-        return float(2 * first @ second / (first @ first + second @ second + TINY))
+        first, second = residuals[self._visit_pairs], residuals[1:][self._visit_pairs]
+        return float(2 * first.dot(second) / (first.dot(first) + second.dot(second) + TINY))
 
     def judged_by(self, model: Array) -> Points:
         """The points with band levels, bands' amplitudes and weights that suit a fitted model."""
         mag, error, model = self.mag, self.error, model - self.mean(model)
-        if self.band.any():
+        if self.has_bands:
             shape = self.centred(model)
             doubt = BAND_DOUBT_POINTS / len(mag) * (self.band.max() + 1) * self.mean(shape**2)
             gain = (self.band_means(shape**2) + doubt + TINY) / (
                 np.abs(self.band_means(shape * tamed(mag))) + doubt + TINY
             )
-            gain /= self.mean(gain)
+            gain = gain / self.mean(gain)
             mag, error = mag * gain, None if error is None else error * gain
-        residuals = self.centred(tamed(mag - model))
-        mag = mag - self.band_means(tamed(mag - model))
+        residuals = tamed(mag - model)
+        levels = self.band_means(residuals)
+        residuals, mag = residuals - levels, mag - levels
         scatter = robust_sigma(residuals) or 1.0
         quality = _quality(error, scatter, len(mag))
         sigmas = np.abs(mag - model) * np.sqrt(quality)
@@ -138,7 +159,7 @@ def points_of(curve: LightCurve) -> Points:
     if band.any():
         gain = _gains(tamed(mag), error, band)[band]
         mag, error = mag * gain, None if error is None else error * gain
-    company = np.searchsorted(time, time + VISIT_DAYS) - np.searchsorted(time, time - VISIT_DAYS)
+    company = time.searchsorted(time + VISIT_DAYS) - time.searchsorted(time - VISIT_DAYS)
     return Points(time, mag, error, band, company, _quality(error, robust_sigma(mag), len(mag)))
 
 
@@ -149,10 +170,11 @@ def amplitude_unit(curve: LightCurve) -> float:
 
 def tamed(mag: Array) -> Array:
     """Pull in the few most extreme points. The narrowest eclipses have their own search."""
-    ordered, count = np.sort(mag), 1 + len(mag) // POINTS_PER_TAMED
-    middle = ordered[len(mag) // 2]
-    bright, faint = ordered[count] - middle, ordered[-1 - count] - middle
-    return np.clip(mag, middle + 1.3 * bright, middle + 1.3 * faint)
+    ordered, count = mag.copy(), 1 + len(mag) // POINTS_PER_TAMED
+    ordered.sort()
+    middle = ordered.item(len(mag) // 2)
+    bright, faint = ordered.item(count) - middle, ordered.item(-1 - count) - middle
+    return np.minimum(np.maximum(mag, middle + 1.3 * bright), middle + 1.3 * faint)
 
 
 def _quality(error: Array | None, scatter: float, count: int) -> Array:
@@ -187,10 +209,14 @@ def _gains(mag: Array, error: Array | None, band: Array) -> Array:
 
 
 def _numbered(names: Array) -> Array:
+    if (names == names[:1]).all():
+        return np.zeros(len(names), int)
     return np.unique(names, return_inverse=True)[1]
 
 
 def busiest_stretch(time: Array) -> Array:
+    if len(time) and time.item(-1) < time.item(0) + LONGEST_SPAN_DAYS:
+        return np.ones(len(time), bool)
     ends = np.searchsorted(time, time + LONGEST_SPAN_DAYS)
     first = np.argmax(ends - np.arange(len(time)))
     return (time >= time[first]) & (time <= time[ends[first] - 1])

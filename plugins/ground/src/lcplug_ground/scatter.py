@@ -10,7 +10,7 @@ import numpy as np
 from lcplug_core import LightCurve
 from lcplug_core.numerics.robust import median, quantiles
 from lcplug_ground.memory import memory
-from lcplug_ground.points import TINY, amplitude_unit, points_of, tamed
+from lcplug_ground.points import TINY, amplitude_unit, points_of
 
 MEMORY_DAYS = (3, 12, 50, 250)
 
@@ -44,7 +44,7 @@ class Scatter:
 
     def extract(self, curve: LightCurve) -> dict[str, float]:
         points = points_of(curve)
-        mag = points.centred(tamed(points.mag))
+        mag = points.offsets
         levels = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98)
         marks = np.array(quantiles(points.mag, levels))
         bright, faint = marks[4] - marks[:4] + TINY, marks[:4:-1] - marks[4] + TINY

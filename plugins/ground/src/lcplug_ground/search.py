@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcplug_core import Array
+from lcplug_core import Array, once_per_curve
 from lcplug_core.numerics.nonuniform import power_spectrum
 from lcplug_ground.fits import HIGHEST_ORDER, Fit, climb, log_odds
 from lcplug_ground.fourier import window
-from lcplug_ground.points import Points, tamed
+from lcplug_ground.points import Points
 from lcplug_ground.spectrum import add_harmonics, highest_peaks
 
 FASTEST_PER_DAY = 72.0
@@ -40,7 +40,7 @@ class Candidates:
     odds: Array
 
     def fit(self, points: Points, rank: int = 0) -> Fit:
-        return Fit.of(points, tamed(points.mag), self.frequency[rank], self.order[rank])
+        return Fit.of(points, points.tamed_mag, self.frequency[rank], self.order[rank])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Spectrum:
 
 def search(points: Points, spectrum: Spectrum, sums: bool) -> tuple[Points, Candidates]:
     """The best frequencies, and the points as weighted for the final choice among them."""
-    mag = points.centred(tamed(points.mag))
+    mag = points.offsets
     first = _refined(points, mag, *_promising(spectrum, sums))
     # A first fit shows the outliers, the bands' true levels and how much a visit's points share.
     leader = first.fit(points)
@@ -90,15 +90,15 @@ def search(points: Points, spectrum: Spectrum, sums: bool) -> tuple[Points, Cand
     covered = frequency < len(spectrum.power) * spectrum.step
     frequency = np.append(first.frequency, frequency[covered])
     order = np.append(first.order, order[covered])
-    return points, _refined(points, tamed(points.mag), frequency, order + 2)
+    return points, _refined(points, points.tamed_mag, frequency, order + 2)
 
 
 def ranked(points: Points, mag: Array, frequency: Array, order: Array) -> Candidates:
-    frequency = np.clip(frequency, 0.5 / points.span_days, FASTEST_PER_DAY)
+    frequency = np.minimum(np.maximum(frequency, 0.5 / points.span_days), FASTEST_PER_DAY)
     allowed = np.minimum(1 + ORDERS_PER_CYCLE * frequency * points.span_days, HIGHEST_ORDER)
     odds, order = log_odds(points, mag, frequency, np.minimum(order, allowed.astype(int)))
     odds += prior(points, frequency)
-    ranks = np.argsort(-odds, kind="stable")
+    ranks = (-odds).argsort(kind="stable")
     return Candidates(frequency[ranks], order[ranks], odds[ranks])
 
 
@@ -106,9 +106,22 @@ def sampling_peaks(points: Points, frequency: Array) -> tuple[Array, Array]:
     """From 0 to 1: the window's own power at each frequency, and how like a nightly echo it is."""
     whole = np.maximum(np.rint(frequency), 1)
     beyond = np.abs(frequency - whole * (1 + SIDEREAL_PER_DAY) / 2) / ECHO_PER_DAY
-    heights = window(points.time, points.weight, np.append(frequency, whole * SIDEREAL_PER_DAY))
-    own, nightly = heights.reshape(2, -1)
-    return own**2, np.minimum(3 * nightly, 1) / (1 + beyond**4)
+    own, nightly = window(points.time, points.weight, frequency), _nightly_window(points, whole)
+    return own * own, np.minimum(3 * nightly, 1) / (1 + (beyond * beyond) ** 2)
+
+
+def _nightly_window(points: Points, wholes: Array) -> Array:
+    """The window at these whole numbers of cycles in a sidereal day, which recur among trials."""
+    known, wanted = _nightly_heights(points), wholes.tolist()
+    if new := list(set(wanted).difference(known)):
+        heights = window(points.time, points.weight, SIDEREAL_PER_DAY * np.array(new))
+        known.update(zip(new, heights.tolist(), strict=True))
+    return np.array([known[whole] for whole in wanted])
+
+
+@once_per_curve
+def _nightly_heights(points: Points) -> dict[float, float]:
+    return {}
 
 
 def _promising(spectrum: Spectrum, sums: bool) -> tuple[Array, Array]:
@@ -140,6 +153,7 @@ def _refined(points: Points, mag: Array, frequency: Array, order: Array) -> Cand
     """The best few distinct candidates, each moved to the top of its peak."""
     rough = ranked(points, mag, frequency, order)
     cycles = rough.frequency * points.span_days
-    distinct = ~np.tril(np.abs(cycles[:, None] - cycles) < 0.25, -1).any(axis=1)
-    frequency, order = rough.frequency[distinct][:FINALISTS], rough.order[distinct][:FINALISTS]
+    first_alike = (np.abs(cycles[:, None] - cycles) < 0.25).argmax(axis=1)
+    finalists = (first_alike == np.arange(len(cycles))).nonzero()[0][:FINALISTS]
+    frequency, order = rough.frequency[finalists], rough.order[finalists]
     return ranked(points, mag, climb(points, mag, frequency, order), order + 3)

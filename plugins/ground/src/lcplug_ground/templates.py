@@ -9,11 +9,13 @@ import math
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
 from lcplug_core import Array, LightCurve
 from lcplug_core.numerics.jit import kernel
+from lcplug_core.numerics.lanes import LANES, load, store
 from lcplug_core.numerics.nonuniform import power_spectrum
 from lcplug_core.numerics.robust import median
 from lcplug_ground.bands import SLOAN, WAVELENGTH_NM, standard_name, wavelength_nm
@@ -62,6 +64,13 @@ def templates() -> Templates:
     return Templates(np.array(shapes), colours, np.array(periods))
 
 
+@cache
+def _shifted_shapes(stride: int) -> Array:
+    """By template, band and phase: the heights at each shift, padded to whole vectors."""
+    shifts = np.minimum(np.arange(-(-BINS // stride // LANES) * LANES) * stride, BINS)
+    return np.ascontiguousarray(templates().shapes[..., np.arange(BINS)[:, None] + shifts], "f4")
+
+
 def template_search(curve: LightCurve) -> tuple[Array, Array] | None:
     """The best frequencies, best first, and their log odds against a star with no period."""
     kept, known = busiest_stretch(curve.time), templates()
@@ -92,9 +101,11 @@ def template_search(curve: LightCurve) -> tuple[Array, Array] | None:
     def fitted(frequency: Array, stray_mag: float, stride: int) -> Array:
         weight = 1 / (variance + stray_mag**2 * company)
         pooling, log_size = _pooling(weight, band, spread)
-        periods, shapes = known.periods, known.shapes
-        arrays = (time, mag, weight, band, row, pooling, shapes, periods)
-        return _evidence(*arrays, frequency, stride) - log_size / 2
+        whitened = weight * (mag - (pooling @ np.bincount(band, weight * mag, len(names)))[band])
+        single = [np.asarray(x, np.float32) for x in (weight, whitened, pooling)]
+        shapes = _shifted_shapes(stride), BINS // stride, known.periods
+        given: tuple[Any, ...] = (time, band, row, *single, whitened @ mag, *shapes, frequency)
+        return _evidence(*given) - log_size / 2
 
     span = max(float(np.ptp(time)), VISIT_DAYS)
     step, plain = 1 / (OVERSAMPLING * span), 1 / (variance + mag.var())
@@ -156,42 +167,27 @@ def _unshaped(mag: Array, band: Array, variance: Array, company: Array, spread: 
 @kernel
 def _evidence(
     time: Array,
-    mag: Array,
-    weight: Array,
     band: Array,
     row: Array,
+    weight: Array,
+    whitened: Array,
     pooling: Array,
+    squares: float,
     shapes: Array,
+    shifts: int,
     periods: Array,
     frequencies: Array,
-    stride: int,
 ) -> Array:
     """The log likelihood for each unit of frequency, summed over the templates and phases."""
-    count, bands, shifts = len(time), len(pooling), BINS // stride
-    own, whitened, squares = np.zeros(bands), np.empty(count), 0.0
-    for point in range(count):
-        own[band[point]] += weight[point] * mag[point]
-    for point in range(count):
-        level = 0.0
-        for other in range(bands):
-            level += pooling[band[point], other] * own[other]
-        whitened[point] = weight[point] * (mag[point] - level)
-        squares += whitened[point] * mag[point]
-    # The phases of a shift lie side by side, so that the sums over points vectorise.
-    strided = np.empty((len(shapes), shapes.shape[1], BINS, shifts), np.float32)
-    for template in range(len(shapes)):
-        for colour in range(shapes.shape[1]):
-            for start in range(BINS):
-                for shift in range(shifts):
-                    height = shapes[template, colour, start + shift * stride]
-                    strided[template, colour, start, shift] = height
-    found, work = np.empty(len(frequencies)), np.empty((bands, shifts))
-    products, norms = np.empty(shifts), np.empty(shifts)
-    starts, doubt = np.empty(count, np.int64), 1 / SIZE_SPREAD**2
+    count, bands, vectors = len(time), len(pooling), shapes.shape[3] // LANES
+    found, starts, doubt = np.empty(len(frequencies)), np.empty(count, np.int64), SIZE_SPREAD**-2
+    sums, zero = np.empty(bands * LANES, np.float32), load(np.zeros(LANES, np.float32), 0)
+    products, norms = np.empty(vectors * LANES, np.float32), np.empty(vectors * LANES, np.float32)
     for trial in range(len(frequencies)):
         for point in range(count):
             cycles = time[point] * frequencies[trial]
-            starts[point] = int((cycles - np.floor(cycles)) * BINS) % BINS
+            phase = int((cycles - np.floor(cycles)) * BINS) % BINS
+            starts[point] = (row[point] * BINS + phase) * vectors
         top, total = -1e300, 0.0
         for template in range(len(shapes)):
             share, centre, width = periods[template, 0], periods[template, 1], periods[template, 2]
@@ -199,20 +195,26 @@ def _evidence(
             if abs(sigmas) > 3.5:
                 continue
             prior = math.log(share / (2.507 * width * frequencies[trial] * shifts)) - sigmas**2 / 2
-            work[:], products[:], norms[:] = 0.0, 0.0, 0.0
-            for point in range(count):
-                heights = strided[template, row[point], starts[point]]
-                sums, here_weight, pulled = work[band[point]], weight[point], whitened[point]
-                for shift in range(shifts):
-                    sums[shift] += here_weight * heights[shift]
-                for shift in range(shifts):
-                    products[shift] += pulled * heights[shift]
-                    norms[shift] += here_weight * heights[shift] ** 2
-            for one in range(bands):
-                for other in range(bands):
-                    left, right, pooled = work[one], work[other], pooling[one, other]
-                    for shift in range(shifts):
-                        norms[shift] -= pooled * left[shift] * right[shift]
+            for vector in range(vectors):
+                first, product, norm = (
+                    template * shapes.shape[1] * BINS * vectors + vector,
+                    zero,
+                    zero,
+                )
+                for one in range(bands):
+                    store(sums, one, zero)
+                for point in range(count):
+                    heights = load(shapes, first + starts[point])
+                    weighted = heights * weight[point]
+                    store(sums, band[point], load(sums, band[point]) + weighted)
+                    product, norm = product + heights * whitened[point], norm + heights * weighted
+                for one in range(bands):
+                    level = zero
+                    for other in range(bands):
+                        level = level + load(sums, other) * pooling[one, other]
+                    norm = norm - level * load(sums, one)
+                store(products, vector, product)
+                store(norms, vector, norm)
             least, best = np.inf, 0
             for shift in range(shifts):
                 pull = max(products[shift] + doubt, 0.0)

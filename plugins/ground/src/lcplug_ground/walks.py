@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +18,12 @@ STRENGTHS = np.geomspace(0.1, 3000, 8)
 LAGS_DAYS = np.array([0.4, 4, 20, 100, 400, 2000])
 MOST_PAIRS = 20_000
 LEAST_PAIRS = 6
+_PAIRS, _ROWS = len(TIMESCALES_DAYS) * len(STRENGTHS), 11
+# Where each row of the filter's state starts.
+_MISFIT, _LOG_SIZE, _PRODUCT, _STRENGTH, _FADING, _TURN = range(0, 6 * _PAIRS, _PAIRS)
+_LEVEL, _SLOPE, _LEVEL_VAR, _BOTH, _SLOPE_VAR = range(6 * _PAIRS, _ROWS * _PAIRS, _PAIRS)
+# For each pair: one, and the logs of its timescale and its strength.
+_MOMENTS = np.array([np.ones(_PAIRS), *np.log(list(product(TIMESCALES_DAYS, STRENGTHS))).T])
 
 
 @dataclass(frozen=True)
@@ -35,21 +41,21 @@ def walks_of(curve: LightCurve) -> tuple[Walk, Walk]:
     """A damped random walk, and a Matérn 3/2 process, whose slope changes smoothly."""
     nights = nights_of(curve)
     mag = tamed(nights.mag) if len(nights.mag) > 8 else nights.mag
-    mag = mag - mag @ (1 / nights.variance) / (1 / nights.variance).sum()
-    white = mag**2 @ (1 / nights.variance) + TINY
+    weight = 1 / nights.variance
+    mag = mag - mag.dot(weight) / weight.sum()
+    white = (mag * mag).dot(weight) + TINY
     found = []
     for smooth in (0.0, 1.0):
-        misfit, log_size = _filtered(
-            nights.time, mag, nights.variance, TIMESCALES_DAYS, STRENGTHS, smooth
-        )
+        filtered = _filtered(nights.time, mag, nights.variance, smooth)
+        misfit, log_size = filtered.reshape(2, -1)
         misfit += TINY
-        odds = len(mag) / 2 * np.log(white / misfit) - log_size / 2
-        belief = np.exp(odds - odds.max())
-        total = belief.sum()
-        timescale = math.exp(belief.sum(axis=1) @ np.log(TIMESCALES_DAYS) / total)
-        strength = math.exp(belief.sum(axis=0) @ np.log(STRENGTHS) / total)
-        noise = math.sqrt(math.exp(np.vdot(belief, np.log(misfit)) / total) / len(mag))
-        mean_odds = odds.max() + math.log(total / odds.size)
+        log_misfit = np.log(misfit)
+        odds = len(mag) / 2 * (math.log(white) - log_misfit) - log_size / 2
+        belief = np.exp(odds - (highest := odds.max()))
+        total, log_days, log_strength = _MOMENTS.dot(belief).tolist()
+        timescale, strength = math.exp(log_days / total), math.exp(log_strength / total)
+        noise = math.sqrt(math.exp(belief.dot(log_misfit) / total) / len(mag))
+        mean_odds = highest + math.log(total / odds.size)
         found.append(Walk(mean_odds, timescale, noise * math.sqrt(strength), noise))
     return found[0], found[1]
 
@@ -112,45 +118,46 @@ class RandomWalk:
 
 
 @kernel
-def _filtered(
-    time: Array, mag: Array, variance: Array, timescales: Array, strengths: Array, smooth: float
-) -> tuple[Array, Array]:
-    """A Kalman filter's chi-squared and log determinant, less the noise's, for each pair."""
-    count = len(strengths)
-    misfit, log_size = np.zeros((len(timescales), count)), np.zeros((len(timescales), count))
-    state = np.empty((6, count))
-    level, slope, level_var, both, slope_var = state[0], state[1], state[2], state[3], state[4]
-    product = state[5]
-    for scale in range(len(timescales)):
-        for k in range(count):
-            level[k] = slope[k] = both[k] = 0.0
-            level_var[k] = slope_var[k] = strengths[k]
-            product[k] = 1.0
-        rate = (math.sqrt(3) if smooth else 1.0) / timescales[scale]
-        for night in range(len(time)):
-            step = (time[night] - time[max(night - 1, 0)]) * rate
+def _filtered(time: Array, mag: Array, variance: Array, smooth: float) -> Array:
+    """A Kalman filter's chi-squared for each timescale and strength, then its log determinant for
+    each, less the noise's.
+    """
+    # Rows of a constant length cannot overlap, so the compiler vectorises the filter.
+    state = np.zeros(_ROWS * _PAIRS)
+    for pair in range(_PAIRS):
+        state[_STRENGTH + pair] = STRENGTHS[pair % len(STRENGTHS)]
+        state[_LEVEL_VAR + pair] = state[_SLOPE_VAR + pair] = state[_STRENGTH + pair]
+        state[_PRODUCT + pair] = 1.0
+    for night in range(len(time)):
+        days = (time[night] - time[max(night - 1, 0)]) * (math.sqrt(3) if smooth else 1.0)
+        for scale in range(len(TIMESCALES_DAYS)):
+            step = days / TIMESCALES_DAYS[scale]
             fading = math.exp(-min(step, 40.0))
-            turn = fading * step * smooth
-            a, d = fading + turn, fading - turn
-            for k in range(count):
-                x, y = a * level[k] + turn * slope[k], d * slope[k] - turn * level[k]
-                p, q, r = level_var[k] - strengths[k], both[k], slope_var[k] - strengths[k]
-                xx = a * a * p + 2 * a * turn * q + turn * turn * r + strengths[k]
-                xy = (a * d - turn * turn) * q + turn * (d * r - a * p)
-                yy = turn * turn * p - 2 * d * turn * q + d * d * r + strengths[k]
-                total = xx + variance[night]
-                inverse, surprise = 1 / total, mag[night] - x
-                misfit[scale, k] += surprise * surprise * inverse
-                product[k] *= total / variance[night]
-                level[k], slope[k] = x + xx * inverse * surprise, y + xy * inverse * surprise
-                level_var[k], both[k] = xx - xx * xx * inverse, xy - xx * xy * inverse
-                slope_var[k] = yy - xy * xy * inverse
-            # A logarithm for every night would cost more than the filter.
-            if night % 32 == 31 or night == len(time) - 1:
-                for k in range(count):
-                    log_size[scale, k] += math.log(product[k])
-                    product[k] = 1.0
-    return misfit, log_size
+            for pair in range(scale * len(STRENGTHS), (scale + 1) * len(STRENGTHS)):
+                state[_FADING + pair], state[_TURN + pair] = fading, fading * step * smooth
+        seen, noise = mag[night], variance[night]
+        for k in range(_PAIRS):
+            turn, strength = state[_TURN + k], state[_STRENGTH + k]
+            a, d = state[_FADING + k] + turn, state[_FADING + k] - turn
+            level, slope = state[_LEVEL + k], state[_SLOPE + k]
+            x, y, q = a * level + turn * slope, d * slope - turn * level, state[_BOTH + k]
+            p, r = state[_LEVEL_VAR + k] - strength, state[_SLOPE_VAR + k] - strength
+            xx = a * a * p + 2 * a * turn * q + turn * turn * r + strength
+            xy = (a * d - turn * turn) * q + turn * (d * r - a * p)
+            yy = turn * turn * p - 2 * d * turn * q + d * d * r + strength
+            inverse, surprise = 1 / (xx + noise), seen - x
+            state[_MISFIT + k] += surprise * surprise * inverse
+            state[_PRODUCT + k] *= (xx + noise) / noise
+            state[_LEVEL + k] = x + xx * inverse * surprise
+            state[_SLOPE + k] = y + xy * inverse * surprise
+            state[_LEVEL_VAR + k], state[_BOTH + k] = xx - xx * xx * inverse, xy - xx * xy * inverse
+            state[_SLOPE_VAR + k] = yy - xy * xy * inverse
+        # A logarithm for every night would cost more than the filter.
+        if night % 32 == 31 or night == len(time) - 1:
+            for k in range(_PAIRS):
+                state[_LOG_SIZE + k] += math.log(state[_PRODUCT + k])
+                state[_PRODUCT + k] = 1.0
+    return state[: 2 * _PAIRS]
 
 
 @kernel

@@ -1,8 +1,9 @@
 """`lcplug images`, and the function behind it."""
 
+import zlib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Unpack, get_args
@@ -15,6 +16,7 @@ from lcplug_running import add_inputs, pipeline_named, reading
 from lcplug_tables import Table, add_parameters, deliver, file_stem
 
 PIPELINE = "images"
+LEVELS = 256
 Format = Literal["png", "npy"]
 FORMATS = get_args(Format)
 COLUMNS: dict[str, Any] = dict.fromkeys((*lcplug.LEADING_COLUMNS, "imager", "file"), str)
@@ -112,7 +114,26 @@ def _write(path: Path, image: Array) -> None:
     with lcplug.replacing(path) as draft:
         if path.suffix == ".npy":
             np.save(draft, image)
+        elif image.ndim == 2 and image.dtype.kind == "f" and np.isfinite(image).all():
+            _write_with_palette(draft, image)
         else:
             from matplotlib.image import imsave
 
             imsave(draft, image, cmap="viridis", pil_kwargs={"compress_level": 1})
+
+
+def _write_with_palette(path: Path, image: Array) -> None:
+    """The colours that `imsave` gives, from a quarter of the bytes to compress."""
+    from PIL import Image
+
+    levels = (image - image.min()) * (LEVELS / (float(np.ptp(image)) or 1))
+    picture = Image.fromarray(np.minimum(levels, LEVELS - 1).astype(np.uint8))
+    picture.putpalette(_viridis())
+    picture.save(path, "png", compress_type=zlib.Z_RLE)
+
+
+@cache
+def _viridis() -> bytes:
+    from matplotlib import colormaps
+
+    return colormaps["viridis"](np.arange(LEVELS), bytes=True)[:, :3].tobytes()

@@ -20,7 +20,9 @@ from lcplug_measure.series import Series
 CELL_DAYS = 30 / 1440
 SHORTEST_PERIOD_DAYS = 0.35
 # For each box: its cells, its stride, and the least and greatest periods in days that suit it.
-BOXES = ((2, 1, 0, 5), (4, 2, 0.7, inf), (8, 3, 2, inf), (16, 6, 7, inf), (32, 12, 20, inf))
+# At its greatest, a box is shorter than a transit of a Sun-like star, and the next will do. Brief
+# boxes at every period would make the search's time grow as the square of the span.
+BOXES = ((2, 1, 0, 5), (4, 2, 0.7, 65), (8, 3, 2, 130), (16, 6, 7, 400), (32, 12, 20, inf))
 # Beyond this many sigmas a dip counts only by its logarithm, so that one glitch cannot rule.
 PLAIN_SIGMAS = 4.0
 # A few glitches line up more easily than many, so a signal loses this over their number.

@@ -20,13 +20,15 @@ from lcplug_core import (
     status_row,
     takes_reading,
 )
-from lcplug_core.routing import ModelSource
+from lcplug_core.batch_roles import WithColumns
+from lcplug_core.routing import ModelSource, Router
 from lcplug_core.run import Curves, registry_of
 from lcplug_running.cache import FeatureCache
 from lcplug_running.identity import of_router
 from lcplug_running.priors import Priors, router_for
 from lcplug_running.tabulation import Tabulation, in_memory, writing
 from lcplug_tables import Table
+from lcplug_tables.writers import Kinds
 
 
 @in_memory
@@ -56,7 +58,19 @@ def classify(
         and `p_<class>` for each class.
     """
     job = router_for(inputs, model, priors, **reading)
-    return Tabulation([RESULT_COLUMNS], lambda curves: [job(curves)], partial(of_router, job))
+    return Tabulation(
+        [RESULT_COLUMNS],
+        lambda curves: [job(curves)],
+        partial(of_router, job),
+        further_columns=partial(_class_columns, job),
+    )
+
+
+def _class_columns(job: Router) -> Kinds | None:
+    models = job.models()
+    if any(isinstance(model.pipeline.classifier, WithColumns) for model in models):
+        return None
+    return {f"p_{label}": float for model in models for label in model.classes}
 
 
 @in_memory
@@ -88,7 +102,9 @@ def features(
         raise UsageError(f"pipeline '{pipeline}' has no feature extractors")
     kinds = dict.fromkeys(LEADING_COLUMNS, str) | dict.fromkeys(built.feature_names, float)
     job = partial(_features, built, FeatureCache.of(built, cache or "off"))
-    return Tabulation([kinds], job, lambda: [built.recipe(), built.revisions()])
+    return Tabulation(
+        [kinds], job, lambda: [built.recipe(), built.revisions()], further_columns=dict
+    )
 
 
 classify_to, features_to = writing(classify), writing(features)

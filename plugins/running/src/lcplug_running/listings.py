@@ -1,11 +1,22 @@
 """The commands that list what can be run, and their functions."""
 
+import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from lcplug_core import Registry, Run, load_model
-from lcplug_core.discovery import install_command, installed_plugins, offered, owners, providers
+from lcplug_core.discovery import (
+    install_command,
+    installed_plugins,
+    offered,
+    owners,
+    providers,
+    require_ready,
+)
 from lcplug_core.errors import NotInstalledError
+from lcplug_core.modelfile import MANIFEST
 from lcplug_core.recipes.assembly import ROLE_OF_KEY, listed_steps
 from lcplug_core.recipes.registry import built_in
 from lcplug_running.options import add_registry
@@ -65,14 +76,27 @@ def models(model: Any = None) -> Rows:
     for name in [model] if model else bundled:
         row = {"name": str(name), "summary": bundled[name].summary if name in bundled else ""}
         try:
-            pipeline = (opened := load_model(name)).pipeline
+            facts = _opened_facts(name) if model else _stored_facts(bundled[name].path)
         except NotInstalledError as error:
             rows.append(row | {"error": str(error)})
         else:
-            recipe = {"pipeline": pipeline.name, "features": len(pipeline.feature_names)}
-            training = {key: value for key, value in opened.training.items() if key != "marks"}
-            rows.append(row | recipe | training)
+            rows.append(row | {key: value for key, value in facts.items() if key != "marks"})
     return rows
+
+
+def _opened_facts(model: Any) -> dict[str, Any]:
+    pipeline = (opened := load_model(model)).pipeline
+    return {"pipeline": pipeline.name, "features": len(pipeline.feature_names)} | opened.training
+
+
+def _stored_facts(path: Path) -> dict[str, Any]:
+    """The same without importing the model's components, which takes seconds with torch."""
+    with ZipFile(path) as archive:
+        manifest = json.loads(archive.read(MANIFEST))
+    for key, _, step in (name.partition(".") for name in manifest["revisions"]):
+        require_ready(ROLE_OF_KEY[key], step)
+    recipe = {"pipeline": manifest["pipeline"], "features": len(manifest["features"])}
+    return recipe | manifest["training"]
 
 
 def pipelines_command(parser: ArgumentParser) -> Run:

@@ -3,16 +3,17 @@
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Protocol
 
 from lcplug_core.discovery import offered, provided, providers, require_offered
 from lcplug_core.errors import UsageError
 from lcplug_core.run import Job
+from lcplug_running.precompiling import helpers_once_compiling
 from lcplug_running.task import Chunk, Task
 
 TIMEOUT_SECONDS = 120
@@ -72,6 +73,7 @@ class Executor(Protocol):
 def pool_for(task: Task, running: RunOptions, sources: int) -> Iterator[Pool]:
     with ExitStack() as resources:
         if running.scheduler is None:
+            resources.enter_context(helpers_once_compiling(running.jobs))
             yield LocalPool(task, running, sources, resources)
             return
         from lcplug_running.worker_pool import WorkerSetup
@@ -89,11 +91,17 @@ def pool_for(task: Task, running: RunOptions, sources: int) -> Iterator[Pool]:
 def log_listener() -> Callable[[logging.LogRecord], None]:
     """Log the workers' records in this process, without repeats."""
 
-    @lru_cache(maxsize=256)
-    def once(name: str, level: int, message: str) -> None:
-        logging.getLogger(name).log(level, "%s", message)
+    recent: deque[tuple[str, str]] = deque(maxlen=256)
 
-    return lambda record: once(record.name, record.levelno, record.getMessage())
+    def listen(record: logging.LogRecord) -> None:
+        logger = logging.getLogger(record.name)
+        if (said := (record.name, record.getMessage())) not in recent and logger.isEnabledFor(
+            record.levelno
+        ):
+            recent.append(said)
+            logger.handle(record)
+
+    return listen
 
 
 class LocalPool:

@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter, deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,12 +19,12 @@ from lcplug_running.matching import Sighting, first_ids
 from lcplug_running.pools import Pool, RunOptions, pool_for
 from lcplug_running.spool import Spool
 from lcplug_running.surveys import check_surveys
-from lcplug_running.task import BYTES_PER_POINT, Chunk, Star, Task, points_in
+from lcplug_running.task import BYTES_PER_POINT, LARGE_FILE_BYTES, Chunk, Star, Task, points_in
 from lcplug_tables import Catalogue
 from lcplug_tables.destinations import other_than_own_streams
 
 # A larger file, or one of only a few, may hold many stars, so its curves are shared out.
-WORKER_FILE_POINTS = 32_000_000 // BYTES_PER_POINT
+WORKER_FILE_POINTS = LARGE_FILE_BYTES // BYTES_PER_POINT
 FEW_SOURCES = 64
 CALLS_AHEAD_PER_SLOT = 4
 MOST_CHUNKS_A_CALL = 8
@@ -45,6 +46,8 @@ class Queued(NamedTuple):
 
 
 START = Position()
+Read = Callable[[Any], Iterable[Any]]
+Divide = Callable[[File], list[tuple[File, int]]]
 
 
 def run_in_workers[Row](inputs: Inputs, job: Job[Row]) -> Iterator[Row]:
@@ -76,23 +79,40 @@ def run(
     """Yield what the task gives from `start` on, each time with the position reached."""
     remote = running.scheduler is not None
     with pool_for(task, running, len(sources)) as pool, closing(Spool()) as spool:
+        read = partial(_read, task.reader, pool, running)
         if running.stitch:
-            sources = _stars(sources, task.reader, pool, spool)
-        units = _units(sources, start, task.reader, pool, remote, spool)
+            sources = _stars(sources, read, pool, spool)
+        divide: Divide = partial(_parts, task.reader) if remote else lambda file: []
+        units = _units(sources, start, read, divide, spool)
         chunks = chunked(units, lambda queued: queued.points)
         chunks = _longer(chunks, len(sources), pool) if remote else chunks
         # A few sources say nothing of how many curves there are.
         total = len(sources) if len(sources) >= FEW_SOURCES else None
         unit, initial = ("sources", start.sources) if total else ("curves", 0)
-        with progress(total=total, initial=initial, unit=unit) as bar:
+        with closing(units), progress(total=total, initial=initial, unit=unit) as bar:
             for position, done in _in_order(chunks, pool):
                 bar.update(position.sources - bar.n if total else sum(part.curves for part in done))
                 yield position, done
 
 
+def _read(reader: Reader, pool: Pool, running: RunOptions, source: Any) -> Iterable[Any]:
+    """A source's curves, in this process. A file is read by a worker, if the run has any."""
+    if not isinstance(source, File):
+        return reader.read(source)
+    if points_in(source) > WORKER_FILE_POINTS and (pool.slots or running.guarded):
+        from lcplug_running.large_files import read_in_a_worker
+
+        return read_in_a_worker(source, reader, running.timeout_seconds)
+    return rows_of(pool.submit([source], list)()) if pool.slots else reader.read(source)
+
+
 def _units(
-    sources: list[Any], start: Position, reader: Reader, pool: Pool, remote: bool, spool: Spool
-) -> Iterator[Queued]:
+    sources: list[Any],
+    start: Position,
+    read: Read,
+    divide: Divide,
+    spool: Spool,
+) -> Generator[Queued]:
     for number in range(start.sources, len(sources)):
         source, skipped = sources[number], start.curves if number == start.sources else 0
         if isinstance(source, Star):
@@ -104,18 +124,14 @@ def _units(
             yield Queued(source, points, Position(number + 1))
             continue
         passed = 0
-        for part, count in _parts(reader, source) if remote and is_file else ():
+        for part, count in divide(source) if is_file else ():
             if passed >= skipped:
                 yield Queued(part, CHUNK_POINTS, Position(number, passed + count))
             elif passed + count > skipped:
-                yield from _queued(reader.read(part), Position(number, passed), skipped)
+                yield from _queued(read(part), Position(number, passed), skipped)
             passed += count
-        if passed:
-            continue
-        # A worker's answer is held whole, so a large file has to be read here.
-        here = large or not is_file or not pool.slots
-        curves = reader.read(source) if here else rows_of(pool.submit([source], list)())
-        yield from _queued(curves, Position(number), skipped)
+        if not passed:
+            yield from _queued(read(source), Position(number), skipped)
 
 
 def _parts(reader: Reader, file: File) -> list[tuple[File, int]]:
@@ -163,7 +179,7 @@ def rows_of(done: Iterable[Chunk]) -> Iterator[Any]:
     return chain.from_iterable(part.rows for part in done)
 
 
-def _stars(sources: list[Any], reader: Reader, pool: Pool, spool: Spool) -> list[Star]:
+def _stars(sources: list[Any], read: Read, pool: Pool, spool: Spool) -> list[Star]:
     """Group by star. Files are read again later, or wait on disk, so memory holds one star."""
     small = {
         s.path: s for s in sources if isinstance(s, File) and points_in(s) <= WORKER_FILE_POINTS
@@ -186,7 +202,7 @@ def _stars(sources: list[Any], reader: Reader, pool: Pool, spool: Spool) -> list
                     Sighting.of(curve) if isinstance(curve, LightCurve) else Sighting(""),
                     spool.put(curve) if path else curve,
                 )
-                for curve in reader.read(name or source)
+                for curve in read(name or source)
             ]
     star_of = first_ids([sighting for sighting, _ in members])
     stars: dict[object, Star] = {}

@@ -2,8 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -15,7 +16,7 @@ from lcplug_running.journal import Journal
 from lcplug_running.pools import RunOptions
 from lcplug_running.runner import run
 from lcplug_running.task import Task
-from lcplug_tables.writers import Kinds
+from lcplug_tables.writers import Columns, Kinds
 
 log = logging.getLogger("lcplug")
 
@@ -24,11 +25,21 @@ SPOOLED_BYTES = 8_000_000
 DISPENSABLE_SECONDS = 600
 
 
-def stream(task: Task, sources: list[Any], running: RunOptions, journal: Journal) -> None:
-    """Finish the journal's run."""
+def stream(
+    task: Task, sources: list[Any], running: RunOptions, journal: Journal
+) -> Generator[None]:
+    """Go on with the journal's run, pausing after each addition."""
     with closing(run(task, sources, running, journal.position)) as work:
         for position, done in work:
             journal.add(position, sum(part.curves for part in done), [part.rows for part in done])
+            yield
+
+
+def drained(journal: Journal, steps: Iterable[None]) -> Iterator[Columns]:
+    """The first table's rows so far, then those of each step. The journal is emptied of them."""
+    for _ in chain([None], steps):
+        yield from journal.blocks(0)
+        journal.begin({}, outline([]))
 
 
 @contextmanager
@@ -61,8 +72,8 @@ def journal_beside(
             raise UsageError(
                 f"{path} holds a long unfinished run; add --resume, or delete it to start again"
             )
-        elif heading or resume:
-            log.info("starting afresh: %s", "no --resume" if heading else f"there is no {path}")
+        elif heading:
+            log.info("starting afresh: an unfinished run was here, but no --resume was given")
         ended_well = False
         try:
             if not (heading and resume):

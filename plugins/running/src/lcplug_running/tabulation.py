@@ -1,8 +1,9 @@
 """A job that gives tables, and its two forms: in memory, or written as it runs."""
 
 import logging
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import Parameter, signature
@@ -35,6 +36,9 @@ log = logging.getLogger("lcplug")
 
 Output = str | PathLike[str] | None
 
+# A shorter run prints only the columns that its own rows have.
+HELD_BACK_CURVES = 1000
+
 WRITING = """Write the rows of `{name}` as they come, in bounded memory, and count each status.
 
 {parameters}
@@ -57,7 +61,8 @@ class Tabulation[Result]:
     `described` gives all that the rows depend on, so that only the same run is resumed.
     `result` makes what the caller gets of the tables. Once all rows are known, `annotate` gives the
     units and the legend for a table's number and columns, and `finish` revises the first table.
-    `stitch` joins each star's curves, asked or not.
+    `stitch` joins each star's curves, asked or not. If `further_columns` can tell all that rows
+    may add to the first table, a long run prints them as they come.
     """
 
     kinds: Sequence[Kinds]
@@ -67,6 +72,7 @@ class Tabulation[Result]:
     annotate: Callable[[int, Kinds], tuple[Kinds, Legend]] = lambda _, kinds: (kinds, Legend())
     finish: Callable[[Blocks], Blocks] = lambda blocks: blocks
     stitch: bool = False
+    further_columns: Callable[[], Kinds | None] = lambda: None
 
     def tables(self, inputs: Any, **reading: Unpack[Reading]) -> list[Table]:
         """Run it, with the rows in memory."""
@@ -116,13 +122,21 @@ class Tabulation[Result]:
                 "catalogue": identity.digest(catalogue and catalogue.rows),
             }
             kept = streaming.journal_beside(paths[0], self.kinds, known, sources, resume)
-        with kept as journal:
+        with kept as journal, closing(streaming.stream(task, sources, running, journal)) as steps:
+            columns = None
             try:
-                streaming.stream(task, sources, running, journal)
+                if not any(paths) and any(journal.curves > HELD_BACK_CURVES for _ in steps):
+                    columns = self.further_columns()
+                if columns is None:
+                    deque(steps, 0)
             except KeyboardInterrupt:
                 if paths[0] is None:
                     print_table(journal.kinds[0], journal.blocks(0))
                 raise
+            if columns is not None:
+                journal.kinds[0] |= columns
+                print_table(journal.kinds[0], streaming.drained(journal, steps))
+                return journal.statuses
             for number, path in reversed(list(enumerate(paths))):
                 kinds, legend = self.annotate(number, journal.kinds[number])
                 blocks = self._finished(number, partial(journal.blocks, number))

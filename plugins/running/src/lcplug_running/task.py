@@ -15,6 +15,8 @@ from lcplug_running.clocks import NotJoined
 from lcplug_running.stitching import stitch
 
 BYTES_PER_POINT = 100
+# A worker's answer for any smaller file is held whole.
+LARGE_FILE_BYTES = 32_000_000
 
 
 class Chunk(NamedTuple):

@@ -16,7 +16,7 @@ import signal
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from logging.handlers import QueueHandler
 from pkgutil import resolve_name
@@ -90,9 +90,8 @@ class Worker:
             env=os.environ | ONE_THREAD,
         )
 
-    def ask(self, message: bytes, seconds: float, listener: Listener) -> list[Any]:
-        """All that the call yields. The worker is killed if it is silent for `seconds`."""
-        answers: list[Any] = []
+    def ask(self, message: bytes, seconds: float, listener: Listener) -> Iterator[Any]:
+        """What the call yields, as it comes. The worker is killed if it is silent for `seconds`."""
         while (heard := self._exchange(message, seconds)) is not None:
             message = b""
             if isinstance(heard, Exception):
@@ -101,12 +100,11 @@ class Worker:
                 message = heard.outcome()
                 continue
             if not isinstance(heard, logging.LogRecord):
-                answers.append(heard)
+                yield heard
                 continue
             listener(heard)
             if heard.name == "lcplug.compiling":
                 seconds = max(seconds, SETTING_UP_SECONDS)
-        return answers
 
     def _exchange(self, message: bytes, seconds: float) -> Any:
         calls, answers, hung = self._process.stdin, self._process.stdout, Event()

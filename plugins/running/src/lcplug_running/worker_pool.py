@@ -4,7 +4,8 @@ import logging
 import os
 import pickle
 import platform
-from collections.abc import Sequence
+import time
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
@@ -19,6 +20,9 @@ from lcplug_running.task import Chunk, Task, as_unread
 from lcplug_running.worker import SETTING_UP_SECONDS, Listener, Worker, WorkerLost
 
 STARTS_TRIED = 3
+# A call on many curves cannot say which one hangs, so it gets only this share of the timeout; but
+# at least some seconds, and some times as long as any sound call has taken.
+FIRST_TRY_SHARE, FIRST_TRY_SECONDS, FIRST_TRY_MARGIN = 0.1, 8.0, 4.0
 
 
 @dataclass(frozen=True)
@@ -71,33 +75,49 @@ class WorkerPool:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._closed = False
+        self._longest_seconds = 0.0
 
     def run(self, units: Sequence[Any], job: Job[Any] | None, listener: Listener) -> list[Chunk]:
         """What the task gives for these units. One that ends its worker counts as unreadable."""
-        ask = partial(self._ask, listener=listener)
+        timeout = self._setup.timeout_seconds
+        patience = max(
+            FIRST_TRY_SHARE * timeout, FIRST_TRY_SECONDS, FIRST_TRY_MARGIN * self._longest_seconds
+        )
+        sound_seconds = 0.0
+
+        def ask(units: Sequence[Any], job: Job[Any] | None, seconds: float) -> list[Chunk]:
+            nonlocal sound_seconds
+            started = time.perf_counter()
+            done = list(self.answers(units, job, seconds, listener))
+            sound_seconds += time.perf_counter() - started
+            self._longest_seconds = max(self._longest_seconds, sound_seconds)
+            return done
+
         try:
-            return ask(units, job)
+            return ask(units, job, min(patience, timeout))
         except WorkerLost as lost:
             logging.getLogger("lcplug").debug("trying each curve alone: %s", lost)
 
         def alone(unit: Any, job: Job[Any] | None) -> list[Chunk]:
             try:
-                return ask([unit], job)
+                return ask([unit], job, timeout)
             except WorkerLost as lost:
-                return ask([as_unread(unit, str(lost))], job)
+                return ask([as_unread(unit, str(lost))], job, timeout)
 
         # Reading comes first, so that one star of a table does not cost the others.
         curves = (curve for unit in units for read in alone(unit, list) for curve in read.rows)
         return [done for curve in curves for done in alone(curve, job)]
 
-    def _ask(self, units: Sequence[Any], job: Job[Any] | None, listener: Listener) -> list[Chunk]:
+    def answers(
+        self, units: Sequence[Any], job: Job[Any] | None, seconds: float, listener: Listener
+    ) -> Generator[Chunk]:
+        """One try, whose worker waits while an answer is not taken. It may raise `WorkerLost`."""
         call = cloudpickle.dumps((units, job))
         worker = self._ready(listener)
-        done = self._answer(worker, call, self._setup.timeout_seconds, listener)
+        yield from self._answer(worker, call, seconds, listener)
         with self._lock:
             self._busy.remove(worker)
             self._idle.append(worker)
-        return done
 
     def _ready(self, listener: Listener) -> Worker:
         folder = self._setup.folder
@@ -110,15 +130,17 @@ class WorkerPool:
                     return worker
                 self._busy.add(worker := Worker(folder if os.path.isdir(folder) else None))
             try:
-                self._answer(worker, self._setup.task, SETTING_UP_SECONDS, listener)
+                list(self._answer(worker, self._setup.task, SETTING_UP_SECONDS, listener))
                 return worker
             except WorkerLost as lost:
                 cause = str(lost)
         raise LcplugError(f"the run cannot start: {cause}")
 
-    def _answer(self, worker: Worker, message: bytes, seconds: float, to: Listener) -> list[Chunk]:
+    def _answer(
+        self, worker: Worker, message: bytes, seconds: float, to: Listener
+    ) -> Iterator[Chunk]:
         try:
-            return worker.ask(message, seconds, to)
+            yield from worker.ask(message, seconds, to)
         except BaseException:
             worker.close()
             with self._lock:

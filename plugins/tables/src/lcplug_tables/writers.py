@@ -25,6 +25,7 @@ Blocks = Callable[[], Iterable[Columns]]
 
 PPM = "1e-6"
 GROUP_ROWS = 8192
+SCREEN_ROWS = 1000
 GROUP_CELLS = 4_000_000
 FITS_COLUMNS = 999
 FITS_BLOCK_BYTES = 2880
@@ -109,13 +110,16 @@ def print_table(kinds: Kinds, blocks: Iterable[Columns]) -> None:
     if not sys.stdout.isatty():
         _write_csv(sys.stdout, kinds, blocks)
         return
-    for group in _groups(kinds, blocks):
-        print(format_columns(group))
+    from tqdm import tqdm
+
+    for group in _groups(kinds, blocks, SCREEN_ROWS):
+        # A run's progress bar may be on the same screen.
+        tqdm.write(format_columns(group), nolock=True)
 
 
-def _groups(kinds: Kinds, blocks: Iterable[Columns]) -> Iterator[Columns]:
+def _groups(kinds: Kinds, blocks: Iterable[Columns], most: int = 0) -> Iterator[Columns]:
     """The rows in groups of one size. An empty table has one, empty."""
-    size = max(min(GROUP_ROWS, GROUP_CELLS // len(kinds)), 1)
+    size = max(min(most or GROUP_ROWS, GROUP_CELLS // len(kinds)), 1)
     first, held, count, given = next(iter(kinds)), [], 0, False
     for block in blocks:
         start, rows = 0, len(block[first])
@@ -135,6 +139,7 @@ def _write_csv(stream: TextIO, kinds: Kinds, blocks: Iterable[Columns]) -> None:
     writer.writerow(_csv_cells(np.array([*kinds], object)))
     for block in blocks:
         writer.writerows(zip(*map(_csv_cells, block.values()), strict=True))
+        stream.flush()
 
 
 def _csv_cells(column: NDArray[Any]) -> list[str]:
