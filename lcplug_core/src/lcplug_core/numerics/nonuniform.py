@@ -23,7 +23,6 @@ USABLE_SHARE = 0.75
 CACHED_CELLS = 256
 ODD_POWERS = 0x2AAAAAAA
 DOUBLINGS = LANES.bit_length() - 1
-_OFFSETS = np.arange(WIDTH)
 
 
 def power_spectrum(time: Array, strengths: Array, step: float, count: int) -> Array:
@@ -32,10 +31,7 @@ def power_spectrum(time: Array, strengths: Array, step: float, count: int) -> Ar
     cells = 2 ** math.ceil(math.log2(wanted))
     gains, rows, twiddles = _plan(cells)
     usable, blocks = len(gains), -(-count // len(gains))
-    place = (time * step) % 1 * cells
-    first = np.ceil(place - WIDTH / 2)
-    weights = _bell(((first - place)[:, None] + _OFFSETS).astype(np.float32))
-    first_cell = first.astype(np.int64)
+    first_cell, weights = _places(time, float(step), cells)
     shifted, turn = _shifts(time, strengths.astype(float), usable * step)
     power = np.empty((-(-blocks // LANES), LANES, usable), np.float32)
     grid = _aligned(2 * LANES * cells)
@@ -49,12 +45,13 @@ def power_spectrum(time: Array, strengths: Array, step: float, count: int) -> Ar
 def _aligned(size: int) -> Array:
     """A vector that straddles two lines of the cache takes twice as long to store."""
     room = np.empty(size + 2 * LANES, np.float32)
-    start = -room.ctypes.data // room.itemsize % (2 * LANES)
+    start = -room.__array_interface__["data"][0] // room.itemsize % (2 * LANES)
     return room[start : start + size]
 
 
-def _bell(cells: Array) -> Array:
-    return np.exp(SHARPNESS * (np.sqrt(np.maximum(1 - (2 * cells / WIDTH) ** 2, 0)) - 1))
+@subroutine
+def _bell(cells: float) -> float:
+    return math.exp(SHARPNESS * (math.sqrt(max(1 - (2 * cells / WIDTH) ** 2, 0.0)) - 1))
 
 
 @cache
@@ -65,13 +62,25 @@ def _plan(cells: int) -> tuple[Array, Array, Array]:
     usable = int(USABLE_SHARE * cells)
     nodes, weights = np.polynomial.legendre.leggauss(6 * WIDTH)
     angles = (np.arange(usable) - usable // 2) * (math.pi * WIDTH / cells)
-    heights = weights * _bell(nodes * WIDTH / 2) * WIDTH / 2
+    heights = weights * [_bell(node * WIDTH / 2) for node in nodes] * WIDTH / 2
     response = sum(h * np.cos(node * angles) for node, h in zip(nodes, heights, strict=True))
     reversed_bits = np.arange(cells).reshape([2] * (cells.bit_length() - 1)).T.ravel()
     rows = reversed_bits[np.arange(usable) - usable // 2]
     roots = np.exp(2j * np.pi / cells * reversed_bits[: cells // 2 : 2] / 2)
     twiddles = (roots[:, None] ** np.arange(1, 4)).astype(np.complex64).view(np.float32)
     return np.asarray(response**-2, np.float32), rows, twiddles
+
+
+@kernel
+def _places(time: Array, step: float, cells: int) -> tuple[Array, Array]:
+    """The first cell that each point is spread over, and its weight in each."""
+    first_cell, weights = np.empty(len(time), np.int64), np.empty((len(time), WIDTH), np.float32)
+    for point in range(len(time)):
+        place = (time[point] * step - np.floor(time[point] * step)) * cells
+        first_cell[point] = first = int(np.ceil(place - WIDTH / 2))
+        for offset in range(WIDTH):
+            weights[point, offset] = _bell(first + offset - place)
+    return first_cell, weights
 
 
 @kernel

@@ -1,11 +1,13 @@
 """Fourier series fitted to a curve's points: one fit, and the ranking of many."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from lcplug_core import Array
+from lcplug_core.numerics.jit import kernel
 from lcplug_ground.fourier import evaluate, evidence, series
 from lcplug_ground.points import Points
 
@@ -16,7 +18,6 @@ PROFILE_POINTS = 256
 # A series with this share of its power in every k-th harmonic is a shorter cycle, k times over.
 REPEATING_SHARE = 0.7
 LONE_SHARE = 0.45
-_SIDES = np.array([[-1.0], [0.0], [1.0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +63,30 @@ def log_odds(points: Points, mag: Array, frequency: Array, order: Array) -> tupl
 
 def climb(points: Points, mag: Array, frequency: Array, order: Array) -> Array:
     """One step towards the top of each peak, by a parabola through three exact fits."""
-    reach = 0.2 / (points.span_days * (1 + order / 2))
-    trials = (frequency + _SIDES * reach).ravel()
-    odds = log_odds(points, mag, trials, np.concatenate([order] * 3))[0]
-    # Near a peak it is the misfit, not its logarithm, that is a parabola.
-    left, here, right = np.exp(-2 * odds / points.independent).reshape(3, -1)
-    bend = np.maximum(left + right - 2 * here, 1e-12)
-    return frequency + reach * np.minimum(np.maximum((left - right) / (2 * bend), -2), 2)
+    trials, orders = _either_side(frequency, order, 0.2 / points.span_days)
+    return _vertices(trials, log_odds(points, mag, trials, orders)[0], points.independent)
+
+
+@kernel
+def _either_side(frequency: Array, order: Array, width: float) -> tuple[Array, Array]:
+    trials, orders = np.empty(3 * len(frequency)), np.empty(3 * len(frequency), np.int64)
+    for trial in range(len(trials)):
+        peak = trial // 3
+        trials[trial] = frequency[peak] + (trial % 3 - 1) * width / (1 + order[peak] / 2)
+        orders[trial] = order[peak]
+    return trials, orders
+
+
+@kernel
+def _vertices(trials: Array, odds: Array, points: float) -> Array:
+    found = np.empty(len(trials) // 3)
+    for peak in range(len(found)):
+        # Near a peak it is the misfit, not its logarithm, that is a parabola.
+        left, here = (
+            math.exp(-2 * odds[3 * peak] / points),
+            math.exp(-2 * odds[3 * peak + 1] / points),
+        )
+        right, middle = math.exp(-2 * odds[3 * peak + 2] / points), trials[3 * peak + 1]
+        steps = (left - right) / (2 * max(left + right - 2 * here, 1e-12))
+        found[peak] = middle + (trials[3 * peak + 2] - middle) * min(max(steps, -2.0), 2.0)
+    return found

@@ -148,6 +148,12 @@ def window(time: Array, weight: Array, frequencies: Array) -> Array:
     """The sampling's own amplitude, from 0 to 1: at 1, every point has the same phase."""
     heights, cosine, sine = np.empty(len(frequencies)), np.empty(len(time)), np.empty(len(time))
     for trial in range(len(frequencies)):
+        first = 0
+        while first < trial and frequencies[first] != frequencies[trial]:
+            first += 1
+        if first < trial:  # Whole cycles a day are asked for many times over.
+            heights[trial] = heights[first]
+            continue
         _turn(time, frequencies[trial], cosine, sine)
         real = imaginary = mass = 0.0
         for point in range(len(time)):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcplug_core import Array, once_per_curve
+from lcplug_core import Array
+from lcplug_core.numerics.jit import kernel
 from lcplug_core.numerics.nonuniform import power_spectrum
 from lcplug_ground.fits import HIGHEST_ORDER, Fit, climb, log_odds
 from lcplug_ground.fourier import window
@@ -104,24 +105,20 @@ def ranked(points: Points, mag: Array, frequency: Array, order: Array) -> Candid
 
 def sampling_peaks(points: Points, frequency: Array) -> tuple[Array, Array]:
     """From 0 to 1: the window's own power at each frequency, and how like a nightly echo it is."""
-    whole = np.maximum(np.rint(frequency), 1)
-    beyond = np.abs(frequency - whole * (1 + SIDEREAL_PER_DAY) / 2) / ECHO_PER_DAY
-    own, nightly = window(points.time, points.weight, frequency), _nightly_window(points, whole)
-    return own * own, np.minimum(3 * nightly, 1) / (1 + (beyond * beyond) ** 2)
+    nearness, nightly = _near_whole(frequency)
+    own, height = (window(points.time, points.weight, at) for at in (frequency, nightly))
+    return own * own, np.minimum(3 * height, 1) * nearness
 
 
-def _nightly_window(points: Points, wholes: Array) -> Array:
-    """The window at these whole numbers of cycles in a sidereal day, which recur among trials."""
-    known, wanted = _nightly_heights(points), wholes.tolist()
-    if new := list(set(wanted).difference(known)):
-        heights = window(points.time, points.weight, SIDEREAL_PER_DAY * np.array(new))
-        known.update(zip(new, heights.tolist(), strict=True))
-    return np.array([known[whole] for whole in wanted])
-
-
-@once_per_curve
-def _nightly_heights(points: Points) -> dict[float, float]:
-    return {}
+@kernel
+def _near_whole(frequency: Array) -> tuple[Array, Array]:
+    """How near each is to whole cycles a day, from 0 to 1, and those cycles in sidereal time."""
+    nearness, nightly = np.empty(len(frequency)), np.empty(len(frequency))
+    for trial in range(len(frequency)):
+        whole = max(np.rint(frequency[trial]), 1.0)
+        beyond = (frequency[trial] - whole * (1 + SIDEREAL_PER_DAY) / 2) / ECHO_PER_DAY
+        nearness[trial], nightly[trial] = 1 / (1 + beyond**4), whole * SIDEREAL_PER_DAY
+    return nearness, nightly
 
 
 def _promising(spectrum: Spectrum, sums: bool) -> tuple[Array, Array]:
@@ -142,11 +139,17 @@ def _relatives(frequency: float, order: int) -> tuple[Array, Array]:
 
 def prior(points: Points, frequency: Array) -> Array:
     """Log odds before the fit. Most stars are slower than six cycles a day, and many are slow."""
-    per_unit_frequency = 0.02 / frequency + 0.12 / (1 + (frequency / 6) ** 2)
-    peak_width = 0.1 / points.span_days
-    own, echo = sampling_peaks(points, frequency)
-    suspicion = ECHO_COST * echo + WINDOW_COST * own * (frequency > 0.5)
-    return np.log(per_unit_frequency * peak_width) - suspicion
+    return _prior(frequency, *sampling_peaks(points, frequency), 0.1 / points.span_days)
+
+
+@kernel
+def _prior(frequency: Array, own: Array, echo: Array, peak_width: float) -> Array:
+    odds = np.empty(len(frequency))
+    for trial, per_day in enumerate(frequency):
+        per_unit_frequency = 0.02 / per_day + 0.12 / (1 + (per_day / 6) ** 2)
+        suspicion = ECHO_COST * echo[trial] + WINDOW_COST * own[trial] * (per_day > 0.5)
+        odds[trial] = math.log(per_unit_frequency * peak_width) - suspicion
+    return odds
 
 
 def _refined(points: Points, mag: Array, frequency: Array, order: Array) -> Candidates:
