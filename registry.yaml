@@ -8,7 +8,7 @@ pipelines:
       - level_jumps: {threshold: 2.5}
     features:
       [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, transits, flares,
-       outbursts, periods, rare_events, stellar_type]
+       outbursts, periods, rare_events, stellar_type, scattered_light]
     classifier: blend
   space_forest:
     extends: space
@@ -61,6 +61,7 @@ pipelines:
       - harmonics
       - eclipses
       - periods: {if_recurrent: [dipper, burster, quasi_periodic]}
+      - scattered_light
     classifier:
       extra_trees: {trees: 200, leaf_curves: 4, feature_share: 0.15}
 
@@ -109,7 +110,7 @@ pipelines:
       - even_segments: {least_filled: 0.3}
     features:
       [distribution, timescales, spectrum, modes, harmonics, eclipses, humps, transits, flares,
-       outbursts, periods, rare_events, stellar_type]
+       outbursts, periods, rare_events, stellar_type, scattered_light]
     experts: [cwt, gaf, recurrence, spectral, temporal, physics, fold, events]
   moe_paper:
     extends: moe_five

@@ -8,13 +8,19 @@ import inputs
 import numpy as np
 from models import answered
 from parts import with_rustfits
-from timing import Setup, Timer, cpu, duration, figure, least, peers, per_curve, table
+from timing import Setup, Timer, cpu, duration, figure, least, peers, table
 
 import lcplug
 from lcplug_core.numerics.spectrum import fast_length
 
 FILES = 400
 SLOW_FILES = 20
+STARS = {
+    "variable Catalina star": "catalina",
+    "star of a blind ZTF field": "ztf_field",
+    "raw TESS curve": "tess_raw",
+    "RR Lyrae star of 29 points": "ps1_rrlyrae",
+}
 # A job's name, our seconds and the baseline's.
 Row = tuple[str, float, float]
 
@@ -41,17 +47,17 @@ def from_files(setup: Setup, peer: Callable[..., Timer]) -> Iterator[Row]:
 
 
 def from_curves(setup: Setup, peer: Callable[..., Timer]) -> Iterator[Row]:
-    files = {"Catalina star": inputs.stars(setup, "catalina", setup.size(20, 60))}
+    files = {what: inputs.stars(setup, name, setup.size(20, 200)) for what, name in STARS.items()}
     files |= list(inputs.single_files(setup).items())[1:]
     for name, file in files.items():
         curves = lcplug.read(file)
         model = lcplug.load_model(lcplug.classify(curves[0])[0]["model"])
         timers = {
-            "ours": per_curve(partial(answered, model), curves),
+            "ours": cpu(partial(lcplug.classify, file, model, jobs=1), len(curves)),
             "theirs": peer("baseline_features", inputs.saved(setup, curves)),
         }
-        ours, theirs = least(timers, setup.size(2, 4)).values()
-        yield f"{name}, curve to row*", ours, theirs
+        ours, theirs = least(timers, setup.size(2, 5)).values()
+        yield f"{name}, file to row*", ours, theirs
 
 
 def main(setup: Setup) -> None:
@@ -64,4 +70,4 @@ def main(setup: Setup) -> None:
                 for name, ours, theirs in rows(setup, peer)
             ),
         )
-    print("\\* The baseline is timed from arrays to features, without its forest.\n")
+    print("\\* The baseline is timed from arrays to features, without reading or its forest.\n")

@@ -5,7 +5,7 @@ Files are written to the scratch folder once for all the sections of a run.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from itertools import count, cycle, islice
 from pathlib import Path
 
@@ -33,6 +33,9 @@ TABLES = {
     "space": (observing.simulate, LABELS, "kepler"),
     "young": (observing.simulate, YOUNG_LABELS, "k2"),
     "catalina": (ground_observing.simulate, GROUND_LABELS, "catalina"),
+    "tess_raw": (partial(observing.simulate, raw=True), LABELS, "tess_ffi"),
+    "ztf_field": (ground_observing.simulate, ("non_variable",) * 19 + ("rrab",), "ztf"),
+    "ps1_rrlyrae": (ground_observing.simulate, ("rrab", "rrc"), "rubin"),
 }
 SIMULATED_QUARTERS = 40
 QUARTER_DAYS = 85
@@ -142,8 +145,8 @@ def _single_files(setup: Setup, folder: Path) -> None:
 @once
 def _stars(setup: Setup, folder: Path, name: str, number: int) -> None:
     if setup.data:
-        if not (file := setup.data / name / "photometry.parquet").exists():
-            raise Skipped(f"there is no {file}")
+        if not (file := next(setup.data.glob(f"**/{name}/photometry.parquet"), None)):
+            raise Skipped(f"there is no {name}/photometry.parquet in {setup.data}")
         curves = lcplug.read(_drawn(pq.read_table(file), number))
     else:
         curves = list(islice(simulated(name), number))
@@ -167,7 +170,8 @@ def _drawn(points: pa.Table, number: int) -> pa.Table:
 def _columns(curve: LightCurve) -> dict[str, np.ndarray]:
     name = "mag" if curve.kind == "mag" else "flux"
     errors = {} if curve.error is None else {f"{name}_err": curve.error}
-    return {"time": curve.time, name: curve.value} | errors
+    bands = {} if curve.band is None else {"band": curve.band}
+    return {"time": curve.time, name: curve.value} | errors | bands
 
 
 def write_csv(curve: LightCurve, path: Path) -> None:

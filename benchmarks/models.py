@@ -78,6 +78,10 @@ def scaling(setup: Setup) -> None:
     }
     works["`dips`"] = partial(dips, registry=registry, jobs=1)
     works["`features`"] = partial(lcplug.features, pipeline="space", registry=registry, jobs=1)
+    works["`measure`"] = partial(lcplug.measure, registry=registry, jobs=1)
+    works["`candidates`"] = partial(lcplug.candidates, registry=registry, jobs=1)
+    works["`images`"] = lambda curves: lcplug.images(curves, setup.new_folder(), jobs=1)
+    works["`report`"] = lambda curves: lcplug.report(curves, setup.new_folder() / "r.html", jobs=1)
     dense = [inputs.evenly_sampled(label, 27, 0.3) for label in SCALED_LABELS]
     long = [inputs.evenly_sampled(label, 2700, 30) for label in SCALED_LABELS]
     rows = []

@@ -103,8 +103,10 @@ def types_of(label):
         "secondary_depth_ppm": (1, 10),
     }
     row = {"label": label, "also": "", "probability": 1, "depth_ppm": 10, "r21": 0.1}
-    cases = itertools.product(*measured.values())
-    return {vsx_type(row | dict(zip(measured, case, strict=True))) for case in cases} - {""}
+    rows = [
+        row | dict(zip(measured, c, strict=True)) for c in itertools.product(*measured.values())
+    ]
+    return {vsx_type(row, apart) for row in rows for apart in (True, False)} - {""}
 
 
 def test_each_class_has_its_picture_family_and_types():

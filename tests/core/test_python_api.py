@@ -86,7 +86,9 @@ def test_results_keep_their_units(tmp_path):
     lcplug.classify_to(EXAMPLES, tmp_path / "streamed.fits")
     for name in ("a.ecsv", "a.fits", "a.parquet"):
         table.write(tmp_path / name)
-    files = [Table.read(tmp_path / name)[-len(table) :] for name in ("a.ecsv", "a.fits", "streamed.fits")]
+    files = [
+        Table.read(tmp_path / name)[-len(table) :] for name in ("a.ecsv", "a.fits", "streamed.fits")
+    ]
     for found in (table.to_astropy(), *files):
         units = {name: found[name].unit for name in found.colnames if found[name].unit}
         assert units == {"period_days": u.day, "amplitude_mag": u.mag}

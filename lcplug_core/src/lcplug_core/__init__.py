@@ -10,7 +10,7 @@ import lazy_loader
 
 from lcplug_core import discovery
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 _own, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 

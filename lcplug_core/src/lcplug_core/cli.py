@@ -8,10 +8,10 @@ import os
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
-from pkgutil import resolve_name
 from typing import Any
 
 import lcplug_core
+from lcplug_core import listing
 from lcplug_core.discovery import offered, provided, require_offered
 from lcplug_core.errors import LcplugError, explain
 from lcplug_core.hookspecs import Command
@@ -74,8 +74,7 @@ def _dispatch(words: list[str]) -> int:
         texts: Any = {"help": command.summary.replace("%", "%%"), "description": command.summary}
         subparser = subparsers.add_parser(name, parents=[anywhere], **texts)
         if name == chosen:
-            target = resolve_name(command.target) if command is LISTING else None
-            run = (target or provided("commands", name))(subparser)
+            run = (listing.command if command is LISTING else provided("commands", name))(subparser)
     arguments = parser.parse_args(words)
     if run is None:
         parser.print_help(sys.stderr)

@@ -81,8 +81,7 @@ def providers(kind: str) -> dict[str, list[str]]:
 
 def offered(kind: str) -> dict[str, Any]:
     """Every description of one kind, by name."""
-    plugins = installed_plugins().values()
-    return {offer.name: offer for plugin in plugins for offer in plugin.offers.get(kind, ())}
+    return {o.name: o for p in installed_plugins().values() for o in p.offers.get(kind, ())}
 
 
 def owners(kind: str, name: str) -> list[str]:

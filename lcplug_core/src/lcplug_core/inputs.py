@@ -24,6 +24,7 @@ from lcplug_core.pipeline import Step
 from lcplug_core.roles import Locator, ReadOptions, Unread
 
 log = logging.getLogger("lcplug")
+_warn_once = cache(log.warning)
 
 JOURNAL_SUFFIX = ".partial"
 # In a folder everything else is tried, since survey files have all manner of extensions.
@@ -117,9 +118,6 @@ def _recognises(loader: Step, source: Any) -> bool:
     except Exception as error:
         _warn_once(loader.failure(error))
         return False
-
-
-_warn_once = cache(log.warning)
 
 
 @dataclass(frozen=True)

@@ -122,16 +122,13 @@ class Model:
             return classifier.coordinates(self.state, batch)
         return batch.features(self.novelty_state["features"].tolist())
 
-    def _novelty(self, batch: Batch) -> Array:
-        if not self.novelty_state or not len(batch):
-            return np.full(len(batch), np.nan)
-        return novelty(self.novelty_state, self._vectors(batch))
-
     def rows(self, curves: Sequence[Prepared]) -> list[dict[str, Any]]:
         """The output of `classify`, with a row for each curve."""
         answers = self.probabilities(curves)
         batch = Batch.of(self.pipeline, curves)
-        numbers = {"novelty": self._novelty(batch)}
+        numbers = {"novelty": np.full(len(batch), np.nan)}
+        if len(batch) and self.novelty_state:
+            numbers["novelty"] = novelty(self.novelty_state, self._vectors(batch))
         class_columns = [f"p_{label}" for label in self.classes]
         if len(batch) and isinstance(self.pipeline.classifier, WithColumns):
             numbers |= self.pipeline.classifier.columns(self.state, batch)

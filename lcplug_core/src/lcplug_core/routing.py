@@ -76,9 +76,7 @@ class Router:
         return self.sources[survey]
 
     def _model(self, source: ModelSource) -> Model:
-        if source not in self._models:
-            self._models[source] = opened(source)
-        return self._models[source]
+        return self._models.get(source) or self._models.setdefault(source, opened(source))
 
     def _rows(self, source: ModelSource | None, curves: list[Any]) -> list[Answered]:
         if source is None:

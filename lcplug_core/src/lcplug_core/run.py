@@ -39,6 +39,8 @@ class Reading(TypedDict, total=False):
         The survey that the curves are from, which chooses the model.
     stitch : bool, default False
         Join the curves of each star.
+    star : str, optional
+        Take all the inputs for one star of this name, and join them.
     catalogue : path or table, optional
         Your own columns for each star.
     mask : str or list of pairs, optional
@@ -61,6 +63,7 @@ class Reading(TypedDict, total=False):
     value_kind: ValueKind | None
     survey: str | None
     stitch: bool
+    star: str | None
     catalogue: Any
     mask: Any
     registry: Registry | str | PathLike[str] | None
@@ -113,7 +116,7 @@ def map_curves[Row](inputs: Any, job: Job[Row], **reading: Unpack[Reading]) -> I
     The core does that in this process. Workers, stitching and catalogues take a plugin.
     """
     run = Inputs.of(inputs, reading)
-    beyond = ("stitch", "catalogue", "mask", "timeout", "scheduler")
+    beyond = ("stitch", "star", "catalogue", "mask", "timeout", "scheduler")
     asked = [name for name in beyond if run.reading.get(name) is not None]
     if asked or reading.get("jobs") not in (None, 1) or "run_in_workers" in offered("exports"):
         return provided("exports", "run_in_workers")(run, job)

@@ -42,6 +42,7 @@ class Segment:
     weight: float
     results: dict[Hashable, Array] = field(default_factory=dict)
     problem: Problem | None = None
+    dropped: Mapping[str, int] = field(default_factory=dict)  # It outlasts `curve` in training.
 
 
 @dataclass(eq=False)
@@ -107,7 +108,7 @@ def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
             prepared.refusal = Problem.of(error, step)
             break
     if prepared.refusal is None:
-        prepared.segments = [Segment(piece, piece.span_days or 1.0) for piece in pieces]
+        prepared.segments = [Segment(p, p.span_days or 1.0, dropped=p.dropped) for p in pieces]
         prepared.conditions = conditions_of(curve)
         prepared.notes = tuple(dict.fromkeys(note for piece in pieces for note in piece.notes))
     return prepared
@@ -115,8 +116,6 @@ def prepare(pipeline: Pipeline, curve: LightCurve | Unread) -> Prepared:
 
 def as_segments(output: Any) -> list[LightCurve]:
     """What a detrender returned, as a list."""
-    if isinstance(output, LightCurve):
-        return [output]
     pieces = list(output) if isinstance(output, list | tuple | Iterator) else [output]
     for wrong in (piece for piece in pieces if not isinstance(piece, LightCurve)):
         raise TypeError(f"it gave a {type(wrong).__name__}, not a LightCurve")

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from astropy.table import Table
 
@@ -146,3 +147,16 @@ def test_the_manual_defines_every_column():
     for table in (found.stars, found.frequencies, found.events):
         plain = [name for name in table.columns if "_error" not in name]
         assert [name for name in plain if f"`{name}`" not in page] == []
+
+
+def test_the_gap_between_unlike_eclipses_is_not_taken_for_the_period():
+    def eccentric(time):
+        def dip(centre, hours, depth):
+            since = (time - centre + 15) % 31.3 - 15
+            return depth * np.maximum(1 - np.abs(since) * 24 / hours, 0)
+
+        return 1 - dip(20.65, 1.6, 0.33) - dip(5.3, 4, 0.09)
+
+    curve = observe(eccentric, sampling(54))
+    assert lcplug.measure(curve).stars[0]["period_days"] == pytest.approx(31.3, rel=1e-3)
+    assert not abs(lcplug.classify(curve)[0]["period_days"] / 31.3 - 1) > 0.01

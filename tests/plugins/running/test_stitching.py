@@ -128,3 +128,19 @@ def test_fluxes_keep_a_scale_that_they_share_and_lose_one_that_they_do_not(star,
     curves = [LightCurve(NIGHTS[own], flux[own] * by, kind="flux", id="X") for own, by in parts]
     [joined] = read(curves, stitch=True)
     assert_allclose(1 + joined.relative_flux, flux[:70] / np.median(flux[:70]), rtol=0.1)
+
+
+def test_nights_that_name_no_star_are_joined_when_it_is_named(cli, tmp_path):
+    for night in range(8):
+        time = 2461000.3 + 2 * night + np.arange(0, 0.3, 0.003)
+        rows = [f"{day:.5f},{mag:.3f}" for day, mag in zip(time, fast(time), strict=True)]
+        (tmp_path / f"night{night}.csv").write_text("\n".join(["HJD,mag", *rows]))
+    apart = cli("classify", tmp_path, "--stitch").rows
+    assert ["--star" in row["note"] for row in apart] == [True] * 8
+    for command in ("classify", "measure"):
+        [row] = cli(command, tmp_path, "--star", "my star").rows
+        assert (row["id"], row["source"].count(".csv")) == ("my star", 8)
+        assert float(row["period_days"]) * 11 / (2 * np.pi) in [
+            pytest.approx(n, 0.01) for n in (1, 2)
+        ]
+    assert "name is empty" in cli("classify", tmp_path, "--star", "").err

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import skew
 
 import lcplug
+from lcplug_variability.evidence import ScatteredLight
 from lcplug_variability.flares import find_flares
 from lcplug_variability.outbursts import blocks, correlation
 from lcplug_variability.periods import Periods
@@ -86,3 +89,12 @@ def test_one_eclipse_gives_no_period(half_width, seed):
     found = Periods().summarise(curve, "eb_detached")
     assert np.isnan(found.period_days)
     assert "too few" in found.note
+
+
+@pytest.mark.parametrize(("lost", "odds"), [(0, 1), (10, 1), (50, 0.55), (300, 0.1)])
+def test_scattered_light_counts_against_dippers_and_bursters_alone(lost, odds):
+    curve = replace(observe(quiet).select(slice(1000)), dropped={"scattered_light": lost})
+    prepared = lcplug.prepare(pipeline := lcplug.Registry().pipeline("space"), curve)
+    batch, classes = lcplug.Batch.of(pipeline, [prepared]), ["burster", "dipper", "rotational"]
+    revised = ScatteredLight().revise(prepared, batch, np.ones((1, 3)), classes)
+    assert revised[0] == pytest.approx([odds, odds, 1])

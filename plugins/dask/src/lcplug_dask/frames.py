@@ -27,7 +27,7 @@ def classify_partitions(
     """
     if not (id_column := reading.get("id_column")):
         raise UsageError("give id_column, so that no star is split between partitions")
-    for name in reading.keys() & {"jobs", "scheduler", "timeout", "stitch"}:
+    for name in reading.keys() & {"jobs", "scheduler", "timeout", "stitch", "star"}:
         raise UsageError(f"'{name}' does not apply: Dask decides where each partition is computed")
     frame = frame.to_dask_dataframe() if hasattr(frame, "to_dask_dataframe") else frame
     if not isinstance(frame, dd.DataFrame):

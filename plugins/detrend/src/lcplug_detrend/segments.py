@@ -47,7 +47,8 @@ class SplitAtGaps:
         if not kept:
             raise SkipCurve(
                 f"too short: {max(spans):.4g} d without a long gap, "
-                f"where {self.shortest_days:g} d are needed"
+                f"where {self.shortest_days:g} d are needed; "
+                "--stitch or --star joins a star's files"
             )
         if left_out:
             note = f"left out {left_out} points in visits shorter than {self.shortest_days:g} d"

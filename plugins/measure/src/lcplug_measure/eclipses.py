@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,11 +13,11 @@ from lcplug_measure import eclipse_model as shape
 from lcplug_measure.cycle_count import IN_DOUBT
 from lcplug_measure.eclipse_model import DEPTH, EPOCH, LOG_DAYS, PERIOD, PHASE, SECOND_DEPTH
 from lcplug_measure.fitting import Shifts
-from lcplug_measure.masks import without_spikes
+from lcplug_measure.masks import dip_bottoms, without_spikes
 from lcplug_measure.minima import timed_minima
 from lcplug_measure.orbit_fit import Orbit, Start, deepest_in_fold, fit_orbit
 from lcplug_measure.prewhitening import without_modes
-from lcplug_measure.series import LEAST_FILLED, has_grid, series_of
+from lcplug_measure.series import LEAST_FILLED, Series, has_grid, series_of
 from lcplug_measure.transit_search import CELL_DAYS, FEW_EVENTS_SNR, Search, Signal, search
 
 # A period from the search is the classifier's, or its multiple, if they part by less than this.
@@ -44,6 +45,8 @@ SHAPE_ERROR = 0.001
 FIT_GAIN = 0.7
 # An eclipse lasts up to about this many times the width of the box that finds it.
 WIDER_THAN_BOX = 3.0
+# The depth's relative error, with the eclipses' scatter, that confirms or refutes an orbit.
+LIKE_DEPTHS, UNLIKE_DEPTHS, FEW_ECLIPSES = 0.08, 0.28, 12
 SHORTEST_DAYS = 0.02
 SHORTEST_SEARCH_DAYS = 1.5
 
@@ -109,7 +112,12 @@ class EclipseFit:
                 return _columns(_from_signal(curve, signal, ratio, is_binary), "", curve)
             return _columns(_from_period(curve, period, is_binary, LEAST_FILLED), "", curve)
         if is_known:
-            return self._of_known(curve, period, searched, is_binary)
+            found = self._of_known(curve, period, searched, is_binary)
+            return (
+                _from_like_dips(curve, series, searched.single)
+                if is_binary and _is_refuted(found)
+                else found
+            )
         if (signal := searched.periodic) is None or not self._is_sound(signal, period):
             return {}
         orbit = fit_orbit(curve, Start(*signal[:3]), False, LEAST_FILLED)
@@ -170,9 +178,38 @@ class EclipseFit:
             return _columns(_from_period(curve, period, is_binary), "", curve)
         if not single.snr > self.least_snr:
             raise SkipCurve("no eclipse or transit stands out from the noise")
-        orbit = fit_orbit(curve, Start(*single[:3]), is_binary, LEAST_FILLED)
-        columns = _columns(orbit, "the fit is of the deepest dip alone", curve, is_single=True)
-        return {name: value for name, value in columns.items() if "period" not in name}
+        return _of_one_dip(curve, single, is_binary)
+
+
+def _of_one_dip(curve: LightCurve, dip: Signal, is_binary: bool) -> dict[str, Any]:
+    orbit = fit_orbit(curve, Start(*dip[:3]), is_binary, LEAST_FILLED)
+    columns = _columns(orbit, "the fit is of the deepest dip alone", curve, is_single=True)
+    return {name: math.nan if "period" in name else value for name, value in columns.items()}
+
+
+def _is_refuted(columns: Mapping[str, Any]) -> bool:
+    """Whether a few eclipses, which should be alike, differ by about as much as they are deep."""
+    is_few = 1 < columns["transits"] <= FEW_ECLIPSES
+    return bool(is_few and columns["depth_error_ppm"] > UNLIKE_DEPTHS * columns["depth_ppm"])
+
+
+def _from_like_dips(curve: LightCurve, series: Series, deepest: Signal) -> dict[str, Any]:
+    """The orbit from the deepest dip to the nearest that repeats it, else that dip alone."""
+    bottoms = dip_bottoms(series)
+    depth = bottoms[1, np.abs(bottoms[0] - deepest.epoch).argmin()] if bottoms.size else math.nan
+    alike = bottoms[0, np.abs(bottoms[1] / depth - 1) < 0.5]
+    spacings = np.sort(np.abs(alike - deepest.epoch))
+    for period in spacings[spacings > deepest.width_days / WIDEST_SHARE][:3]:
+        orbit = fit_orbit(curve, Start(period, *deepest[1:3]), True, LEAST_FILLED)
+        orbit = _deeper_first(orbit, curve, LEAST_FILLED)
+        with suppress(SkipCurve):
+            found = _columns(orbit, TWO_DIPS * (len(orbit.depths.group) == 2), curve)
+            if (
+                found["transits"] > 1
+                and found["depth_error_ppm"] < LIKE_DEPTHS * found["depth_ppm"]
+            ):
+                return found
+    return _of_one_dip(curve, deepest, True)
 
 
 def _ratio(period: float, signal: Signal) -> float:

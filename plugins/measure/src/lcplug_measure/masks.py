@@ -37,6 +37,14 @@ def plain_dips(series: Series) -> Array:
     return np.convolve(deep, np.ones(7), "same") > 0
 
 
+def dip_bottoms(series: Series) -> Array:
+    """Rows: the time and the depth of the lowest point of each plain dip."""
+    heights = series.value - series.trend(TREND_DAYS)
+    runs = np.flatnonzero(np.diff(plain_dips(series), prepend=False, append=False)).reshape(-1, 2)
+    lowest = np.array([start + heights[start:stop].argmin() for start, stop in runs], int)
+    return np.array([series.time[lowest], -heights[lowest]])
+
+
 def without_flares(curve: LightCurve, row: Mapping[str, Any]) -> LightCurve:
     flares = [(e["start"], e["end"]) for e in row.get("events", ()) if e["kind"] == "flare"]
     return _without(curve, *np.array(flares).reshape(-1, 2).T)

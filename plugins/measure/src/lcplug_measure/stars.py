@@ -56,12 +56,12 @@ def measured(pipeline: Pipeline, curve: LightCurve | Unread, classified: Row) ->
             row["status"] = "error"
             notes.append(step.failure(error))
     earlier = row["note"].split("; ")
-    if row["period_days"] > 0 and not abs(row["period_days"] / period - 1) < 0.01:
+    if (row["period_days"] > 0 or period > 0) and not abs(row["period_days"] / period - 1) < 0.01:
         earlier = [note for note in earlier if not OF_PERIOD.search(note)]
     if row["status"] == "skipped" and row["period_days"] > 0:
         row["status"], earlier[0] = "ok", f"no class: {earlier[0]}"
     row["note"] = "; ".join(dict.fromkeys(filter(None, earlier + notes)))
-    row["points"], row["vsx_type"] = len(clean), vsx_type(row)
+    row["points"], row["vsx_type"] = len(clean), vsx_type(row, "p_type2_cepheid" in classified)
     row["epoch_jd"] = row["epoch"] + curve.origin.time_zero
     return row
 

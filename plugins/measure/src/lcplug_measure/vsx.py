@@ -14,10 +14,11 @@ TYPES = {
 SURE = 0.7
 
 
-def vsx_type(row: Mapping[str, Any]) -> str:
+def vsx_type(row: Mapping[str, Any], tells_cepheids_apart: bool) -> str:
     """Empty for a class that has no type, such as `solar_like` or one of the user's own."""
     others = [_type_of(label, {}) for label in row["also"].split()]
     own = _type_of(row["label"], row)
+    own = "CEP" if own == "DCEP" and not tells_cepheids_apart else own
     own = "" if own == "CST" and any(others) else own
     in_doubt = own and row["probability"] < SURE and "class" not in row.get("vetted", "")
     return "+".join(dict.fromkeys(filter(None, [own + ":" * bool(in_doubt), *others])))

@@ -34,7 +34,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     """Add the paths, and an option for each keyword of `Reading`."""
     what = "a file, a folder, or a star such as 'KIC 1026032'"
     parser.add_argument("paths", nargs="+", metavar="PATH", help=what)
-    add_parameters(parser, read, stitch="", catalogue="TABLE", mask="RANGES")
+    add_parameters(parser, read, stitch="", star="NAME", catalogue="TABLE", mask="RANGES")
     group = parser.add_argument_group("running")
     add_parameters(group, read, jobs="N", timeout="SECONDS", scheduler="ADDRESS")
     group = parser.add_argument_group(

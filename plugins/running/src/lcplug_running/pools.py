@@ -33,17 +33,20 @@ class RunOptions:
     timeout: float | None = None
     scheduler: Any = None
     guarded: bool = False
+    star: str | None = None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise UsageError(f"jobs must be at least 1, not {self.jobs}")
+        if self.star is not None and not self.star.strip():
+            raise UsageError("the star's name is empty")
         if self.timeout is not None and not 0 < self.timeout <= 1e6:
             raise UsageError(f"timeout must be above 0 and at most 1e6 s, not {self.timeout}")
 
     @classmethod
     def of(cls, reading: Any, guarded: bool = False) -> RunOptions:
-        given = {name: reading.get(name) for name in ("jobs", "stitch", "timeout", "scheduler")}
-        return cls(**given | {"stitch": bool(given["stitch"])}, guarded=guarded)
+        given = {name: reading.get(name) for name in ("jobs", "star", "timeout", "scheduler")}
+        return cls(**given, stitch=bool(reading.get("stitch")), guarded=guarded)
 
     @property
     def timeout_seconds(self) -> float:

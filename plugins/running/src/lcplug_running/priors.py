@@ -33,7 +33,9 @@ def router_for(
     sources = [] if isinstance(inputs, Iterator) else list_sources(inputs)
     if isinstance(inputs, Iterator) or any(map(_is_pipe, sources)):
         raise UsageError("'auto' priors read the stars twice: give files or a list, not a stream")
-    every = 1 if reading.get("stitch") else max(len(sources) // SAMPLED_FILES, 1)
+    every = (
+        1 if reading.get("stitch") or reading.get("star") else max(len(sources) // SAMPLED_FILES, 1)
+    )
     job, found = router(model, **reading), defaultdict(list)
     for number, shares in map_curves(sources[::every], partial(_probabilities, job), **reading):
         found[number].append(shares)

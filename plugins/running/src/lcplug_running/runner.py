@@ -78,9 +78,11 @@ def run(
 ) -> Generator[tuple[Position, list[Chunk]]]:
     """Yield what the task gives from `start` on, each time with the position reached."""
     remote = running.scheduler is not None
+    if running.star and sources:
+        sources = [Star(running.star, sources, is_named=True)]
     with pool_for(task, running, len(sources)) as pool, closing(Spool()) as spool:
         read = partial(_read, task.reader, pool, running)
-        if running.stitch:
+        if running.stitch and not running.star:
             sources = _stars(sources, read, pool, spool)
         divide: Divide = partial(_parts, task.reader) if remote else lambda file: []
         units = _units(sources, start, read, divide, spool)

@@ -112,7 +112,7 @@ class Tabulation[Result]:
             kept = streaming.temporary_journal(self.kinds)
         else:
             loaders = [(s.name, s.revision, s.stored_parameters()) for s in run.reader.loaders]
-            options = [vars(run.reader.options), running.stitch, loaders]
+            options = [vars(run.reader.options), running.star or running.stitch, loaders]
             known = {
                 "model or pipeline": identity.digest(
                     [self.described(), identity.of_plugin_files()]

@@ -28,10 +28,11 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class Star:
-    """The units to be stitched into one curve."""
+    """The units to be stitched into one curve, which takes the id if the user named it."""
 
     id: str
     members: list[Any]
+    is_named: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,12 @@ class Task:
         if not isinstance(unit, Star):
             return self.reader.read(unit)
         parts = [part for member in unit.members for part in self.reader.read(member)]
+        if unit.is_named:
+            parts = [replace(p, id=unit.id) if isinstance(p, LightCurve) else p for p in parts]
         curves = [part for part in parts if isinstance(part, LightCurve)]
         unread = [part for part in parts if isinstance(part, Unread)]
         try:
-            if len(curves) > 1 and _only_share_a_file_name(curves):
+            if len(curves) > 1 and not unit.is_named and _only_share_a_file_name(curves):
                 raise NotJoined(
                     "not stitched: files of this name overlap in time, as different stars would"
                 )

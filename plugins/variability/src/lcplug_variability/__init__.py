@@ -34,6 +34,11 @@ def lcplug_features() -> list[Component]:
             ("outbursts", "outbursts:Outbursts", "slow rises and falls, and drifts at gaps"),
             ("rare_events", "evidence:RareEvents", "let one visit's eclipse speak for the star"),
             (
+                "scattered_light",
+                "evidence:ScatteredLight",
+                "doubt dips and bursts in spoilt curves",
+            ),
+            (
                 "periods",
                 "periods:Periods",
                 "quasi-periodicity, and the period that suits each class",

@@ -13,9 +13,11 @@ from lcplug_variability.cycles import dominant_cycle
 from lcplug_variability.dips import Eclipse, dip_spacing, find_dips, folded_eclipses, measure_events
 from lcplug_variability.series import TINY, fine_grid
 
-DETECTED_SIGMAS = 6.0
+DETECTED_SIGMAS, PLAIN_SIGMAS = 6.0, 20.0
+FEW_ECLIPSES = 12
 # A dip wider than this share of its spacing is a tidal wave, of which an orbit has two.
 TIDAL_WIDTH = 0.15
+TOO_FEW_ECLIPSES = "too few eclipses or transits for a period"
 UNSEEN_SECONDARY = "no second eclipse stands out, so the period may be {} this"
 
 
@@ -72,7 +74,10 @@ def detached_period(curve: LightCurve) -> tuple[float, str]:
         or dip_spacing(curve).significance <= 0
     ):
         return math.nan, ""
-    if dips := _dips_per_orbit(fold):
+    dips = _dips_per_orbit(fold)
+    if _misses_an_eclipse(fold, dips or 1):
+        return math.nan, TOO_FEW_ECLIPSES
+    if dips:
         return spacing * dips, ""
     if _has_notch(curve, spacing):
         return spacing, ""
@@ -112,6 +117,17 @@ def _has_notch(curve: LightCurve, period_days: float) -> bool:
         if excess.max() > max(DETECTED_SIGMAS * robust_sigma(excess), -1.4 * excess.min()):
             return True
     return False
+
+
+def _misses_an_eclipse(fold: Eclipsing, dips: int) -> bool:
+    """Whether the star stays bright at a time that this period gives to its deepest eclipse.
+
+    Among a few eclipses, the gap from a primary to an eccentric secondary can pass for a period.
+    """
+    if not 0 < len(fold.loss) <= FEW_ECLIPSES or fold.primary.sigmas < PLAIN_SIGMAS:
+        return False
+    alike = (fold.number - fold.number[fold.loss.argmax()]) % dips == 0
+    return bool(fold.loss[alike].min() < 0.15 * fold.loss.max())
 
 
 def _dips_per_orbit(fold: Eclipsing) -> int:

@@ -10,7 +10,13 @@ from lcplug_core import LightCurve, Summary
 from lcplug_core.numerics.robust import quantiles, robust_sigma
 from lcplug_variability.dips import dip_spacing, find_dips
 from lcplug_variability.flares import find_flares
-from lcplug_variability.orbit import UNSEEN_SECONDARY, contact_period, detached_period, eclipsing
+from lcplug_variability.orbit import (
+    TOO_FEW_ECLIPSES,
+    UNSEEN_SECONDARY,
+    contact_period,
+    detached_period,
+    eclipsing,
+)
 from lcplug_variability.prewhitening import LEAST_CYCLES, decompose
 from lcplug_variability.pulsation import pulsation_period
 from lcplug_variability.rotation import TOO_FEW_CYCLES, recurrence, rotation_period
@@ -26,7 +32,6 @@ PRESSURE_MODES_PER_DAY = 4.0
 NOISE_RANGE = 5.15
 # The classes whose own changes leave a transit or a flare plain.
 HOSTS = ("rotational", "non_variable", "solar_like", "irregular", "flare", "gamma_dor")
-TOO_FEW_ECLIPSES = "too few eclipses or transits for a period"
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ class Periods:
         period, note = math.nan, ""
         if way == "detached":
             period, note = detached_period(curve)
-            if math.isnan(period):
+            if math.isnan(period) and not note:
                 period, note = _transit_period(curve)
                 note = note or UNSEEN_SECONDARY.format("twice")
         elif way == "transits":
