@@ -11,10 +11,10 @@ from io import TextIOWrapper
 from typing import Any
 
 import lcplug_core
-from lcplug_core import listing
 from lcplug_core.discovery import offered, provided, require_offered
 from lcplug_core.errors import LcplugError, explain
 from lcplug_core.hookspecs import Command
+from lcplug_core.listing import command as list_plugins
 
 LISTING = Command("plugins", "lcplug_core.listing:command", "list the plugins, or describe one")
 WRONG_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -74,7 +74,7 @@ def _dispatch(words: list[str]) -> int:
         texts: Any = {"help": command.summary.replace("%", "%%"), "description": command.summary}
         subparser = subparsers.add_parser(name, parents=[anywhere], **texts)
         if name == chosen:
-            run = (listing.command if command is LISTING else provided("commands", name))(subparser)
+            run = (list_plugins if command is LISTING else provided("commands", name))(subparser)
     arguments = parser.parse_args(words)
     if run is None:
         parser.print_help(sys.stderr)

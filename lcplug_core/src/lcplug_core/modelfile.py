@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from io import BytesIO
 from os import PathLike
@@ -105,24 +106,24 @@ def load_model(model: str | PathLike[str], **settings: Any) -> Model:
 
 def _read(path: Path, name: str, settings: dict[str, Any]) -> Model:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(path) as archive, ThreadPoolExecutor(1) as pool:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise UsageError(f"unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes")
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] != FORMAT_VERSION:
                 raise UsageError(f"has format {manifest['format']}; upgrade lcplug to open it")
-            states: dict[str, dict[str, Any]] = {folder: {} for folder in IMPLIED}
-            for member in set(archive.namelist()) - {MANIFEST}:
-                folder, _, key = member.removesuffix(".npy").partition("/")
-                with archive.open(member) as stream:
-                    states[folder][key] = np.lib.format.read_array(stream, allow_pickle=False)
-        # A model takes its features by name, whatever its extractors have gained since.
-        recipe = manifest["recipe"] | {"only_features": manifest["features"]}
-        pipeline = build_pipeline(manifest["pipeline"], recipe, manifest["revisions"])
-        pipeline = adjust(pipeline, settings) if settings else pipeline
+            members = set(archive.namelist()) - {MANIFEST}
+            unpacked = pool.map(archive.read, members)  # This goes on while the plugins import.
+            # A model takes its features by name, whatever its extractors have gained since.
+            recipe = manifest["recipe"] | {"only_features": manifest["features"]}
+            pipeline = build_pipeline(manifest["pipeline"], recipe, manifest["revisions"])
+        states: dict[str, dict[str, Any]] = {folder: {} for folder in IMPLIED}
+        for member, content in zip(members, unpacked, strict=True):
+            folder, _, key = member.removesuffix(".npy").partition("/")
+            states[folder][key] = np.lib.format.read_array(BytesIO(content), allow_pickle=False)
         return Model(
             name,
-            pipeline,
+            adjust(pipeline, settings) if settings else pipeline,
             tuple(manifest["classes"]),
             states["classifier"],
             manifest["training"],
