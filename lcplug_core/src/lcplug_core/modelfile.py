@@ -53,7 +53,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
     require_savable(model.pipeline)
     with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in members_of(model).items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def members_of(model: Model) -> dict[str, bytes]:

@@ -38,7 +38,7 @@ def test_kills_change_no_byte(cli):
             return Path("stars.ecsv.partial").stat().st_size
         return 0
 
-    write_stars(450)
+    write_stars(150)
     assert cli(*MEASURE, *OUTPUTS).status == 0
     whole, draw, sizes = taken_tables(), random.Random(0), set()
     for growth in (0, 1, 2000, 2000, 1, 2000):

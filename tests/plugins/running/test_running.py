@@ -20,7 +20,7 @@ import pytest
 
 import lcplug
 import processes
-from lcplug_running import pools, runner, tabulation, worker, worker_pool
+from lcplug_running import SlowJob, pools, runner, tabulation, worker, worker_pool
 from made import ROOT, STARS, eclipsing, observe, sampling, write_curve
 from processes import FEATURES, has_ended, start, wait_until, write_stars, write_table
 
@@ -198,6 +198,14 @@ def test_python_stays_in_its_process_until_a_run_proves_long(monkeypatch):
     assert processes_used() > {os.getpid()}
     assert processes_used(jobs=1) == {os.getpid()}
     assert os.getpid() not in processes_used(jobs=1, timeout=60)
+
+
+def test_a_slow_job_gets_a_few_curves_at_a_time():
+    def count(curves):
+        return [len(curves)]
+
+    assert list(lcplug.map_curves(write_stars(25), count, jobs=1)) == [25]
+    assert list(lcplug.map_curves("stars", SlowJob(count), jobs=1)) == [10, 10, 5]
 
 
 def test_workers_do_not_multiply_threads(monkeypatch):

@@ -101,7 +101,7 @@ def _array(column: Any, field: str) -> Array:
     if pa.types.is_map(column.type):
         return np.full(len(column), None)
     if hasattr(column, "value_lengths"):
-        lengths = column.value_lengths().fill_null(0).to_numpy()
+        lengths = _numbers(column.value_lengths(), 0)
         entries = np.split(_array(column.flatten(), field), np.cumsum(lengths)[:-1])
         return np.fromiter(entries, object, len(lengths))
     if field:
@@ -111,8 +111,15 @@ def _array(column: Any, field: str) -> Array:
     if pa.types.is_dictionary(column.type):
         # Each distinct word becomes one Python object, however many rows have it.
         words = np.array([*column.dictionary.to_pylist(), None], object)
-        return words[column.indices.cast("int64").fill_null(-1).to_numpy()]
+        return words[_numbers(column.indices.cast("int64"), -1)]
     if pa.types.is_integer(column.type) and column.null_count:
         # As floats, long ids would lose their last digits.
         return np.array(column.to_pylist(), object)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return _numbers(column, np.nan)
     return column.to_numpy(zero_copy_only=False)
+
+
+def _numbers(column: Any, blank: float) -> Array:
+    """Arrow's `to_numpy` imports pandas, if it is there, which takes longer than a small run."""
+    return np.from_dlpack(column.fill_null(blank) if column.null_count else column)

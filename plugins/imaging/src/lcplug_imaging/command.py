@@ -12,7 +12,7 @@ import numpy as np
 
 import lcplug_core as lcplug
 from lcplug_core import Array, Batch, LightCurve, Pipeline, Prepared, Reading, Run, UsageError
-from lcplug_running import add_inputs, pipeline_named, reading
+from lcplug_running import SlowJob, add_inputs, pipeline_named, reading
 from lcplug_tables import Table, add_parameters, deliver, file_stem
 
 PIPELINE = "images"
@@ -56,7 +56,7 @@ def save_images(
         raise UsageError(f"pipeline '{pipeline}' has no imagers")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not an empty folder; name a new one")
-    by_curve = lcplug.map_curves(inputs, partial(_save, built, folder, format), **options)
+    by_curve = lcplug.map_curves(inputs, SlowJob(partial(_save, built, folder, format)), **options)
     folder.mkdir(parents=True, exist_ok=True)
     return Table(COLUMNS, (row for rows in by_curve for row in rows))
 

@@ -17,6 +17,7 @@ from lcplug_measure.columns import BAND_PREFIX, Described
 from lcplug_running import (
     Output,
     Priors,
+    SlowJob,
     Tabulation,
     add_inputs,
     add_model,
@@ -107,7 +108,7 @@ def measure(
     meta |= {"pipeline": pipeline, "recipe": json.dumps(built.revisions())}
     return Tabulation(
         [{name: kind for name, (kind, _) in table.items()} for table in tables],
-        partial(_rows, router, vetting, built, copied),
+        SlowJob(partial(_rows, router, vetting, built, copied)),
         lambda: [
             of_router(router),
             built.recipe(),

@@ -25,6 +25,7 @@ from lcplug_report.selection import WAYS, Row, Selection
 from lcplug_report.star import StarPages, panel_views
 from lcplug_running import (
     Priors,
+    SlowJob,
     add_inputs,
     add_model,
     chosen_model,
@@ -92,7 +93,7 @@ def report(
 
     def rows() -> Iterator[Row]:
         offered = []
-        for row in map_curves(inputs, job, **options):
+        for row in map_curves(inputs, job if no_panels else SlowJob(job), **options):
             sample.meet(row)
             offered += [row] if "page" in row else []
             if len(offered) == limit:

@@ -22,6 +22,7 @@ from .tabulation import Output as Output
 from .tabulation import Tabulation as Tabulation
 from .tabulation import in_memory as in_memory
 from .tabulation import writing as writing
+from .task import SlowJob as SlowJob
 from .worker import Listener as Listener
 from .worker import in_main_process as in_main_process
 from .worker_pool import WorkerPool as WorkerPool

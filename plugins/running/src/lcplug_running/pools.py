@@ -19,7 +19,7 @@ from lcplug_running.task import Chunk, Task
 TIMEOUT_SECONDS = 120
 # Starting workers takes about this long, which a shorter run would not win back.
 SERIAL_SECONDS = 0.7
-SERIAL_CURVES = 1000
+SERIAL_CURVES, SERIAL_SLOW_CURVES = 1000, 30
 # A crash on a run's only curve loses nothing else, so that one is not worth a worker.
 UNGUARDED_CURVES = 1
 
@@ -113,7 +113,7 @@ class LocalPool:
     def __init__(self, task: Task, running: RunOptions, sources: int, resources: ExitStack) -> None:
         self._task, self._running, self._resources = task, running, resources
         self.slots = 0
-        self._curves_left: float = SERIAL_CURVES
+        self._curves_left: float = SERIAL_SLOW_CURVES if task.is_slow else SERIAL_CURVES
         self._seconds_left = SERIAL_SECONDS
         self._warm = False
         if running.timeout is not None:

@@ -19,7 +19,15 @@ from lcplug_running.matching import Sighting, first_ids
 from lcplug_running.pools import Pool, RunOptions, pool_for
 from lcplug_running.spool import Spool
 from lcplug_running.surveys import check_surveys
-from lcplug_running.task import BYTES_PER_POINT, LARGE_FILE_BYTES, Chunk, Star, Task, points_in
+from lcplug_running.task import (
+    BYTES_PER_POINT,
+    LARGE_FILE_BYTES,
+    Chunk,
+    SlowJob,
+    Star,
+    Task,
+    points_in,
+)
 from lcplug_tables import Catalogue
 from lcplug_tables.destinations import other_than_own_streams
 
@@ -28,6 +36,7 @@ WORKER_FILE_POINTS = LARGE_FILE_BYTES // BYTES_PER_POINT
 FEW_SOURCES = 64
 CALLS_AHEAD_PER_SLOT = 4
 MOST_CHUNKS_A_CALL = 8
+SLOW_CHUNK_CURVES = 10
 
 
 class Position(NamedTuple):
@@ -67,10 +76,11 @@ def task_for(inputs: Inputs, job: Job[Any]) -> tuple[Task, Catalogue | None]:
     check_surveys(inputs)
     table, ranges = inputs.reading.get("catalogue"), ranges_of(inputs.reading.get("mask"))
     catalogue = None if table is None else Catalogue(table)
+    task = Task(inputs.reader, job, isinstance(job, SlowJob))
     if catalogue is None and not ranges:
-        return Task(inputs.reader, job), None
+        return task, None
     attach = list if catalogue is None else catalogue.attach
-    return Task(inputs.reader, lambda curves: job(masked(attach(curves), ranges))), catalogue
+    return replace(task, job=lambda curves: job(masked(attach(curves), ranges))), catalogue
 
 
 def run(
@@ -86,7 +96,8 @@ def run(
             sources = _stars(sources, read, pool, spool)
         divide: Divide = partial(_parts, task.reader) if remote else lambda file: []
         units = _units(sources, start, read, divide, spool)
-        chunks = chunked(units, lambda queued: queued.points)
+        least_points = CHUNK_POINTS // SLOW_CHUNK_CURVES * task.is_slow
+        chunks = chunked(units, lambda queued: max(queued.points, least_points))
         chunks = _longer(chunks, len(sources), pool) if remote else chunks
         # A few sources say nothing of how many curves there are.
         total = len(sources) if len(sources) >= FEW_SOURCES else None

@@ -20,6 +20,7 @@ from lcplug_running.journal import packed
 from lcplug_running.masking import ranges_of
 from lcplug_running.pools import RunOptions
 from lcplug_running.runner import task_for
+from lcplug_running.task import SlowJob
 from lcplug_tables import Table, tally
 from lcplug_tables.destinations import other_than, other_than_own_streams
 from lcplug_tables.writers import (
@@ -76,7 +77,7 @@ class Tabulation[Result]:
 
     def tables(self, inputs: Any, **reading: Unpack[Reading]) -> list[Table]:
         """Run it, with the rows in memory."""
-        parts = list(map_curves(inputs, partial(_tables, self.kinds, self.job), **reading))
+        parts = list(map_curves(inputs, self._giving(_tables), **reading))
         count = len(self.kinds)
         tables = []
         for number in range(count):
@@ -85,6 +86,10 @@ class Tabulation[Result]:
             [columns] = self._finished(number, partial(_as_blocks, table))()
             tables.append(Table.of(kinds, columns, legend))
         return tables
+
+    def _giving(self, tables: Callable[..., list[Any]]) -> Callable[[Curves], list[Any]]:
+        job = partial(tables, self.kinds, self.job)
+        return SlowJob(job) if isinstance(self.job, SlowJob) else job
 
     def _finished(self, table: int, blocks: Blocks) -> Blocks:
         return blocks if table else self.finish(blocks)
@@ -100,7 +105,7 @@ class Tabulation[Result]:
         if resume and paths[0] is None:
             raise UsageError("--resume needs -o: a run is kept beside its output")
         running, run = RunOptions.of(reading, guarded=True), Inputs.of(inputs, reading)
-        task, catalogue = task_for(run, partial(_packed_tables, self.kinds, self.job))
+        task, catalogue = task_for(run, self._giving(_packed_tables))
         sources = other_than_own_streams(run.sources)
         for path, kinds in zip(paths, self.kinds, strict=True):
             if path is not None:

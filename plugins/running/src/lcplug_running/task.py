@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lcplug_core import LightCurve, Unread, UnreadableError
 from lcplug_core.inputs import File, Reader, stem
-from lcplug_core.run import Job, chunked, points_of
+from lcplug_core.run import Curves, Job, chunked, points_of
 from lcplug_running.clocks import NotJoined
 from lcplug_running.stitching import stitch
 
@@ -36,11 +36,22 @@ class Star:
 
 
 @dataclass(frozen=True)
+class SlowJob[Row]:
+    """A job of tens of milliseconds a curve, whose curves are shared out a few at a time."""
+
+    job: Job[Row]
+
+    def __call__(self, curves: Curves) -> list[Row]:
+        return self.job(curves)
+
+
+@dataclass(frozen=True)
 class Task:
     """A worker is sent this once. A call may name another job, such as `list` just to read."""
 
     reader: Reader
     job: Job[Any]
+    is_slow: bool = False
 
     def __call__(self, units: Sequence[Any], job: Job[Any] | None = None) -> Iterator[Chunk]:
         for curves in chunked(curve for unit in units for curve in self._read(unit)):
