@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import inputs
-from timing import LCPLUG, Setup, command, cpu, duration, least, table
+from timing import LCPLUG, Setup, command, cpu, duration, figure, least, table
 
 import lcplug
 from lcplug_core.discovery import offered
@@ -115,13 +115,27 @@ def tables(setup: Setup, title: str, part: str, measure: Callable[[Entry, Inputs
         table((title, *paths), (row(name, entry, paths) for name, entry in having.items()))
 
 
-def python(setup: Setup) -> None:
-    def seconds(entry: Entry, path: Path) -> float:
-        with chdir(setup.new_folder()):
-            return cpu(partial(entry.function, path))()
+def cpu_seconds(setup: Setup, entry: Entry, path: Path) -> float:
+    with chdir(setup.new_folder()):
+        return cpu(partial(entry.function, path))()
 
+
+def more_curves(setup: Setup) -> None:
+    def row(name: str, entry: Entry, paths: list[Path]) -> list[str]:
+        timers = {path: partial(cpu_seconds, setup, entry, path) for path in paths}
+        few, many = least(timers, 2).values()
+        return [f"`{name}`", duration(few), duration(many), figure(many / few)]
+
+    # These are distinct stars, since `measure` would join the links to one file.
+    for entries, inside, count in ((ON_CURVES, "curves", setup.size(4, 13)), (ON_LABELS, "", 40)):
+        paths = [inputs.labelled(setup, size) / inside for size in (count, 10 * count)]
+        head = ("In Python, CPU time", f"{count} curves", f"{10 * count} curves", "Growth")
+        table(head, (row(name, entry, paths) for name, entry in entries.items()))
+
+
+def python(setup: Setup) -> None:
     def measure(entry: Entry, paths: Inputs) -> Times:
-        timers = {size: partial(seconds, entry, path) for size, path in paths.items()}
+        timers = {size: partial(cpu_seconds, setup, entry, path) for size, path in paths.items()}
         return least(timers, setup.size(2, 5), 0.3)
 
     tables(setup, "In Python, CPU time", "function", measure)

@@ -27,6 +27,7 @@ SECTIONS = {
     "handwritten": ("handwritten:main", "our FFT, FITS code and workers, beside libraries'"),
     "models": ("models:main", "every bundled model, on short and long curves"),
     "scaling": ("models:scaling", "the cost of ten times the points"),
+    "curves": ("entries:more_curves", "the cost of ten times the curves"),
     "start": ("start:main", "cold starts, the first run, and many plugins"),
     "python": ("entries:python", "every Python entry point"),
     "commands": ("entries:commands", "every command, start-up included"),

@@ -36,9 +36,11 @@ def main(setup: Setup) -> None:
         "a sparse curve, `lcplug classify`": command(*LCPLUG, "classify", sparse),
     }
     times = least(timers, setup.size(3, 5))
-    for name, file in setup.size(
-        {}, {"a Kepler quarter": quarter, "a sparse curve": sparse}
-    ).items():
+    firsts = {
+        "the examples": Path(__file__).resolve().parents[1] / "examples",
+        "a Kepler quarter": quarter,
+    }
+    for name, file in setup.size({}, firsts).items():
         first = command(*LCPLUG, "classify", file, NUMBA_CACHE_DIR=str(setup.new_folder()))
         times[f"{name} on the first run, which compiles the kernels"] = first()
     table(("From a cold start", "Time"), [(name, duration(time)) for name, time in times.items()])

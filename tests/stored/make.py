@@ -120,7 +120,7 @@ def vet(inputs):
         report(inputs, page_file := Path(folder, "report.html"), "trees.lcmodel")
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(page_file.as_uri())
-        for key in "aa2xaa":
+        for key in "a22x2a":
             page.wait_for_timeout(1000)
             page.keyboard.press(key)
         with page.expect_download() as export:
@@ -161,7 +161,7 @@ def main():
     for name in [*MODELS, "adapted"]:
         inputs = "ground.parquet" if name == "ground" else "space.parquet"
         table = lcplug.classify(inputs, f"{name}.lcmodel")
-        free = ("id", "source", "model", "period_days", "amplitude_mag", "note")
+        free = ("id", "source", "model", "period_days", "amplitude_mag", "note", "also")
         answers[name] = {c: table[c].tolist() for c in table.columns if c not in free}
     Path("answers.json").write_text(json.dumps(answers) + "\n")
 

@@ -51,7 +51,7 @@ def classified_as_then(name):
             pytest.skip(str(error))
         raise
     for column, expected in json.loads(Path("answers.json").read_text())[name].items():
-        if column not in ("status", "label"):
+        if column not in ("status", "label", "family"):
             expected = pytest.approx(expected, rel=1e-3, abs=1e-4)
         assert table[column].tolist() == expected, column
     return table
