@@ -113,7 +113,7 @@ def test_python_takes_a_client_and_leaves_it_open(cluster):
 
 def test_measure_gives_the_rows_of_a_local_run(cli, cluster):
     local = cli("measure", ROOT / "examples")
-    assert len(local.rows) == 8
+    assert len(local.rows) == 11
     assert cli("measure", ROOT / "examples", *cluster.option).out == local.out
 
 

@@ -6,12 +6,14 @@ import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.core.sigutils import normalize_signature
 from numba.extending import register_jitable
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
@@ -52,6 +54,11 @@ def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
 
 def name_of(compiled: Any) -> str:
     return f"{compiled.__module__}:{compiled.__name__}"
+
+
+def compile_ahead(name: str, signature: str) -> None:
+    """Put a kernel, named as by `name_of`, in the cache, for the `repr` of its arguments' types."""
+    resolve_name(name).compile(normalize_signature(signature)[0])
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]

@@ -28,9 +28,11 @@ class PoolPlugin(WorkerPlugin):  # type: ignore[misc]
     def setup(self, worker: Any) -> None:
         self._lock = Lock()
         self._pool: Any = None
+        self._is_over = False
 
     def teardown(self, worker: Any) -> None:
         with self._lock:
+            self._is_over = True
             if self._pool is not None:
                 self._pool.close()
 
@@ -45,6 +47,8 @@ class PoolPlugin(WorkerPlugin):  # type: ignore[misc]
             if not os.path.exists(file):
                 return pickle.dumps(f"{here} cannot see {file}; it needs the same file system")
         with self._lock:
+            if self._is_over:  # A pool that started now would never be closed.
+                return pickle.dumps("the run was stopped")
             self._pool = self._pool or WorkerPool(pickle.loads(self._setup))
         records: list[logging.LogRecord] = []
         units, job = pickle.loads(call)

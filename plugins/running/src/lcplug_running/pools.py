@@ -97,10 +97,8 @@ def log_listener() -> Callable[[logging.LogRecord], None]:
     recent: deque[tuple[str, str]] = deque(maxlen=256)
 
     def listen(record: logging.LogRecord) -> None:
-        logger = logging.getLogger(record.name)
-        if (said := (record.name, record.getMessage())) not in recent and logger.isEnabledFor(
-            record.levelno
-        ):
+        logger, said = logging.getLogger(record.name), (record.name, record.getMessage())
+        if said not in recent and logger.isEnabledFor(record.levelno):
             recent.append(said)
             logger.handle(record)
 

@@ -11,7 +11,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pkgutil import resolve_name
 
 from lcplug_core.discovery import offered
 
@@ -65,10 +64,10 @@ def _helper(kernels: list[str]) -> Iterator[None]:
 
 def serve() -> None:
     """A helper's end."""
-    from numba.core.sigutils import normalize_signature
+    from lcplug_core.numerics.jit import compile_ahead
 
     parent = os.getppid()
     for name, _, signature in (line.partition(" ") for line in sys.stdin.read().splitlines()):
         if os.getppid() == parent:
             with suppress(Exception):
-                resolve_name(name).compile(normalize_signature(signature)[0])
+                compile_ahead(name, signature)

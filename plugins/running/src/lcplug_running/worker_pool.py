@@ -118,6 +118,8 @@ class WorkerPool:
         with self._lock:
             self._busy.remove(worker)
             self._idle.append(worker)
+        if self._closed:  # The pool was closed just as this call ended.
+            self.close()
 
     def _ready(self, listener: Listener) -> Worker:
         folder = self._setup.folder
