@@ -89,22 +89,10 @@ def _sampled(values: Array, of_steps: bool) -> Array:
     return sample
 
 
-@kernel
 def _ranked(values: Array, share: float) -> float:
-    """A quantile of a few values, which are reordered. NumPy's takes seconds to compile."""
-    wanted, low, high = int(share * (len(values) - 1) + 0.5), 0, len(values) - 1
-    while low < high:
-        pivot, left, right = values[wanted], low, high
-        while left <= right:
-            while values[left] < pivot:
-                left += 1
-            while values[right] > pivot:
-                right -= 1
-            if left <= right:
-                values[left], values[right] = values[right], values[left]
-                left, right = left + 1, right - 1
-        low, high = (left if right < wanted else low), (right if wanted < left else high)
-    return float(values[wanted])
+    """The value nearest to a quantile of a few, which are reordered."""
+    values.partition(rank := int(share * (len(values) - 1) + 0.5))
+    return values.item(rank)
 
 
 def _scales(flux: Array, block: int) -> tuple[float, float, float, float, float]:

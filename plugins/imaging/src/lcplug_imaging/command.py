@@ -12,6 +12,7 @@ import numpy as np
 
 import lcplug_core as lcplug
 from lcplug_core import Array, Batch, LightCurve, Pipeline, Prepared, Reading, Run, UsageError
+from lcplug_imaging.arrays import unit_range
 from lcplug_running import SlowJob, add_inputs, pipeline_named, reading
 from lcplug_tables import Table, add_parameters, deliver, file_stem
 
@@ -126,7 +127,7 @@ def _write_with_palette(path: Path, image: Array) -> None:
     """The colours that `imsave` gives, from a quarter of the bytes to compress."""
     from PIL import Image
 
-    levels = (image - image.min()) * (LEVELS / (float(np.ptp(image)) or 1))
+    levels = LEVELS * unit_range(image.ravel()).reshape(image.shape)
     picture = Image.fromarray(np.minimum(levels, LEVELS - 1).astype(np.uint8))
     picture.putpalette(_viridis())
     picture.save(path, "png", compress_type=zlib.Z_RLE)
